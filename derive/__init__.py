@@ -1,0 +1,50 @@
+"""Prove least-squares results for every N, check derivations, and generate code from proofs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from derive.errors import DeriveError
+
+if TYPE_CHECKING:
+    from derive.chain import calc
+    from derive.crosschecking import crosscheck
+    from derive.kernel import ForAll, Theorem, define
+    from derive.models import model
+    from derive.notes import check
+    from derive.verdict import Verdict, prove
+
+__all__ = [
+    "DeriveError",
+    "ForAll",
+    "Theorem",
+    "Verdict",
+    "calc",
+    "check",
+    "crosscheck",
+    "define",
+    "model",
+    "prove",
+]
+
+# Loaded on first use, so that `provenfit fit` and `--help` do not wait for sympy.
+_HOMES = {
+    "ForAll": "kernel",
+    "Theorem": "kernel",
+    "Verdict": "verdict",
+    "calc": "chain",
+    "check": "notes",
+    "crosscheck": "crosschecking",
+    "define": "kernel",
+    "model": "models",
+    "prove": "verdict",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'derive' has no attribute {name!r}")
+    return getattr(import_module(f"derive.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

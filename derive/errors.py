@@ -1,0 +1,5 @@
+"""The errors that `derive` raises."""
+
+
+class DeriveError(ValueError):
+    """Input that `derive` cannot use. The message names the cause."""
