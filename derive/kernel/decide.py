@@ -1,0 +1,190 @@
+"""Decide whether a relation follows from others, by comparing normal forms."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from derive.errors import ShapeError, Undecided
+from derive.kernel import entries
+from derive.kernel.calculus import worked_out
+from derive.kernel.facts import CONTRADICTION, Bound
+from derive.kernel.field import OutOfAtoms, Ratio
+from derive.kernel.normal import Normaliser
+from derive.kernel.scope import Binding, Scope
+from derive.kernel.terms import ForAll, Gradient, Term, is_matrix, walk
+from derive.kernel.words import Matrix
+
+CAPACITIES = (32, 192, 1024)
+
+
+def decide(claim: Term, given: Sequence[Term], folded: Collection[Term]) -> list[Term]:
+    """The further hypotheses under which the claim follows. Raises Undecided if it does not."""
+    if not isinstance(claim, sp.Rel):
+        raise Undecided(f"a claim must be an equation or an inequality, not {claim}")
+    try:
+        try:
+            return _decide(claim, given, folded, entrywise=False)
+        except Undecided as failure:
+            has_entries = any(
+                isinstance(e, entries.WRITTEN_OUT | MatrixElement) for e in walk(claim, *given)
+            )
+            if isinstance(failure, ShapeError) or not has_entries:
+                raise
+        return _decide(claim, given, folded, entrywise=True)
+    except sp.ShapeError as error:
+        raise ShapeError(f"the shapes do not match: {error}") from None
+    except RecursionError:
+        raise Undecided("it is nested too deeply") from None
+
+
+def _decide(claim: Term, given: Sequence[Term], folded: Collection[Term], entrywise: bool) -> Term:
+    for capacity in CAPACITIES:
+        try:
+            return Prover(capacity, folded, entrywise).prove(claim, given)
+        except OutOfAtoms:
+            continue
+    raise Undecided(f"it has more than {CAPACITIES[-1]:,} different sums and symbols")
+
+
+def _operand(e: Term) -> Term:
+    """sympy does not know that a derivative by a matrix is a matrix."""
+    if isinstance(e, sp.Derivative) and len(e.variable_count) == 1:
+        variable, order = e.variable_count[0]
+        if isinstance(variable, sp.MatrixSymbol) and order == 1:
+            return Gradient(e.expr, variable)
+        if is_matrix(e.expr):
+            return worked_out(e)
+    return e
+
+
+class Prover(Normaliser):
+    def __init__(self, capacity: int, folded: Collection[Term], entrywise: bool) -> None:
+        super().__init__(capacity, folded, entrywise)
+        self._universal: list[tuple[Term, list[Term], Term]] = []
+        self._applied: set[Term] = set()
+
+    def prove(self, claim: Term, given: Sequence[Term]) -> list[Term]:
+        equations = [fact for fact in given if isinstance(fact, sp.Eq)]
+        for fact in given:
+            if fact not in equations:
+                self._assume(fact)
+        # Solving an equation may need to know what the claim divides by, and a root is taken
+        # apart by signs that may turn up later: so the claim is read again.
+        for facts in ([], equations) if equations else ([], []):
+            for fact in facts:
+                self._assume(fact)
+                self._forget_forms()
+            if self._holds(claim):
+                return self.hypotheses
+            self._forget_forms()
+            if not (equations or self.facts.radicands or self.words.has_rules):
+                break
+        if isinstance(claim, sp.Eq):
+            raise Undecided("the two sides have different normal forms")
+        raise Undecided("the sign of the difference does not follow from squares and hypotheses")
+
+    def _forget_forms(self) -> None:
+        self.scalars.clear()
+        self.matrices.clear()
+
+    def _gaps(self, relation: Term, scope: Scope = ()) -> Iterator[Ratio | Matrix]:
+        """The left side minus the right side: whole, or entry by entry."""
+        lhs, rhs = map(_operand, relation.args)
+        shapes = [side.shape for side in (lhs, rhs) if is_matrix(side)]
+        if all(shape == (1, 1) for shape in shapes):
+            yield self.scalar(lhs, scope) - self.scalar(rhs, scope)
+            return
+        if not isinstance(relation, sp.Eq):
+            raise Undecided("matrices can only be said to be equal")
+        lhs, rhs = (sp.ZeroMatrix(*shapes[0]) if side is sp.S.Zero else side for side in (lhs, rhs))
+        if not self.entrywise:
+            yield self.words.subtract(self.matrix(lhs, scope), self.matrix(rhs, scope))
+            return
+        entries.require_same(*(getattr(side, "shape", (1, 1)) for side in (lhs, rhs)))
+        for row in self._positions(lhs.rows, scope):
+            for column in self._positions(lhs.cols, scope):
+                left, right = (entries.entry(side, row, column) for side in (lhs, rhs))
+                yield self.scalar(left, scope) - self.scalar(right, scope)
+
+    def _holds(self, claim: Term) -> bool:
+        facts, gaps = self.facts, list(self._gaps(claim))
+        if isinstance(claim, sp.Eq):
+            return all(not g.words if isinstance(g, Matrix) else facts.is_zero(g) for g in gaps)
+        larger, smaller = claim.args if isinstance(claim, sp.Ne) else (claim.gts, claim.lts)
+        high, low = self.scalar(larger), self.scalar(smaller)
+        if not (is_matrix(larger) or is_matrix(smaller)):
+            self.scalar(larger - smaller)  # What is left when equal terms cancel may be squares.
+        if not isinstance(claim, sp.Ge | sp.Le) and not facts.is_nonzero(high - low):
+            return False
+        return (
+            isinstance(claim, sp.Ne)
+            or facts.is_zero(high - low)
+            or facts.is_nonnegative(high - low)
+            or (facts.is_nonnegative(high) and facts.is_nonnegative(high**2 - low**2))
+        )
+
+    def _assume(self, fact: Term, scope: Scope = ()) -> None:
+        if isinstance(fact, ForAll):
+            limits = []
+            while isinstance(fact, ForAll):
+                fact, limit = fact.args
+                limits.append(limit)
+            data = [e for e in walk(fact) if isinstance(e, sp.Indexed)]
+            self._universal += [(datum, limits, fact) for datum in data]
+            for atom in [atom for atom in self.field.atoms if isinstance(atom, sp.Indexed)]:
+                self.met(atom)
+        elif isinstance(fact, sp.And):
+            for part in fact.args:
+                self._assume(part, scope)
+        elif isinstance(fact, sp.Rel):
+            for gap in self._gaps(fact, scope):
+                self._assume_relation(fact, gap, scope)
+        elif fact is not sp.true:
+            raise Undecided(CONTRADICTION if fact is sp.false else f"cannot assume {fact}")
+
+    def _assume_relation(self, fact: Term, gap: Ratio | Matrix, scope: Scope) -> None:
+        facts = self.facts
+        if isinstance(gap, Matrix):
+            self.words.assume_zero(gap)
+            return
+        if isinstance(fact, sp.Ne | sp.Gt | sp.Lt):
+            facts.assume_nonzero(gap)
+        if isinstance(fact, sp.Ne):
+            return
+        gap = -gap if isinstance(fact, sp.Le | sp.Lt) else gap
+        if not (isinstance(fact, sp.Eq) or facts.is_nonnegative(-gap)):
+            facts.assume_nonnegative(gap)
+            return
+        # Terms that are not negative add up to zero only if each of them is zero.
+        if fact.rhs is sp.S.Zero and fact.lhs.is_Add and not is_matrix(fact.lhs):
+            parts = [self.scalar(part, scope) for part in fact.lhs.args]
+            for part in parts if all(map(facts.is_nonnegative, parts)) else ():
+                facts.assume_zero(part)
+        facts.assume_zero(gap)
+
+    def met(self, datum: Term) -> None:
+        for pattern, limits, fact in self._universal:
+            values = dict(zip(pattern.indices, datum.indices, strict=False))
+            if pattern.base != datum.base or any(limit[0] not in values for limit in limits):
+                continue
+            scope = tuple(Binding(limit, values[limit[0]]) for limit in limits)
+            is_new = (fact, scope) not in self._applied and len(self._applied) < CAPACITIES[1]
+            if is_new and all(self._in_range(scope[:k], b) for k, b in enumerate(scope)):
+                self._applied.add((fact, scope))
+                self._assume(fact, scope)
+
+    def _in_range(self, outer: Scope, binding: Binding) -> bool:
+        bounds, value = [self.written(bound, outer) for bound in binding.limit[1:]], binding.value
+        if not bounds or (isinstance(value, Bound) and list(value.bounds) == bounds):
+            return True
+        gaps = value - bounds[0], bounds[1] - value
+        return all(self.facts.is_nonnegative(self.scalar(gap)) for gap in gaps)
+
+    def _positions(self, size: Term, scope: Scope) -> list[Term]:
+        """Every index, or a new one that stands for any."""
+        if entries.is_small(size):
+            return [*map(sp.Integer, range(size))]
+        index = Bound(integer=True)
+        index.depth, index.bounds = 0, (sp.S.One, self.size(size, scope))
+        return [index - 1]

@@ -1,0 +1,153 @@
+"""Matrices entry by entry, for those whose entries are written out. Indices start at 0."""
+
+from collections.abc import Callable
+from functools import cache
+
+import sympy as sp
+
+from derive.errors import ShapeError, Undecided
+from derive.kernel.calculus import differential, unit
+from derive.kernel.terms import (
+    Gradient,
+    MatrixSum,
+    Named,
+    Term,
+    delta,
+    is_matrix,
+    peel,
+    plus,
+    power,
+    substitute,
+    times,
+)
+
+MAX_SIDE = 32
+MAX_INVERTED_SIDE = 4
+WRITTEN_OUT = sp.ImmutableMatrix | sp.FunctionMatrix | sp.BlockMatrix | sp.OneMatrix | MatrixSum
+
+
+def require_same(first: Term, second: Term) -> None:
+    if first != second:
+        raise ShapeError(f"the shapes do not match: {first} against {second}")
+
+
+def is_small(size: Term) -> bool:
+    return bool(sp.S(size).is_Integer and size <= MAX_SIDE)
+
+
+def total(size: Term, summand: Callable[[Term], Term]) -> Term:
+    if is_small(size):
+        return plus(*(summand(sp.Integer(k)) for k in range(size)))
+    index = sp.Dummy("k", integer=True)
+    return sp.Sum(summand(index - 1), (index, 1, size))
+
+
+def entry(m: Term, row: Term, column: Term) -> Term:
+    """One entry of a matrix term, as a scalar term."""
+    match m:
+        case Named():
+            return entry(m.unfolded, row, column)
+        case sp.MatrixSymbol():
+            return _table(m)[row + 1, column + 1]
+        case sp.ImmutableMatrix() if row.is_Integer and column.is_Integer:
+            return m[row, column]
+        case sp.FunctionMatrix():
+            indices = dict(zip(m.lamda.variables, (row, column), strict=True))
+            return substitute(m.lamda.expr, indices)
+        case sp.ZeroMatrix() | sp.OneMatrix():
+            return sp.Integer(isinstance(m, sp.OneMatrix))
+        case sp.Identity():
+            return delta(row, column)
+        case sp.BlockMatrix():
+            (down, row), (across, column) = (
+                _block(m.rowblocksizes, row),
+                _block(m.colblocksizes, column),
+            )
+            return entry(m.blocks[down, across], row, column)
+        case MatrixSum():
+            body, (index, *bounds) = peel(m)
+            fresh = sp.Dummy(index.name, integer=True)
+            return sp.Sum(entry(substitute(body, {index: fresh}), row, column), (fresh, *bounds))
+        case Gradient() if not is_matrix(function := m.args[0]) or function.shape == (1, 1):
+            slope = differential(function, m.args[1], unit(m, row, column))
+            return plus(slope, times(0, function))  # The function must be defined, too.
+        case sp.Transpose():
+            return entry(m.arg, column, row)
+        case sp.MatAdd():
+            return plus(*(entry(part, row, column) for part in _summands(m)))
+        case sp.MatMul():
+            scalars, (*leading, last) = _factors(m)
+            return times(*scalars, _apply(leading, row, lambda k: entry(last, k, column)))
+        case sp.MatPow() if m.exp == -1 and row.is_Integer and column.is_Integer:
+            cofactor = _cofactor(_grid(m.base), column, row)
+            return times(cofactor, power(sp.Determinant(m.base), -1))
+        case sp.MatPow() if is_small(abs(m.exp)) and m.exp not in (0, -1):
+            factor = m.base if m.exp > 0 else sp.Inverse(m.base)
+            return entry(sp.MatMul(*[factor] * abs(m.exp)), row, column)
+    raise Undecided(f"cannot take the entries of {m}")
+
+
+@cache
+def _table(m: Term) -> Term:
+    """A matrix's entries as data, numbered from 1 like the terms of a sum."""
+    return sp.IndexedBase(sp.Dummy(m.name))
+
+
+def _block(sizes: list[Term], index: Term) -> tuple[int, Term]:
+    """The block in which an index falls, and the index within it."""
+    for block, size in enumerate(sizes[:-1]):
+        if not (index - size).is_Integer:
+            raise Undecided("cannot tell in which block of a matrix an entry lies")
+        if index < size:
+            return block, index
+        index -= size
+    return len(sizes) - 1, index
+
+
+def _summands(m: Term) -> Term:
+    for part in m.args:
+        require_same(m.shape, part.shape)
+    return m.args
+
+
+def _factors(m: Term) -> tuple[list[Term], list[Term]]:
+    matrices = [factor for factor in m.args if is_matrix(factor)]
+    for left, right in zip(matrices, matrices[1:], strict=False):
+        require_same(left.cols, right.rows)
+    return [factor for factor in m.args if not is_matrix(factor)], matrices
+
+
+def _apply(matrices: list[Term], row: Term, vector: Callable[[Term], Term]) -> Term:
+    """One entry of a product of matrices and a vector."""
+    if not matrices:
+        return vector(row)
+    m, *rest = matrices
+    return total(m.cols, lambda k: times(entry(m, row, k), _apply(rest, k, vector)))
+
+
+def _grid(m: Term) -> list[list[Term]]:
+    require_same(m.rows, m.cols)
+    if not (is_small(m.rows) and m.rows <= MAX_INVERTED_SIDE):
+        raise Undecided(f"only matrices up to {MAX_INVERTED_SIDE} wide are inverted entry by entry")
+    indices = [sp.Integer(k) for k in range(m.rows)]
+    return [[entry(m, row, column) for column in indices] for row in indices]
+
+
+def _cofactor(grid: list[list[Term]], row: int, column: int) -> Term:
+    minor = [line[:column] + line[column + 1 :] for k, line in enumerate(grid) if k != row]
+    return times((-1) ** (row + column), _expand(minor))
+
+
+def _expand(grid: list[list[Term]]) -> Term:
+    if not grid:
+        return sp.S.One
+    return plus(*(times(value, _cofactor(grid, 0, k)) for k, value in enumerate(grid[0])))
+
+
+def determinant(m: Term) -> Term:
+    return _expand(_grid(m))
+
+
+def trace(m: Term) -> Term:
+    require_same(m.rows, m.cols)
+    return total(m.rows, lambda k: entry(m, k, k))

@@ -1,0 +1,185 @@
+"""What is known about the atoms: equations, signs, and what is not zero.
+
+A fact that mentions a bound index holds for every value in that index's range.
+"""
+
+from collections.abc import Iterable
+from math import prod
+
+import sympy as sp
+
+from derive.errors import Undecided
+from derive.kernel.field import Field, Poly, Ratio, coefficients
+from derive.kernel.terms import Term, free
+
+CONTRADICTION = "the hypotheses contradict each other"
+
+
+class Bound(sp.Dummy):
+    """Stands for every value of a sum's index."""
+
+    depth: int
+    bounds: tuple[Term, Term]
+
+
+class Facts:
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        self.radicands: dict[str, Ratio] = {}
+        self.logarithms: dict[Term, Ratio] = {sp.E: field.one}
+        self._rules: list[tuple[int, int, Ratio]] = []  # atom ** degree = replacement
+        self._vanishing: list[Poly] = []  # equations that cannot be solved for an atom
+        self._nonzero: list[Ratio] = []
+        self._nonnegative: list[Ratio] = []
+        self._totals: list[tuple[list[Ratio], Ratio]] = []
+        self._nonzero_factors: set[str] = set()
+        self._signs: dict[frozenset[str], int] = {}  # sign × product of these factors ≥ 0
+        self._settled = True
+
+    def reduce(self, value: Ratio) -> Ratio:
+        """The same value, rewritten by the known equations."""
+        for _ in range(4):  # Rules can undo each other; stopping early is always sound.
+            before = value
+            for position, degree, replacement in self._rules:
+                while value.degrees.get(position, 0) >= degree:
+                    rule = position, degree, replacement
+                    value = self._rewrite(value.num, *rule) / self._rewrite(value.den, *rule)
+                    if position in replacement.degrees:
+                        break
+            if value is before:
+                break
+        return value
+
+    def _rewrite(self, p: Poly, position: int, degree: int, replacement: Ratio) -> Ratio:
+        atom, result = p.context().gen(position), self.field.zero
+        for k, coefficient in enumerate(coefficients(p, position)):
+            result += Ratio.of(coefficient * atom ** (k % degree)) * replacement ** (k // degree)
+        return result
+
+    def is_zero(self, value: Ratio) -> bool:
+        remainder = self.reduce(value).num
+        for p in self._vanishing:
+            remainder %= self.reduce(Ratio.of(p)).num or p
+        return not remainder
+
+    def assume_zero(self, value: Ratio) -> None:
+        if self.is_zero(value):
+            return
+        factors = [p for p, k in self.reduce(value).factored[1] if k > 0]
+        factors = [p for p in factors if not self.is_nonzero(Ratio.of(p))]
+        if not factors:
+            raise Undecided(CONTRADICTION)
+        equation = prod(factors)
+        choices = []
+        for position in Ratio.of(equation).degrees:
+            *lower, lead = coefficients(equation, position)
+            if self.is_nonzero(Ratio.of(lead)):
+                is_fixed = not any(isinstance(v, Bound) for v in free(self.field.atoms[position]))
+                choices.append((is_fixed, len(lower), not lead.is_constant(), -position, lead))
+        if choices:
+            _, degree, _, position, lead = min(choices)
+            leading = lead * equation.context().gen(-position) ** degree
+            self._rules.append((-position, degree, Ratio(leading - equation, lead)))
+        else:
+            self._vanishing.append(equation)
+        known, self._nonzero = self._nonzero, []
+        for fact in known:
+            self.assume_nonzero(fact)
+        self._settled = False
+
+    def assume_nonzero(self, value: Ratio) -> None:
+        if self.is_zero(value):
+            raise Undecided(f"{CONTRADICTION}, or it divides by something that is always zero")
+        self._nonzero.append(value)
+        self._settled = False
+        for key in (str(p) for form in (value, self.reduce(value)) for p, _ in form.factored[1]):
+            if key not in self._nonzero_factors:
+                self._nonzero_factors.add(key)
+                if key in self.radicands:
+                    self.assume_nonzero(self.radicands[key])
+
+    def assume_nonnegative(self, value: Ratio) -> None:
+        self._nonnegative.append(value)
+        self._settled = False
+
+    def note_total(self, parts: Iterable[Ratio], whole: Ratio) -> None:
+        """Note that `whole` adds up these parts, and so has whatever sign they all share."""
+        self._totals.append((list(parts), whole))
+        self._settled = False
+
+    def is_nonzero(self, value: Ratio) -> bool:
+        return self._is_nonzero(value) or (self._settle() and self._is_nonzero(value))
+
+    def is_nonnegative(self, value: Ratio) -> bool:
+        return self._sign(value) == 1 or (self._settle() and self._sign(value) == 1)
+
+    def _is_nonzero(self, value: Ratio) -> bool:
+        constant, factors = self.reduce(value).factored
+        return constant != 0 and all(k < 0 or self._cannot_vanish(str(p)) for p, k in factors)
+
+    def _cannot_vanish(self, key: str) -> bool:
+        is_root = key in self.radicands
+        return key in self._nonzero_factors or (is_root and self._is_nonzero(self.radicands[key]))
+
+    def _sign(self, value: Ratio) -> int | None:
+        """1 if the value is known to be at least zero, -1 if at most zero."""
+        constant, factors = self.reduce(value).factored
+        sign, odd = (-1 if constant < 0 else 1), {str(p) for p, k in factors if k % 2}
+        for group in sorted(self._signs, key=len):
+            if group <= odd:
+                sign, odd = sign * self._signs[group], odd - group
+        return None if odd else sign
+
+    def _settle(self) -> bool:
+        """Draw the consequences of new facts. Say whether there were any new facts."""
+        was_settled = self._settled
+        while not self._settled:
+            self._settled = True
+            for value in self._nonnegative:
+                self._learn_sign(value)
+            totals, self._totals = self._totals, []
+            for parts, whole in totals:
+                if not all(self._sign(part) == 1 for part in parts):
+                    self._totals.append((parts, whole))
+                    continue
+                self.assume_nonnegative(whole)
+                if any(map(self._is_nonzero, parts)):
+                    self.assume_nonzero(whole)
+        return not was_settled
+
+    def _learn_sign(self, value: Ratio) -> None:
+        """From value ≥ 0, divide out the factors that are strictly positive or negative."""
+        constant, factors = self.reduce(value).factored
+        sign, odd = (-1 if constant < 0 else 1), set()
+        for p, k in factors:
+            key = str(p)
+            is_strict = k < 0 or self._cannot_vanish(key)
+            if k % 2 and is_strict and frozenset([key]) in self._signs:
+                sign *= self._signs[frozenset([key])]
+            elif k % 2:
+                odd.add(key)
+            elif not is_strict:
+                return  # Where this square vanishes, the rest can have any sign.
+        if not odd and sign < 0:
+            raise Undecided(CONTRADICTION)
+        if odd and frozenset(odd) not in self._signs:
+            self._signs[frozenset(odd)] = sign
+            self._settled = False
+
+    def root(self, radicand: Ratio) -> Ratio:
+        """A new atom s ≥ 0 with s² = radicand, for a radicand that is known not to be negative."""
+        name = sp.Pow(self.field.term(radicand), sp.S.Half, evaluate=False)
+        is_new = name not in self.field
+        root = self.field.atom(name)
+        if is_new:
+            self._rules.insert(0, (len(self.field.atoms) - 1, 2, radicand))
+            self.radicands[str(root.num)] = radicand
+            self.assume_nonnegative(root)
+        return root
+
+    def signed(self, p: Poly) -> Ratio | None:
+        """|p|, if p's sign is known."""
+        return next((v for v in (Ratio.of(p), Ratio.of(-p)) if self.is_nonnegative(v)), None)
+
+    def magnitude(self, p: Poly) -> Ratio:
+        return self.signed(p) or self.root(Ratio.of(p) ** 2)

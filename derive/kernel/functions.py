@@ -1,0 +1,86 @@
+"""Roots, magnitudes and logarithms, taken factor by factor. Other functions are atoms."""
+
+from math import prod
+
+import sympy as sp
+from flint import fmpq
+
+from derive.errors import Undecided
+from derive.kernel.facts import CONTRADICTION, Facts
+from derive.kernel.field import Ratio
+from derive.kernel.terms import Term
+
+
+def _factors(constant: fmpq) -> list[tuple[int, int]]:
+    """The small primes of a non-zero rational's magnitude, and what is left, with exponents."""
+    above, below = (sp.factorint(abs(int(n)), limit=1000) for n in (constant.p, constant.q))
+    return [*above.items(), *((prime, -k) for prime, k in below.items())]
+
+
+def square_root(value: Ratio, facts: Facts) -> Ratio:
+    """The root of a value that is known not to be negative."""
+    field = facts.field
+    constant, factors = facts.reduce(value).factored
+    if constant == 0:
+        return field.zero
+    outside, rest, roots = field.one, field.number(-1 if constant < 0 else 1), []
+    for prime, k in _factors(constant):
+        outside *= field.number(prime) ** (k // 2)
+        roots += [field.number(prime)] * (k % 2)
+    for p, k in factors:
+        outside *= facts.magnitude(p) ** (k // 2) if k // 2 else field.one
+        if k % 2 and (magnitude := facts.signed(p)):
+            roots.append(magnitude)
+            rest *= magnitude / Ratio.of(p)
+        elif k % 2:
+            rest *= Ratio.of(p)
+    if rest.integer == -1:
+        raise Undecided(
+            f"{CONTRADICTION}, or it takes the root of something that is never positive"
+        )
+    if rest.integer != 1:
+        # Where another factor vanishes, the rest may be negative: its magnitude is always safe.
+        roots.append(rest if facts.is_nonnegative(rest) else facts.root(rest**2))
+    return prod(map(facts.root, roots), start=outside)
+
+
+def _logarithm(value: Ratio, facts: Facts) -> Ratio:
+    """The logarithm of a value that is known to be positive."""
+    field = facts.field
+    constant, factors = facts.reduce(value).factored
+    parts = [(field.number(prime), k) for prime, k in _factors(constant)]
+    parts += [(facts.magnitude(p), k) for p, k in factors]
+    result = field.zero
+    for part, k in parts:
+        name = sp.log(field.term(part), evaluate=False)
+        result += field.number(k) * (facts.logarithms.get(name.args[0]) or field.atom(name))
+    return result
+
+
+def delta(difference: Ratio, facts: Facts) -> Ratio:
+    """1 where the difference of two indices is zero, and 0 elsewhere."""
+    field = facts.field
+    if not difference or facts.is_nonzero(difference):
+        return field.zero if difference else field.one
+    difference = -difference if difference.num.leading_coefficient() < 0 else difference
+    return field.atom(sp.KroneckerDelta(0, field.term(difference), evaluate=False))
+
+
+def applied(function: Term, argument: Ratio, facts: Facts) -> Ratio:
+    """The value of a function at an argument in its domain."""
+    field, argument = facts.field, facts.reduce(argument)
+    if function is sp.Abs:
+        return square_root(argument**2, facts)
+    if function is sp.log:
+        return _logarithm(argument, facts)
+    if not argument:
+        return field.number(int(function(0)))
+    name = function(field.term(argument), evaluate=False)
+    is_new, atom = name not in field, field.atom(name)
+    if is_new and function is sp.exp:
+        facts.assume_nonnegative(atom)
+        facts.assume_nonzero(atom)
+        facts.logarithms[name] = argument
+    if is_new and function is sp.cos:
+        facts.assume_zero(atom**2 + applied(sp.sin, argument, facts) ** 2 - field.one)
+    return atom

@@ -1,0 +1,48 @@
+"""The indices that are bound around a term, outermost first."""
+
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+import sympy as sp
+
+from derive.kernel.facts import Bound
+from derive.kernel.terms import ForAll, Term, free
+
+
+class Binding(NamedTuple):
+    limit: Term  # (index, *bounds), as the claim writes it
+    value: Term
+
+
+Scope: TypeAlias = tuple[Binding, ...]
+
+
+def relevant(scope: Scope, e: Term) -> Scope:
+    """The bindings on which a term depends, with those on which their ranges depend."""
+    kept: Scope = ()
+    needed = free(e) if scope else frozenset()
+    for binding in reversed(scope):
+        index, *bounds = binding.limit
+        if index in needed:
+            kept = (binding, *kept)
+            needed = needed - {index} | free(sp.Tuple(*bounds))
+    return kept
+
+
+def quantified(condition: Term, scope: Scope) -> Term:
+    for binding in reversed(relevant(scope, condition)):
+        condition = ForAll(condition, binding.limit)
+    return condition
+
+
+def bound_index(scope: Scope, low: Term, high: Term) -> Term:
+    """An index over this range that no enclosing sum uses. Equal sums get the same one."""
+    enclosing = [v.depth for binding in scope for v in free(binding.value) if isinstance(v, Bound)]
+    return _bound_index(max(enclosing, default=0) + 1, low, high)
+
+
+@lru_cache(maxsize=1024)
+def _bound_index(depth: int, low: Term, high: Term) -> Term:
+    index = Bound("i", integer=True)
+    index.depth, index.bounds = depth, (low, high)
+    return index

@@ -1,0 +1,229 @@
+"""The language: sympy's terms, and five that it lacks. Every value is real.
+
+sympy cancels `s/s` as it builds a term, and its `subs` can capture a bound index. `substitute`
+does neither.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import count
+from typing import Any, TypeAlias
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+Term: TypeAlias = Any
+_serials = count()
+
+
+def term(value: object) -> Term:
+    """Turn a Python number or a sympy object into a term. Text is refused, never evaluated."""
+    return sp.sympify(value, strict=True)
+
+
+def is_matrix(e: Term) -> bool:
+    return isinstance(e, sp.MatrixExpr)
+
+
+class Definition(sp.Atom):
+    """A name for a term with parameters. It abbreviates, so it cannot assert anything."""
+
+    __slots__ = ("_parts",)
+
+    def __new__(cls, name: str, body: Term, parameters: tuple[Term, ...]) -> Term:
+        self = sp.Atom.__new__(cls)
+        self._parts = name, next(_serials), body, parameters
+        return self
+
+    name = property(lambda self: self._parts[0])
+    body = property(lambda self: self._parts[2])
+    parameters = property(lambda self: self._parts[3])
+
+    def _hashable_content(self) -> Term:
+        return self._parts[:2]
+
+    def __call__(self, *arguments: object) -> Term:
+        if len(arguments) != len(self.parameters):
+            raise TypeError(f"{self.name} takes {len(self.parameters)} arguments")
+        kind = NamedMatrix if is_matrix(self.body) else Named
+        return sp.Basic.__new__(kind, self, *map(term, arguments))
+
+    def _sympystr(self, printer: object) -> Term:
+        return self.name
+
+
+class Named(sp.Expr):
+    """A use of a definition. It prints as the name and means the body."""
+
+    is_commutative = True
+    is_number = False
+    definition = property(lambda self: self.args[0])
+    arguments = property(lambda self: self.args[1:])
+    free_symbols = property(lambda self: {v for v in free(self) if isinstance(v, sp.Basic)})
+
+    def __new__(cls, definition: Definition, *arguments: Term) -> Term:
+        return definition(*arguments)
+
+    @property
+    def unfolded(self) -> Term:
+        return _unfold(self)
+
+    def doit(self, **hints: object) -> Term:
+        return self.unfolded.doit(**hints)
+
+    def _eval_derivative(self, variable: Term) -> Term:
+        return self.unfolded.diff(variable)
+
+    def _eval_subs(self, old: Term, new: Term) -> Term:
+        return self.unfolded.subs(old, new) if old in free(self.definition) else None
+
+    def _sympystr(self, printer: Term) -> Term:
+        arguments = printer.stringify(self.arguments, ", ")
+        return self.definition.name + (f"({arguments})" if arguments else "")
+
+
+class NamedMatrix(Named, sp.MatrixExpr):
+    is_commutative = False
+    shape = property(lambda self: self.unfolded.shape)
+
+
+def define(name: str, body: object, *parameters: Term) -> Term:
+    """Name a term. The name is printed, and proofs see through it.
+
+    With parameters, the result is a function that makes such terms.
+
+    >>> t = sp.Symbol("t")
+    >>> square = define("square", t**2, t)
+    >>> square(3), square(3).doit()
+    (square(3), 9)
+    """
+    definition = Definition(name, term(body), parameters)
+    return definition if parameters else definition()
+
+
+class ForAll(Boolean):
+    """`ForAll(condition, i)` or `ForAll(condition, (i, 1, N))`: it holds at every index."""
+
+    def __new__(cls, condition: Term, limit: Term) -> Term:
+        limit = limit if isinstance(limit, tuple | sp.Tuple) else (limit,)
+        return Boolean.__new__(cls, term(condition), sp.Tuple(*limit))
+
+
+class Gradient(sp.MatrixExpr):
+    """`Gradient(scalar, X)`: the partial derivatives by X's entries, in X's shape."""
+
+    shape = property(lambda self: self.args[1].shape)
+
+
+class MatrixSum(sp.MatrixExpr):
+    """`MatrixSum(matrix, (i, 1, N))`: a sum of matrices, which sympy's Sum cannot multiply."""
+
+    shape = property(lambda self: self.args[0].shape)
+
+    def __new__(cls, body: Term, limit: Term) -> Term:
+        return sp.Basic.__new__(cls, body, sp.Tuple(*limit))
+
+
+BINDERS = sp.Sum | MatrixSum | ForAll
+
+
+def peel(binder: Term) -> tuple[Term, Term]:
+    """Split a sum or a ForAll into its body and its outermost (index, *bounds)."""
+    body, *inner, outer = binder.args
+    return (sp.Sum(body, *inner) if inner else body), outer
+
+
+@lru_cache(maxsize=1 << 16)
+def free(e: Term) -> frozenset[Term]:
+    """The symbols, matrices, data columns and functions on which a term depends."""
+    if isinstance(e, sp.Symbol | sp.Idx | sp.IndexedBase):
+        return frozenset([e])
+    if isinstance(e, Definition):
+        return free(e.body) - set(e.parameters)
+    if isinstance(e, BINDERS):
+        body, limit = peel(e)
+        return free(body) - {limit[0]} | free(sp.Tuple(*limit[1:]))
+    if isinstance(e, sp.Lambda):
+        return free(e.expr) - set(e.variables)
+    own = [e] if isinstance(e, sp.MatrixSymbol) else [e.func] if isinstance(e, AppliedUndef) else []
+    return frozenset(own).union(*map(free, e.args))
+
+
+def walk(*terms: Term) -> Iterator[Term]:
+    """Every distinct part of the terms and of the definitions that they use, parts first."""
+    seen = set()
+
+    def visit(e: Term) -> Iterator[Term]:
+        if e not in seen:
+            seen.add(e)
+            for part in [e.body] if isinstance(e, Definition) else e.args:
+                yield from visit(part)
+            yield e
+
+    for e in terms:
+        yield from visit(e)
+
+
+def rebuild(e: Term, *args: Term) -> Term:
+    """The same operation on other arguments, with nothing simplified."""
+    simplifies = isinstance(e, sp.Add | sp.Mul | sp.Pow | sp.Function | sp.Rel)
+    return e.func(*args, evaluate=False) if simplifies else e.func(*args)
+
+
+def substitute(e: Term, values: Mapping[Term, Term]) -> Term:
+    """Replace free variables, all at once. A column or a function is replaced by a Definition."""
+    values = {old: new for old, new in values.items() if old != new and old in free(e)}
+    if not values:
+        return e
+    if e in values:
+        return values[e]
+    incoming = free(sp.Tuple(*values.values()))
+    if isinstance(e, Named) and not free(e.definition).isdisjoint(values):
+        return substitute(e.unfolded, values)
+    if isinstance(e, BINDERS):
+        body, (index, *bounds) = peel(e)
+        fresh = sp.Dummy(index.name, integer=True) if index in incoming else index
+        bounds = [substitute(bound, values) for bound in bounds]
+        return e.func(substitute(body, {**values, index: fresh}), (fresh, *bounds))
+    if isinstance(e, sp.Lambda):
+        renamed = {v: sp.Dummy(v.name, integer=True) for v in e.variables}
+        return sp.Lambda(tuple(renamed.values()), substitute(e.expr, values | renamed))
+    if isinstance(e, sp.Derivative | Gradient | sp.Subs):
+        return _substitute_in_derivative(e, values, incoming)
+    args = [substitute(arg, values) for arg in e.args]
+    if isinstance(e, sp.Indexed) and e.base in values:
+        return values[e.base](*args[1:])
+    return values[e.func](*args) if e.func in values else rebuild(e, *args)
+
+
+def _substitute_in_derivative(e: Term, values: dict[Term, Term], incoming: Term) -> Term:
+    """Differentiate first where the new values would change what is differentiated."""
+    from derive.kernel.calculus import worked_out  # The two are defined by mutual recursion.
+
+    variables = free(sp.Tuple(*e.args[1:]))
+    if isinstance(e, sp.Subs) or not variables.isdisjoint(incoming.union(values)):
+        return substitute(worked_out(e), values)
+    return e.func(substitute(e.args[0], values), *e.args[1:])
+
+
+@lru_cache(maxsize=1 << 12)
+def _unfold(e: Named) -> Term:
+    values = dict(zip(e.definition.parameters, e.arguments, strict=True))
+    return substitute(e.definition.body, values)
+
+
+def delta(i: Term, j: Term) -> Term:
+    return sp.KroneckerDelta(i, j, evaluate=False)
+
+
+def plus(*terms: Term) -> Term:
+    return sp.Add(*terms, evaluate=False)
+
+
+def times(*factors: Term) -> Term:
+    return sp.Mul(*factors, evaluate=False)
+
+
+def power(base: Term, exponent: Term) -> Term:
+    return sp.Pow(base, exponent, evaluate=False)

@@ -1,0 +1,127 @@
+"""Theorems, and the two rules that make them: `deduce` and `conclude`."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, NoReturn, final
+from weakref import WeakKeyDictionary
+
+import sympy as sp
+
+from derive import printing
+from derive.errors import Undecided
+from derive.kernel.decide import decide
+from derive.kernel.terms import Definition, Term, term
+
+
+class _Content(NamedTuple):
+    statement: Term
+    hypotheses: tuple[Term, ...]
+    uses: tuple["Theorem", ...] = ()
+    steps: tuple["Theorem", ...] = ()
+    reason: str = ""
+    name: str = ""
+
+
+# Kept beside the theorems and not in them, so that a copied or forged object states nothing.
+_contents: WeakKeyDictionary["Theorem", _Content] = WeakKeyDictionary()
+
+
+@final
+class Theorem:
+    """A relation that holds for all real values that meet its hypotheses, and so for every N."""
+
+    __slots__ = ("__weakref__",)
+
+    def __new__(cls, *args: object, **kwargs: object) -> "Theorem":
+        raise TypeError("only the kernel makes a Theorem: use derive.prove or derive.calc")
+
+    def __init_subclass__(cls) -> NoReturn:
+        raise TypeError("Theorem cannot be subclassed")
+
+    @property
+    def statement(self) -> Term:
+        """The sympy equation or inequality that was proved."""
+        return _contents[self].statement
+
+    @property
+    def hypotheses(self) -> tuple[Term, ...]:
+        """What was assumed, and what its divisions, roots and inverses need."""
+        return _contents[self].hypotheses
+
+    @property
+    def steps(self) -> tuple["Theorem", ...]:
+        """The steps of the proof, each a Theorem. A single step is its own proof."""
+        return _contents[self].steps or (self,)
+
+    @property
+    def uses(self) -> tuple["Theorem", ...]:
+        """The theorems that this one cites."""
+        return _contents[self].uses
+
+    @property
+    def reason(self) -> str:
+        """Words for the reader. The kernel does not rely on them."""
+        return _contents[self].reason
+
+    @property
+    def name(self) -> str:
+        """Its name, if it was given one."""
+        return _contents[self].name
+
+    def titled(self, name: str, reason: str) -> "Theorem":
+        """The same theorem under a name, with a sentence that says what it means."""
+        return _make(_contents[self]._replace(steps=self.steps, name=name, reason=reason))
+
+    def __repr__(self) -> str:
+        return printing.theorem_text(self)
+
+    def _repr_latex_(self) -> str:
+        return f"$${printing.theorem_latex(self)}$$"
+
+
+def _make(content: _Content) -> Theorem:
+    theorem = object.__new__(Theorem)
+    _contents[theorem] = content
+    return theorem
+
+
+def _distinct(items: Iterable[Term]) -> tuple[Term, ...]:
+    return tuple(item for item in dict.fromkeys(items) if item is not sp.true)
+
+
+def deduce(
+    claim: Term,
+    given: Iterable[Term] = (),
+    using: Sequence[Theorem] = (),
+    *,
+    reason: str = "",
+    folded: Collection[Definition] = (),
+) -> Theorem:
+    """Prove a claim from assumptions and earlier theorems, or raise Undecided.
+
+    Definitions in `folded` are not opened: the claim is proved whatever their values are.
+    """
+    given, cited = [*map(term, given)], [_contents[theorem] for theorem in using]
+    assumed = _distinct([*given, *(h for c in cited for h in c.hypotheses)])
+    # An assumed equation has done its work in the theorem that assumed it.
+    inherited = [h for h in assumed if h in given or not isinstance(h, sp.Eq)]
+    needed = decide(claim, [*inherited, *(c.statement for c in cited)], frozenset(folded))
+    return _make(_Content(claim, _distinct([*assumed, *needed]), tuple(using), reason=reason))
+
+
+def conclude(steps: Sequence[Theorem], linked: int = 1) -> Theorem:
+    """Join steps into a proof. The last `linked` of them run a = b ≤ c ..., which gives a ≤ c."""
+    contents = [_contents[step] for step in steps]
+    relations = [content.statement for content in contents[-linked:]]
+    if any(first.rhs != second.lhs for first, second in pairwise(relations)):
+        raise Undecided("a step does not start where the one before it ended")
+    kinds = {type(relation) for relation in relations} - {sp.Eq}
+    if len(kinds) > 1 and kinds not in ({sp.Le, sp.Lt}, {sp.Ge, sp.Gt}):
+        raise Undecided("the inequalities of a chain must point the same way")
+    if sp.Ne in kinds and len(relations) > 1:
+        raise Undecided("≠ does not chain")
+    kind = next((k for k in (sp.Lt, sp.Gt, sp.Le, sp.Ge, sp.Ne) if k in kinds), sp.Eq)
+    statement = kind(relations[0].lhs, relations[-1].rhs, evaluate=False)
+    hypotheses = _distinct(h for content in contents for h in content.hypotheses)
+    uses = _distinct(used for content in contents for used in content.uses if used not in steps)
+    return _make(_Content(statement, hypotheses, uses, tuple(steps)))

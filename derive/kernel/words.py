@@ -1,0 +1,248 @@
+"""Matrices of symbolic shape, as sums of words in letters that do not commute.
+
+A part of a word that is 1×1 is a scalar, and moves into the coefficient as a trace. Inverses and
+assumed equations become rules that rewrite a word into shorter or earlier ones.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from typing import NamedTuple, TypeAlias
+
+import sympy as sp
+
+from derive.errors import Undecided
+from derive.kernel.entries import require_same
+from derive.kernel.facts import Facts
+from derive.kernel.field import Ratio
+from derive.kernel.terms import Term
+
+Word: TypeAlias = tuple[int, ...]  # Letter 2k + 1 is the transpose of letter 2k.
+
+MAX_WORDS = 2_000
+MAX_CONSEQUENCES = 24
+MAX_REWRITES = 50_000
+
+
+class Matrix(NamedTuple):
+    """The empty word is the identity."""
+
+    rows: Term
+    cols: Term
+    words: dict[Word, Ratio]
+
+
+def _flipped(word: Word) -> Word:
+    return tuple(letter ^ 1 for letter in reversed(word))
+
+
+def _rank(word: Word) -> tuple[int, Word]:
+    return len(word), word
+
+
+class Words:
+    def __init__(self, facts: Facts) -> None:
+        self.facts, self.field = facts, facts.field
+        self.traces: dict[Term, Word] = {}
+        self._letters: list[Term] = []
+        self._shapes: list[tuple[Term, Term]] = []
+        self._rules: dict[Word, dict[Word, Ratio]] = {}
+        self._inverses: list[tuple[Matrix, Matrix]] = []
+        self._rewrites = 0
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self._rules)
+
+    def letter(self, name: Term, rows: Term, cols: Term) -> Matrix:
+        if name not in self._letters:
+            self._letters += [name, sp.Transpose(name)]
+            self._shapes += [(rows, cols), (cols, rows)]
+        return self.collect(rows, cols, [((self._letters.index(name),), self.field.one)])
+
+    def identity(self, size: Term, scale: Ratio) -> Matrix:
+        return self.collect(size, size, [((), scale)])
+
+    def ones(self, size: Term) -> Matrix:
+        """A column of ones, whose product with itself is its length."""
+        if size == 1:
+            return self.identity(size, self.field.one)
+        ones = self.letter(sp.OneMatrix(size, 1), size, sp.S.One)
+        letter = self._letters.index(sp.OneMatrix(size, 1))
+        self._rules[letter ^ 1, letter] = {(): self._trace((), size)}
+        return ones
+
+    def add(self, a: Matrix, b: Matrix) -> Matrix:
+        require_same(a[:2], b[:2])
+        return self.collect(a.rows, a.cols, [*a.words.items(), *b.words.items()])
+
+    def subtract(self, a: Matrix, b: Matrix) -> Matrix:
+        return self.add(a, self.scale(b, -self.field.one))
+
+    def scale(self, a: Matrix, factor: Ratio) -> Matrix:
+        return self.collect(a.rows, a.cols, [(w, c * factor) for w, c in a.words.items()])
+
+    def transpose(self, a: Matrix) -> Matrix:
+        return self.collect(a.cols, a.rows, [(_flipped(w), c) for w, c in a.words.items()])
+
+    def multiply(self, a: Matrix, b: Matrix) -> Matrix:
+        require_same(a.cols, b.rows)
+        if len(a.words) * len(b.words) > MAX_WORDS:
+            raise Undecided(f"multiplied out, it has more than {MAX_WORDS:,} matrix products")
+        pairs = [(u + v, c * d) for u, c in a.words.items() for v, d in b.words.items()]
+        return self.collect(a.rows, b.cols, pairs)
+
+    def product(self, factors: list[Matrix]) -> Matrix:
+        """Multiply, and note that a column's product with itself is not negative."""
+        half = len(factors) // 2
+        if not half:
+            return factors[0]
+        left, right = (reduce(self.multiply, part) for part in (factors[:half], factors[half:]))
+        result = self.multiply(left, right)
+        if result[:2] == (1, 1) and not self.subtract(self.transpose(left), right).words:
+            self.facts.assume_nonnegative(self.trace(result))
+        return result
+
+    def collect(self, rows: Term, cols: Term, terms: Iterable[tuple[Word, Ratio]]) -> Matrix:
+        """Rewrite the terms as far as the rules go, and add up equal words."""
+        words: dict[Word, Ratio] = {}
+        pending = list(terms)
+        while pending:
+            word, coefficient = pending.pop()
+            replacement = self._rewritten(word) or self._without_scalars(word)
+            if replacement:
+                pending += [(w, c * coefficient) for w, c in replacement if c]
+            else:
+                words[word] = words.get(word, self.field.zero) + coefficient
+        kept = {w: self.facts.reduce(c) for w, c in words.items() if not self.facts.is_zero(c)}
+        return Matrix(rows, cols, kept)
+
+    def _rewritten(self, word: Word) -> list[tuple[Word, Ratio]]:
+        for pattern, replacement in self._rules.items():
+            for start in range(len(word) - len(pattern) + 1):
+                if word[start : start + len(pattern)] == pattern:
+                    self._rewrites += 1
+                    if self._rewrites > MAX_REWRITES:
+                        raise Undecided(f"it takes more than {MAX_REWRITES:,} matrix rewrites")
+                    before, after = word[:start], word[start + len(pattern) :]
+                    terms = [(before + w + after, c) for w, c in replacement.items()]
+                    return terms or [((), self.field.zero)]
+        return []
+
+    def _without_scalars(self, word: Word) -> list[tuple[Word, Ratio]]:
+        for start in (k for k, letter in enumerate(word) if self._shapes[letter][0] == 1):
+            for end in (k + 1 for k in range(start, len(word)) if self._shapes[word[k]][1] == 1):
+                return [(word[:start] + word[end:], self._trace(word[start:end], 1))]
+        return []
+
+    def trace(self, a: Matrix) -> Ratio:
+        require_same(a.rows, a.cols)
+        return sum((c * self._trace(w, a.rows) for w, c in a.words.items()), self.field.zero)
+
+    def _trace(self, word: Word, size: Term) -> Ratio:
+        """A trace keeps its value when the word is rotated or transposed."""
+        if not word:
+            return self.field.number(int(size)) if sp.S(size).is_Integer else self.field.atom(size)
+        spellings = [w[k:] + w[:k] for w in (word, _flipped(word)) for k in range(len(word))]
+        for spelling in spellings:
+            terms = self._rewritten(spelling)
+            if terms and all(len(w) < len(word) for w, _ in terms):
+                side = self._shapes[spelling[0]][0]
+                return sum((c * self._trace(w, side) for w, c in terms if c), self.field.zero)
+        for spelling in spellings[:]:
+            # Transposing the word has also transposed its symmetric letters: put those back.
+            while [(len(w), c.integer) for w, c in self._rewritten(spelling)] == [(len(word), 1)]:
+                spellings.append(spelling := self._rewritten(spelling)[0][0])
+        least = min(spellings, key=_rank)
+        if least != word:
+            return self._trace(least, size)
+        name = sp.Trace(self._written(word, size))
+        self.traces[name] = word
+        return self.field.atom(name)
+
+    def _written(self, word: Word, size: Term) -> Term:
+        return sp.MatMul(*(self._letters[k] for k in word)) if word else sp.Identity(size)
+
+    def term(self, a: Matrix) -> Term:
+        """A term with this value; the same term for the same matrix."""
+        terms = [
+            sp.MatMul(self.field.term(c), self._written(w, a.rows))
+            for w, c in sorted(a.words.items(), key=lambda item: item[0])
+        ]
+        return sp.MatAdd(*terms) if terms else sp.ZeroMatrix(a.rows, a.cols)
+
+    def gradient(self, differential: Ratio, direction: Matrix) -> Matrix:
+        """The G with differential = trace(directionᵀ G), where the direction is a fresh letter."""
+        ((letter,),) = direction.words
+        terms, rest = [], differential
+        for position in differential.degrees:
+            word = self.traces.get(self.field.atoms[position], ())
+            word = _flipped(word) if letter in word else word
+            if letter ^ 1 in word:
+                at = word.index(letter ^ 1)
+                coefficient = Ratio(differential.num.derivative(position), differential.den)
+                terms.append((word[at + 1 :] + word[:at], coefficient))
+                rest -= coefficient * self.field.atom(self.field.atoms[position])
+        if rest:
+            raise Undecided("cannot read the gradient off the differential")
+        return self.collect(direction.rows, direction.cols, terms)
+
+    def inverse(self, a: Matrix) -> Matrix:
+        """The inverse of a matrix that is known to have one."""
+        if not a.words:
+            raise Undecided("it inverts a matrix that is always zero")
+        word = max(a.words, key=_rank)
+        lead = a.words[word]
+        if len(a.words) == 1:
+            self.facts.assume_nonzero(lead)
+        if not self.facts.is_nonzero(lead):
+            lead = self.field.one
+        monic, scale = self.scale(a, lead**-1), self.identity(a.rows, lead**-1)
+        # A product of square matrices is invertible only if each of them is.
+        cuts = [k + 1 for k, letter in enumerate(word) if self._shapes[letter][1] == a.rows]
+        parts = [monic]
+        if len(a.words) == 1:
+            pieces = [word[start:end] for start, end in zip([0, *cuts], cuts, strict=False)]
+            parts = [Matrix(a.rows, a.rows, {piece: self.field.one}) for piece in pieces]
+        return reduce(self.multiply, map(self._inverse_letter, reversed(parts)), scale)
+
+    def _inverse_letter(self, a: Matrix) -> Matrix:
+        inverse = next((b for m, b in self._inverses if not self.subtract(m, a).words), None)
+        if inverse is None:
+            inverse = self.letter(sp.Inverse(self.term(a)), a.rows, a.rows)
+            self._inverses += [(a, inverse), (self.transpose(a), self.transpose(inverse))]
+        if not self.subtract(a, self.transpose(a)).words:
+            self.assume_zero(self.subtract(inverse, self.transpose(inverse)))
+        for left, right in ((a, inverse), (inverse, a)):
+            product = self.multiply(left, right)
+            self.assume_zero(self.subtract(product, self.identity(a.rows, self.field.one)))
+        return inverse
+
+    def assume_zero(self, a: Matrix) -> None:
+        """Make rules of a = 0 and aᵀ = 0, and of the first things that follow where rules overlap."""
+        pending, added = deque([a, self.transpose(a)]), 0
+        while pending and added < MAX_CONSEQUENCES:
+            zero = self.scale(pending.popleft(), self.field.one)
+            if not zero.words:
+                continue
+            word = max(zero.words, key=_rank)
+            lead = zero.words.pop(word)
+            if not word:
+                self.facts.assume_zero(lead)
+            elif self.facts.is_nonzero(lead):
+                self._rules[word] = {w: -c / lead for w, c in zero.words.items()}
+                pending += self._overlaps(word)
+                added += 1
+
+    def _overlaps(self, new: Word) -> Iterator[Matrix]:
+        """Differences between the two ways of rewriting a word in which two patterns overlap."""
+        pairs = [pair for old in self._rules for pair in ((old, new), (new, old))]
+        for first, second in dict.fromkeys(pairs):
+            for start in range(first == second, len(first)):
+                shared = first[start : start + len(second)]
+                if second[: len(shared)] == shared:
+                    word = first + second[len(shared) :]
+                    before, after = word[:start], word[start + len(second) :]
+                    terms = [(w + word[len(first) :], c) for w, c in self._rules[first].items()]
+                    terms += [(before + w + after, -c) for w, c in self._rules[second].items()]
+                    yield self.collect(self._shapes[word[0]][0], self._shapes[word[-1]][1], terms)

@@ -1,0 +1,324 @@
+"""Terms as one line of text for a terminal, and as LaTeX.
+
+Terms are printed as they were built, except that a sum of terms starts with a positive one.
+"""
+
+from unicodedata import normalize
+from typing import Any
+
+import sympy as sp
+from sympy.printing.conventions import split_super_sub
+from sympy.printing.latex import translate
+from sympy.printing.pretty.pretty_symbology import greek_unicode, sub, sup
+
+Term = Any
+
+RELATION, SUM, PRODUCT, OPERATOR, POWER, ATOM = range(6)
+ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+
+
+def _name_parts(name: str) -> tuple[str, str, str]:
+    """Split a name such as `beta_hat_1` into its letter, its accent and its subscript."""
+    stem, _, subscripts = split_super_sub(name)
+    accent = subscripts.pop(0) if subscripts and subscripts[0] in ACCENTS else ""
+    return stem, accent, ",".join(subscripts)
+
+
+class _Printer:
+    """Decides what goes where, and where brackets are needed. Subclasses spell the pieces."""
+
+    relations: dict[str, str]
+    forms: dict[str, str]
+
+    def name(self, name: str) -> str:
+        raise NotImplementedError
+
+    def script(self, base: str, script: str, raised: bool) -> str:
+        raise NotImplementedError
+
+    def fraction(self, above: list[Term], below: list[Term]) -> tuple[str, int]:
+        raise NotImplementedError
+
+    def __call__(self, e: Term, least: int = RELATION) -> str:
+        printed, strength = self._print(sp.S(e))
+        return printed if strength >= least else self.forms["group"].format(printed)
+
+    def _form(self, form: str, *parts: str) -> str:
+        return self.forms[form].format(*parts)
+
+    def _listed(self, terms: Term, separator: str = ", ") -> str:
+        return separator.join(map(self, terms))
+
+    def _print(self, e: Term) -> tuple[str, int]:
+        kind = type(e).__name__
+        if isinstance(e, sp.Rel):
+            return f"{self(e.lhs)} {self.relations[e.rel_op]} {self(e.rhs)}", RELATION
+        if isinstance(e, sp.Add):
+            return self._sum(e), SUM
+        if isinstance(e, sp.Mul) or _is_reciprocal(e) or (e.is_Rational and (e < 0 or e.q > 1)):
+            return self._product(e)
+        if isinstance(e, sp.Pow | sp.MatPow):
+            if e.exp is sp.S.Half:
+                return self._form("root", self(e.base)), POWER
+            return self.script(self(e.base, ATOM), self(e.exp), raised=True), POWER
+        if isinstance(e, sp.Transpose):
+            return self._form("transpose", self(e.arg, ATOM)), POWER
+        if kind in ("Sum", "MatrixSum", "Derivative", "Gradient"):
+            return self._operator(e, kind), OPERATOR
+        if kind == "ForAll":
+            condition, (index, *_) = e.args
+            return self._form("every", self(condition), self(index)), RELATION
+        return self._atom(e, kind), ATOM
+
+    def _atom(self, e: Term, kind: str) -> str:
+        if kind in ("Named", "NamedMatrix"):
+            name, parameters = self.name(e.definition.name), e.definition.parameters
+            if parameters and all(p.is_integer for p in parameters):
+                return self._indexed(e.definition.name, e.arguments)
+            return name + (self._form("call", self._listed(e.arguments)) if parameters else "")
+        match e:
+            case sp.Indexed():
+                return self._indexed(e.base.name, e.indices)
+            case sp.Symbol() | sp.Idx() | sp.MatrixSymbol():
+                return self.name(e.name)
+            case sp.MatrixBase():
+                rows = (self._listed(row, self.forms["cell"]) for row in e.tolist())
+                return self._form("matrix", self.forms["row"].join(rows))
+            case sp.BlockMatrix():
+                return self(e.blocks)
+            case sp.FunctionMatrix():
+                return self._form("matrix", self(e.lamda.expr))
+            case sp.Identity() | sp.ZeroMatrix() | sp.OneMatrix():
+                return {"Identity": "I", "ZeroMatrix": "0", "OneMatrix": self.forms["ones"]}[kind]
+            case sp.Trace() if e.arg.shape == (1, 1):
+                return self(e.arg, ATOM)
+            case sp.Abs():
+                return self._form("abs", self(*e.args))
+            case sp.Function() | sp.Trace() | sp.Determinant():
+                name = {"Trace": "tr", "Determinant": "det", "KroneckerDelta": "delta"}.get(
+                    kind, kind
+                )
+                return self.name(name) + self._form("call", self._listed(e.args))
+        if kind == "MatrixElement":
+            return self.script(
+                self(e.parent, ATOM), self._listed((k + 1 for k in e.args[1:]), ","), False
+            )
+        return {"Pi": self.name("pi"), "Exp1": "e"}.get(kind) or str(e)
+
+    def _indexed(self, name: str, indices: Term) -> str:
+        stem, accent, subscript = _name_parts(name)
+        base = self.name(f"{stem}_{accent}" if accent else stem)
+        labels = [subscript] * bool(subscript) + [self(k).replace(" ", "") for k in indices]
+        return self.script(base, ",".join(labels), raised=False)
+
+    def _sum(self, e: Term) -> str:
+        parts = [
+            self(part, SUM if _is_negative(part) and not part.is_Add else PRODUCT)
+            for part in _terms(e)
+        ]
+        minus = self.forms["minus"]
+        signed = (
+            f" {minus} {p.removeprefix(minus)}" if p.startswith(minus) else f" + {p}"
+            for p in parts[1:]
+        )
+        return parts[0] + "".join(signed)
+
+    def _product(self, e: Term) -> tuple[str, int]:
+        above, below, is_negative = [], [], False
+        for factor in _factors(e):
+            if factor.is_Rational:
+                is_negative ^= bool(factor < 0)
+                above += [sp.S(abs(factor.p))] * (abs(factor.p) != 1)
+                below += [sp.S(factor.q)] * (factor.q != 1)
+            elif _is_reciprocal(factor):
+                inverse = sp.Pow(factor.base, -factor.exp, evaluate=False)
+                below += _factors(factor.base if factor.exp == -1 else inverse)
+            else:
+                above.append(factor)
+        printed, strength = self.fraction(above, below) if below else (self.factors(above), PRODUCT)
+        return (self.forms["minus"] + printed, SUM) if is_negative else (printed, strength)
+
+    def factors(self, factors: list[Term]) -> str:
+        """An operator reaches to the end of its product, so only the last one goes bare."""
+        printed = ""
+        for k, factor in enumerate(factors or [sp.S.One]):
+            part = self(factor, OPERATOR if k == len(factors) - 1 else POWER)
+            printed += (self.forms["dot"] if part[0].isdigit() else self.forms["times"]) * bool(
+                k
+            ) + part
+        return printed
+
+    def _operator(self, e: Term, kind: str) -> str:
+        operand, *tail = e.args
+        if kind == "Gradient":
+            prefix = self.script(self.forms["nabla"], self(tail[0]), raised=False)
+        elif kind == "Derivative":
+            prefix = " ".join(self._form("partial", self(v)) for v, n in tail for _ in range(n))
+        else:
+            prefix = " ".join(self.sigma(*limit) for limit in reversed(tail))
+        return f"{prefix} {self(operand, PRODUCT)}"
+
+    def sigma(self, index: Term, low: Term, high: Term) -> str:
+        return self._form("sigma", self(index), self(low), self(high))
+
+
+def _is_reciprocal(e: Term) -> bool:
+    return bool(e.is_Pow and e.exp.is_Rational and e.exp < 0)
+
+
+def _is_negative(e: Term) -> bool:
+    return sum(bool(factor.is_Rational and factor < 0) for factor in _factors(e)) % 2 == 1
+
+
+def _factors(e: Term) -> list[Term]:
+    """Numbers first, then plain symbols, then the rest, then sums. Matrices keep their order."""
+    if not isinstance(e, sp.Mul):
+        return [e]
+
+    def place(factor: Term) -> int:
+        base = factor.base if factor.is_Pow else factor
+        if not factor.is_commutative or isinstance(base, sp.Sum | sp.Derivative):
+            return 4
+        return (
+            0
+            if base.is_number
+            else 1
+            if base.is_Symbol
+            else 3
+            if base.has(sp.Indexed) or base.is_Add
+            else 2
+        )
+
+    return sorted((inner for factor in e.args for inner in _factors(factor)), key=place)
+
+
+def _terms(e: Term) -> list[Term]:
+    """Sympy's own order means nothing to a reader; any other was chosen, and is kept."""
+    terms = list(e.args)
+    if terms == sorted(
+        terms, key=lambda part: (not part.is_Number, sp.core.basic._args_sortkey(part))
+    ):
+        terms.sort(key=lambda part: (_is_negative(part), bool(part.is_Number), _TEXT(part)))
+    return terms
+
+
+class _Text(_Printer):
+    relations = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "<": "<", ">": ">"}  # noqa: RUF012
+    forms = {  # noqa: RUF012
+        "abs": "|{}|",
+        "call": "({})",
+        "cell": ", ",
+        "dot": "·",
+        "every": "{} for every {}",
+        "group": "({})",
+        "matrix": "[{}]",
+        "minus": "−",
+        "nabla": "∇",
+        "ones": "𝟙",
+        "partial": "∂/∂{}",
+        "root": "√({})",
+        "row": "; ",
+        "sigma": "Σ[{}={}..{}]",
+        "times": " ",
+        "transpose": "{}ᵀ",
+    }
+
+    def name(self, name: str) -> str:
+        stem, accent, subscript = _name_parts(name)
+        letter = greek_unicode.get(stem.replace("ambda", "amda"), stem) + ACCENTS.get(accent, "")
+        letter = normalize("NFC", letter)
+        return self.script(letter, subscript, raised=False) if subscript else letter
+
+    def script(self, base: str, script: str, raised: bool) -> str:
+        small = {**(sup if raised else sub), ",": "" if raised else ","}
+        script = script.replace("−", "-")
+        if all(small.get(c) for c in script):
+            return base + "".join(small[c] for c in script)
+        return base + "_^"[raised] + (script if script.isalnum() else f"({script})")
+
+    def fraction(self, above: list[Term], below: list[Term]) -> tuple[str, int]:
+        top = self(above[0], POWER) if len(above) == 1 else self.factors(above)
+        top = f"({top})" if above[1:] and isinstance(above[-1], sp.Sum | sp.Derivative) else top
+        bottom = self(below[0], POWER) if len(below) == 1 else f"({self.factors(below)})"
+        return f"{top}/{bottom}", PRODUCT
+
+    def sigma(self, index: Term, low: Term, high: Term) -> str:
+        if low == 1 and str(high) in ("N", "n"):
+            return self.script("Σ", self(index), raised=False)
+        return super().sigma(index, low, high)
+
+
+class _Latex(_Printer):
+    relations = {"==": "=", "!=": r"\neq", "<=": r"\le", ">=": r"\ge", "<": "<", ">": ">"}  # noqa: RUF012
+    forms = {  # noqa: RUF012
+        "abs": r"\left|{}\right|",
+        "call": r"\left({}\right)",
+        "cell": " & ",
+        "dot": r" \cdot ",
+        "every": r"{} \text{{ for every }} {}",
+        "group": r"\left({}\right)",
+        "matrix": r"\begin{{bmatrix}} {} \end{{bmatrix}}",
+        "minus": "-",
+        "nabla": r"\nabla",
+        "ones": r"\mathbf{1}",
+        "partial": r"\frac{{\partial}}{{\partial {}}}",
+        "root": r"\sqrt{{{}}}",
+        "row": r" \\[1ex] ",
+        "sigma": r"\sum_{{{}={}}}^{{{}}}",
+        "times": " ",
+        "transpose": r"{}^{{\top}}",
+    }
+
+    def name(self, name: str) -> str:
+        stem, accent, subscript = _name_parts(name)
+        if stem in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "log", "det", "atan"):
+            stem = "\\" + stem.replace("atan", "arctan")
+        elif stem.replace("ambda", "amda") in greek_unicode:
+            stem = translate(stem)
+        elif len(stem) > 1 and stem.isalnum():
+            stem = rf"\mathrm{{{stem}}}"
+        letter = rf"\{accent}{{{stem}}}" if accent else stem
+        return self.script(letter, subscript, raised=False) if subscript else letter
+
+    def script(self, base: str, script: str, raised: bool) -> str:
+        return f"{base}{'_^'[raised]}{{{script}}}"
+
+    def fraction(self, above: list[Term], below: list[Term]) -> tuple[str, int]:
+        operator = [factor for factor in above[-1:] if isinstance(factor, sp.Sum)]
+        if operator and all(factor.is_Atom for factor in below):
+            return f"{self.fraction(above[:-1], below)[0]} {self(*operator)}", PRODUCT
+        top, bottom = (
+            self(*part) if len(part) == 1 else self.factors(part) for part in (above, below)
+        )
+        return rf"\frac{{{top}}}{{{bottom}}}", OPERATOR
+
+
+_TEXT, _LATEX = _Text(), _Latex()
+
+
+def text(e: Term) -> str:
+    """One line of Unicode.
+
+    >>> x, (i, N) = sp.IndexedBase("x"), sp.symbols("i N", integer=True)
+    >>> text(sp.Sum((x[i] - sp.Symbol("mu_X")) ** 2, (i, 1, N)) / N)
+    '(Σᵢ (xᵢ − μ_X)²)/N'
+    """
+    return _TEXT(e)
+
+
+def name_text(name: str) -> str:
+    return _TEXT.name(name)
+
+
+def latex(e: Term) -> str:
+    return _LATEX(e)
+
+
+def theorem_text(theorem: Any) -> str:
+    provided = ", ".join(map(text, theorem.hypotheses))
+    return text(theorem.statement) + (f"   if {provided}" if provided else "")
+
+
+def theorem_latex(theorem: Any) -> str:
+    provided = r",\ ".join(map(latex, theorem.hypotheses))
+    return latex(theorem.statement) + (rf" \qquad \text{{if }} {provided}" if provided else "")

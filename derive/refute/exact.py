@@ -1,0 +1,289 @@
+"""Evaluate a term on concrete data, by brute force and without rounding."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from operator import add
+
+import sympy as sp
+from flint import arb, ctx, fmpq
+from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from derive.kernel.terms import ForAll, Gradient, MatrixSum, Named, Term, free
+
+MAX_OPERATIONS = 60_000
+MAX_EXPONENT = 200
+MAX_BITS = 20_000
+MAX_SIDE = 32
+FUNCTIONS = (sp.atan, sp.cos, sp.cosh, sp.exp, sp.log, sp.sin, sp.sinh, sp.tan, sp.tanh)
+
+
+class Undefined(Exception):
+    """The term has no value on these data, or its sign cannot be certified."""
+
+
+class Unsupported(Exception):
+    """The term cannot be evaluated on any data."""
+
+
+def _ball(value: Term) -> Term:
+    """An interval that is sure to hold the number."""
+    if value.is_Rational:
+        return arb(fmpq(value.p, value.q))
+    if value in (sp.pi, sp.E):
+        return arb.pi() if value is sp.pi else arb.const_e()
+    parts = [_ball(part) for part in value.args]
+    if value.is_Add or value.is_Mul:
+        return reduce(add if value.is_Add else arb.__mul__, parts)
+    if value.is_Pow:
+        return parts[0] ** (int(value.exp) if value.exp.is_Integer else parts[1])
+    if value.func in (*FUNCTIONS, sp.Abs):
+        return abs(parts[0]) if value.func is sp.Abs else getattr(parts[0], value.func.__name__)()
+    raise Undefined
+
+
+def sign(value: Term) -> int:
+    """The sign of an exact real number, certified."""
+    if value.is_Rational:
+        return int(sp.sign(value.p))
+    with ctx.workprec(256):
+        ball = _ball(value)
+    if ball > 0 or ball < 0:
+        return 1 if ball > 0 else -1
+    if ball.is_finite() and sp.expand(sp.numer(sp.together(value))) == 0:
+        return 0
+    raise Undefined
+
+
+def is_grid(value: Term) -> bool:
+    return isinstance(value, sp.MatrixBase)
+
+
+def _scalar(value: Term) -> Term:
+    if is_grid(value) and value.shape != (1, 1):
+        raise Undefined
+    return value[0] if is_grid(value) else value
+
+
+def _grid(rows: Term, cols: Term, entry: Callable[[Term, Term], Term]) -> Term:
+    if not all(side.is_Integer and side > 0 for side in (rows, cols)):
+        raise Undefined
+    if max(rows, cols) > MAX_SIDE:
+        raise Unsupported
+    return sp.Matrix(rows, cols, entry)
+
+
+def _power(base: Term, exponent: Term) -> Term:
+    if exponent.is_number and abs(exponent) > MAX_EXPONENT:
+        raise Undefined
+    if base.is_Rational and exponent.is_Rational:
+        if (base.p * base.q).bit_length() * abs(exponent) > MAX_BITS:
+            raise Undefined
+    if base.is_number and not (exponent.is_Integer and exponent >= 0):
+        base_sign = sign(base)
+        if (base_sign < 0 and not exponent.is_Integer) or (
+            not base_sign and not exponent.is_positive
+        ):
+            raise Undefined
+    return base**exponent
+
+
+class Evaluator:
+    """`data(variable, indices)` supplies each number, which is called a cell."""
+
+    def __init__(
+        self, data: Callable[[Term, tuple[Term, ...]], Term], span: range = range(0)
+    ) -> None:
+        self._data, self._span = data, span
+        self._known: dict[Term, Term] = {}
+        self._operations = 0
+
+    def __call__(self, e: Term, bound: Mapping[Term, Term] = {}) -> Term:
+        variables = free(e) if bound else ()
+        key = e, tuple((v, x) for v, x in bound.items() if v in variables or isinstance(v, tuple))
+        if key not in self._known:
+            self._operations += 1
+            if self._operations > MAX_OPERATIONS:
+                raise Unsupported
+            try:
+                value = self._value(e, dict(key[1]))
+            except (sp.ShapeError, sp.matrices.exceptions.NonInvertibleMatrixError):
+                raise Undefined from None
+            self._known[key] = value.as_immutable() if is_grid(value) else value
+        return self._known[key]
+
+    def _cell(self, variable: Term, indices: tuple[Term, ...], bound: Mapping[Term, Term]) -> Term:
+        if not all(index.is_Rational for index in indices):
+            raise Unsupported
+        return bound.get((variable, indices), self._data(variable, indices))
+
+    def _value(self, e: Term, bound: dict[Term, Term]) -> Term:
+        def value(part: Term) -> Term:
+            return self(part, bound)
+
+        def scalars(parts: Term) -> tuple[Term, ...]:
+            return tuple(_scalar(value(sp.S(part))) for part in parts)
+
+        if e in bound:
+            return bound[e]
+        match e:
+            case sp.Rational() | sp.core.numbers.Pi() | sp.core.numbers.Exp1():
+                return e
+            case sp.Symbol() | sp.Idx():
+                return self._cell(e, (), bound)
+            case sp.Indexed():
+                if not all(index.is_Integer for index in scalars(e.indices)):
+                    raise Undefined
+                return self._cell(e.base, scalars(e.indices), bound)
+            case AppliedUndef():
+                return self._cell(e.func, scalars(e.args), bound)
+            case Named():
+                arguments = zip(e.definition.parameters, map(value, e.arguments), strict=True)
+                return self(e.definition.body, bound | dict(arguments))
+            case sp.Subs():
+                return self(e.expr, bound | dict(zip(e.variables, scalars(e.point), strict=True)))
+            case sp.Sum():
+                *inner, (index, *ends) = e.limits
+                body = sp.Sum(e.function, *inner) if inner else e.function
+                return sp.Add(
+                    *(_scalar(self(body, bound | {index: k})) for k in _range(*scalars(ends)))
+                )
+            case sp.Derivative() | Gradient():
+                return self._derivative(e, bound)
+            case sp.MatrixExpr():
+                return self._matrix(e, scalars(e.shape), bound)
+            case sp.Add() | sp.Mul():
+                return e.func(*scalars(e.args))
+            case sp.Pow():
+                return _power(*scalars(e.args))
+            case sp.KroneckerDelta():
+                return sp.KroneckerDelta(*scalars(e.args))
+            case sp.Abs():
+                (inner,) = scalars(e.args)
+                return inner * sign(inner) if inner.is_number else sp.sqrt(inner**2)
+            case sp.Trace() | sp.Determinant():
+                return value(e.arg).trace() if isinstance(e, sp.Trace) else value(e.arg).det()
+            case MatrixElement():
+                matrix, position = value(e.parent), scalars(e.args[1:])
+                if not all(
+                    k.is_Integer and 0 <= k < n for k, n in zip(position, matrix.shape, strict=True)
+                ):
+                    raise Undefined
+                return matrix[position]
+        if e.func not in FUNCTIONS or len(e.args) != 1:
+            raise Unsupported
+        (argument,) = scalars(e.args)
+        if e.func is sp.log and argument.is_number and sign(argument) <= 0:
+            raise Undefined
+        return e.func(argument)
+
+    def _matrix(self, e: Term, shape: tuple[Term, ...], bound: dict[Term, Term]) -> Term:
+        rows, cols = shape
+        match e:
+            case sp.MatrixSymbol():
+                return _grid(rows, cols, lambda r, c: self._cell(e, (r + 1, c + 1), bound))
+            case sp.ImmutableMatrix():
+                return e.applyfunc(lambda entry: _scalar(self(entry, bound)))
+            case sp.FunctionMatrix():
+                (row, column), entry = e.lamda.args
+                return _grid(rows, cols, lambda r, c: self(entry, bound | {row: r, column: c}))
+            case sp.Identity() | sp.ZeroMatrix() | sp.OneMatrix():
+                return _grid(rows, cols, e.func(*map(self, e.args, [bound] * 2))._entry)
+            case sp.BlockMatrix():
+                lines = [[self(block, bound) for block in line] for line in e.blocks.tolist()]
+                return sp.Matrix.vstack(*(sp.Matrix.hstack(*line) for line in lines))
+            case MatrixSum():
+                body, (index, *ends) = e.args
+                indices = _range(*(self(end, bound) for end in ends))
+                return sum((self(body, bound | {index: k}) for k in indices), sp.zeros(rows, cols))
+            case sp.Transpose():
+                return self(e.arg, bound).T
+            case sp.MatAdd():
+                return reduce(add, (self(part, bound) for part in e.args))
+            case sp.MatMul():
+                return reduce(lambda a, b: a * b, (self(part, bound) for part in e.args))
+            case sp.MatPow() if e.exp.is_Integer and abs(e.exp) <= MAX_EXPONENT:
+                base = self(e.base, bound)
+                if e.exp < 0 and (determinant := base.det()).is_number and not sign(determinant):
+                    raise Undefined
+                return (base.inv() if e.exp < 0 else base) ** abs(e.exp)
+        raise Unsupported
+
+    def _derivative(self, e: Term, bound: dict[Term, Term]) -> Term:
+        """Move one cell by an unknown step, and let sympy differentiate by that step."""
+        operand, variable = e.args[0], e.args[1]
+        if isinstance(e, sp.Derivative):
+            *earlier, (variable, order) = e.variable_count
+            if not order.is_Integer or order > 4:
+                raise Unsupported
+            earlier += [(variable, order - 1)] * (int(order) > 1)
+            operand = sp.Derivative(operand, *earlier) if earlier else operand
+        point, at_point, step = self(variable, bound), self(operand, bound), sp.Dummy()
+
+        def slope(moved: Term) -> Term:
+            cell = variable
+            if isinstance(variable, sp.Indexed):
+                cell = variable.base, tuple(self(index, bound) for index in variable.indices)
+            if isinstance(variable, MatrixElement):
+                cell = variable.parent, tuple(self(k, bound) + 1 for k in variable.args[1:])
+            result = self(operand, bound | {cell: moved}).diff(step).subs(step, 0)
+            if result.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
+                raise Undefined
+            return result
+
+        if not isinstance(variable, sp.Symbol | sp.Indexed | sp.MatrixSymbol | MatrixElement):
+            raise Unsupported
+        if not is_grid(point):
+            return slope(point + step)
+        if is_grid(at_point) and at_point.shape != (1, 1):
+            raise Unsupported  # Authors disagree on how to lay out a Jacobian.
+
+        def partial(row: int, column: int) -> Term:
+            unit = sp.SparseMatrix(*point.shape, {(row, column): step})
+            return _scalar(slope(sp.ImmutableMatrix(point + unit)))
+
+        return sp.Matrix(*point.shape, partial)
+
+    def gaps(self, equation: Term, bound: Mapping[Term, Term] = {}) -> list[Term] | None:
+        """Left minus right, entry by entry; None if the two sides differ in shape."""
+        if isinstance(equation, ForAll):
+            parts = [self.gaps(*instance) for instance in self._instances(equation, bound)]
+            return None if None in parts else [gap for part in parts for gap in part or ()]
+        sides = [self(side, bound) for side in equation.args]
+        left, right = (side if is_grid(side) else sp.Matrix([side]) for side in sides)
+        if any(side is sp.S.Zero for side in equation.args):
+            return list(left if equation.rhs is sp.S.Zero else -right)
+        return list(left - right) if left.shape == right.shape else None
+
+    def _instances(self, e: Term, bound: Mapping[Term, Term]) -> list[tuple[Term, Term]]:
+        condition, (index, *ends) = e.args
+        values = (
+            _range(*(self(end, bound) for end in ends)) if ends else map(sp.Integer, self._span)
+        )
+        return [(condition, {**bound, index: k}) for k in values]
+
+    def holds(self, condition: Term, bound: Mapping[Term, Term] = {}) -> bool:
+        if isinstance(condition, ForAll):
+            return all(self.holds(*instance) for instance in self._instances(condition, bound))
+        if isinstance(condition, sp.And):
+            return all(self.holds(part, bound) for part in condition.args)
+        if condition in (sp.true, sp.false):
+            return bool(condition)
+        if not isinstance(condition, sp.Rel):
+            raise Unsupported
+        gaps = self.gaps(condition, bound)
+        if isinstance(condition, sp.Eq | sp.Ne):
+            is_equal = gaps is not None and not any(map(sign, gaps))
+            return is_equal == isinstance(condition, sp.Eq)
+        if gaps is None or len(gaps) != 1:
+            raise Unsupported
+        return bool(condition.func(sign(gaps[0]), 0))
+
+
+def _range(low: Term, high: Term) -> list[Term]:
+    """A range that runs backwards is left undefined: conventions for it differ."""
+    if not (low.is_Integer and high.is_Integer and low <= high + 1):
+        raise Undefined
+    if high - low > MAX_OPERATIONS:
+        raise Unsupported
+    return [*map(sp.Integer, range(low, high + 1))]

@@ -1,0 +1,142 @@
+"""Random data for a claim, adjusted to meet the equations that are given."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from random import Random
+from typing import TypeAlias
+
+import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from derive.kernel.terms import BINDERS, Term, free, walk
+from derive.refute.exact import Evaluator, Undefined
+
+Cell: TypeAlias = tuple[Term, tuple[Term, ...]]
+
+MAX_SIZES = 14
+
+
+def _symbols(terms: Iterator[Term]) -> set[Term]:
+    """The variables in these terms, apart from those that only pick an entry of a column."""
+    found = set()
+    for e in map(sp.S, terms):
+        found |= free(e.xreplace({datum: datum.base for datum in e.atoms(sp.Indexed)}))
+    return found
+
+
+class Variables:
+    """The free variables of some conditions, sorted into sizes, indices and the rest."""
+
+    def __init__(self, *conditions: Term) -> None:
+        parts, variables = list(walk(*conditions)), free(sp.Tuple(*conditions))
+        limits = (limit for e in parts if isinstance(e, BINDERS) for limit in e.args[1:])
+        ends = (end for limit in limits for end in limit[1:])
+        sides = (side for e in parts if isinstance(e, sp.MatrixExpr) for side in e.shape)
+        picks = (k for e in parts if isinstance(e, sp.Indexed | MatrixElement) for k in e.args[1:])
+        self.sizes = sorted((_symbols(ends) | _symbols(sides)) & variables, key=str)
+        self.indices = _symbols(picks) & variables - set(self.sizes)
+        # The size that counts rows comes first: it should be the largest.
+        rows = [e.rows for e in parts if isinstance(e, sp.MatrixSymbol) and e.cols != e.rows]
+        self.sizes.sort(key=lambda size: (str(size).lower() != "n", size not in rows))
+
+    def size_choices(self) -> list[dict[Term, int]]:
+        """Small sizes, smallest first; then a larger one, since a claim can fail only for large N."""
+        if len(self.sizes) <= 1:
+            return [
+                dict.fromkeys(self.sizes, n)
+                for n in ((1, 2, 3, 4, 5, 6, 9) if self.sizes else (3,))
+            ]
+        tails = product(range(1, 4), repeat=min(len(self.sizes) - 1, 2))
+        grid = [(first, *tail) for tail in tails for first in range(1, 6)]
+        grid.sort(key=lambda sizes: (sizes[0] < max(sizes), sum(sizes)))
+        kept = grid[: MAX_SIZES - 2] + [(5, 3, 2), (1, 2, 2), (2, 3, 3)]
+        return [
+            {s: sizes[min(k, len(sizes) - 1)] for k, s in enumerate(self.sizes)} for sizes in kept
+        ]
+
+
+@dataclass
+class Sample:
+    """Cells are drawn from the pool when they are first read."""
+
+    variables: Variables
+    sizes: dict[Term, int]
+    pool: Sequence[Term]
+    random: Random
+    effort: Iterator[int]  # Runs out when enough cells have been tried in solving equations.
+    cells: dict[Cell, Term] = field(default_factory=dict)
+
+    def __call__(self, variable: Term, indices: tuple[Term, ...]) -> Term:
+        if (variable, indices) not in self.cells:
+            self.cells[variable, indices] = self._draw(variable, indices)
+        return self.cells[variable, indices]
+
+    def _draw(self, variable: Term, indices: tuple[Term, ...]) -> Term:
+        pool = self.pool
+        if variable in self.sizes:
+            # Groups of different sizes, where the size is a column such as n_i.
+            pool = [sp.Integer(self.sizes[variable] + sum(indices) % 2)]
+        elif variable in self.variables.indices:
+            pool = [*map(sp.Integer, range(1, min(self.sizes.values(), default=2) + 1))]
+        candidates = [value for value in pool if allows(variable, value)]
+        candidates = candidates or [-value for value in pool if allows(variable, -value)]
+        if not candidates:
+            raise Undefined
+        return self.random.choice(candidates)
+
+    def with_cells(self, changes: dict[Cell, Term]) -> "Sample":
+        return Sample(
+            self.variables, self.sizes, self.pool, self.random, self.effort, self.cells | changes
+        )
+
+    def evaluator(self) -> Evaluator:
+        """A condition for all indices is checked at every index of the data drawn so far."""
+        used = [int(k) for _, indices in self.cells for k in indices if k.is_Integer]
+        return Evaluator(self, range(min(used, default=1), max(used, default=1) + 1))
+
+    def adjustable(self) -> list[Cell]:
+        fixed = self.variables.indices.union(self.sizes)
+        return [cell for cell in self.cells if cell[0] not in fixed]
+
+    def gaps(self, equations: Sequence[Term]) -> Term:
+        evaluator = self.evaluator()
+        parts = [evaluator.gaps(equation) for equation in equations]
+        if None in parts:
+            raise Undefined
+        return sp.Matrix([gap for part in parts for gap in part or ()])
+
+    def solved(self, equations: Sequence[Term]) -> "Sample":
+        """Move some cells so that the equations hold, if they are linear in those cells.
+
+        This is only a guess, which the caller verifies.
+        """
+        gaps = self.gaps(equations)
+        if not any(gaps):
+            return self
+        involved = free(sp.Tuple(*equations))
+        cells = [cell for cell in self.adjustable() if cell[0] in involved]
+        columns = sorted({variable for variable, indices in cells if indices}, key=str)
+        groups = [[cell for cell in cells if cell[0] == column] for column in columns]
+        groups += [[cell for cell in cells if not cell[1]], cells]
+        chosen = self.random.choice([group for group in groups if group] or [[]])
+        chosen = self.random.sample(chosen, len(chosen))
+        slopes = sp.zeros(len(gaps), 0)
+        for cell, _ in zip(chosen, self.effort, strict=False):
+            slopes = slopes.row_join(
+                self.with_cells({cell: self.cells[cell] + 1}).gaps(equations) - gaps
+            )
+            if slopes.cols < len(gaps) / 3 and cell != chosen[-1]:
+                continue  # Too few unknowns to be worth a try.
+            reduced, pivots = slopes.row_join(-gaps).rref()
+            if slopes.cols not in pivots:
+                moves = {chosen[pivot]: reduced[row, -1] for row, pivot in enumerate(pivots)}
+                return self.with_cells({c: self.cells[c] + move for c, move in moves.items()})
+        raise Undefined
+
+
+def allows(variable: Term, value: Term) -> bool:
+    """Whether a value meets what sympy was told about the variable."""
+    source = variable.label if isinstance(variable, sp.IndexedBase) else variable
+    told = source.assumptions0 if isinstance(source, sp.Symbol) else getattr(source, "_kwargs", {})
+    return all(getattr(value, f"is_{fact}", None) == truth for fact, truth in told.items())
