@@ -1,0 +1,123 @@
+"""`provenfit fit`: from a table to its fit, as text, JSON or a picture."""
+
+import argparse
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+_DECIMALS = {"point": ".", "comma": ","}
+_DAY_FIRST = {"day-first": True, "month-first": False}
+_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = 'Example: provenfit fit data.xlsx --x t_out --y hvac --where "t_out > 70"'
+    parser.add_argument(
+        "file", nargs="?", default="-", metavar="FILE",
+        help="CSV, TSV, spaced text, a workbook or Parquet; - or nothing for standard input",
+    )  # fmt: skip
+    add = parser.add_argument_group("the fit").add_argument
+    add("--x", action="append", default=[], metavar="COL", help="a predictor; may repeat")
+    add("--y", metavar="COL", help="the response; a table of two columns needs neither")
+    add("--degree", type=int, default=1, metavar="D", help="of a polynomial in one x (default: 1)")
+    add("--weights", metavar="COL", help="weights, which multiply the squared residuals")
+    add("--no-intercept", action="store_true", help="fit through the origin")
+    add(
+        "--method",
+        default="exact",
+        metavar="NAME",
+        help="exact (default), or a float solver: qr, svd, ...",
+    )
+    add(
+        "--where",
+        action="append",
+        default=[],
+        metavar="TEST",
+        help='keep rows such as "60 <= t <= 70 and site == A"',
+    )
+    add("--by", metavar="COL", help="make one fit for each value of this column")
+    add = parser.add_argument_group("the output").add_argument
+    add(
+        "--predict",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="X",
+        help="predict y at these x; write 1,2 for several --x",
+    )
+    add("--plot", type=Path, metavar="FILE", help="draw the fit as PNG, SVG or PDF")
+    add("--json", action="store_true", help="print JSON, with every digit")
+    add = parser.add_argument_group("the file, where it leaves doubt").add_argument
+    add("--sheet", metavar="NAME", help="default: the first sheet that has the columns")
+    add("--decimal", choices=_DECIMALS, help="the decimal mark in 1,234 and 1.234")
+    add("--dates", choices=_DAY_FIRST, help="the order in 03/04/2026")
+    add("--encoding", metavar="NAME", help="if not Unicode or Windows-1252, such as cp1251")
+    add("--keep-totals", action="store_true", help="take rows that look like totals as data")
+
+
+def run(args: argparse.Namespace) -> int:
+    # The reader has threads of its own, and its matrices are too small for those of BLAS.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from numeric.tables import Request, fit_table, reports
+
+    request = Request(
+        x=args.x,
+        y=args.y,
+        weights=args.weights,
+        by=args.by,
+        where=args.where,
+        degree=args.degree,
+        intercept=not args.no_intercept,
+        method=args.method,
+        predict=args.predict,
+        sheet=args.sheet,
+        encoding=args.encoding,
+        decimal=_DECIMALS.get(args.decimal),
+        day_first=_DAY_FIRST.get(args.dates),
+        keep_totals=args.keep_totals,
+    )
+    if args.file == "-" and sys.stdin.isatty():
+        raise ValueError("give a FILE, or pipe a table to standard input")
+    with nullcontext(sys.stdin.buffer) if args.file == "-" else open(args.file, "rb") as file:
+        if args.plot:
+            _check_picture(args.plot, os.fstat(file.fileno()))
+        with _progress_bar() as progress:
+            table = fit_table(file, request, keep_points=bool(args.plot), progress=progress)
+    if args.plot:
+        reports.figure(table).savefig(args.plot, dpi=150)
+    print(reports.as_json(table) if args.json else reports.as_text(table))
+    return 0
+
+
+def _check_picture(path: Path, table: os.stat_result) -> None:
+    if path.exists() and os.path.samestat(path.stat(), table):
+        raise ValueError(f"--plot {path} would overwrite the table itself")
+    if path.suffix.lower() not in _PICTURES:
+        raise ValueError(f"--plot {path} must end in one of {', '.join(_PICTURES)}")
+    if not path.parent.is_dir():
+        raise ValueError(f"--plot {path}: there is no folder {path.parent}")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float | None], None]]:
+    """A bar on a terminal. It appears, and its library loads, only if reading takes a while."""
+    due = time.monotonic() + 0.5
+    bars: list[Any] = []
+
+    def show(part: float | None) -> None:
+        if not sys.stderr.isatty() or time.monotonic() < due:
+            return
+        if not bars:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bars.append(stack.enter_context(Progress(console=Console(stderr=True), transient=True)))
+            bars[0].add_task("Reading", total=None if part is None else 1)
+        bars[0].update(bars[0].task_ids[0], completed=part)
+
+    with ExitStack() as stack:
+        yield show

@@ -1,0 +1,155 @@
+"""A picture of a fit: the data, the curve and its bands, above the residuals."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from numeric.columns import SECONDS, Floats
+from numeric.errors import FitError
+from numeric.inputs import check_lengths, read_table
+from numeric.result import Fit
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_FEW_POINTS = 2000
+_GRID = (240, 160)
+
+
+def plot(
+    fit: Fit, x: Any, y: Any, *, figure: "Figure | None" = None, label: str | None = None
+) -> "Figure":
+    """Draw a fit with its data, 95% bands and residuals, and return the matplotlib figure.
+
+    With several x columns, y is drawn against its fitted value. Many points are shaded by their
+    density, and each lone outlier still shows. Rows with a missing value are left out.
+
+    Args:
+        fit: The fit to draw.
+        x: The columns of the points, in any form that `numeric.fit` takes.
+        y: Their observed values.
+        figure: An empty figure, or one from this function to add to. By default pyplot makes one.
+        label: The fit's name in the legend, for a figure of several fits.
+    """
+    model = fit.model
+    xs, observed = _points(fit, x, y)
+    fitted = fit.predict(xs)
+    figure = figure or _pyplot_figure()
+    top, bottom = figure.axes or _panels(figure)
+    colour = f"C{len(bottom.collections)}"
+    line_colour = colour if label else "C1"
+
+    is_curve = xs.shape[1] == 1
+    across = xs[:, 0] if is_curve else fitted
+    grid = np.linspace(across.min(), across.max(), 300)
+    days = float(SECONDS[model.time_unit]) / SECONDS["D"]  # matplotlib counts dates in days
+    is_dated = is_curve and model.clocks[0] == "M"
+    stretch = days if is_dated else 1
+    _scatter(top, across * stretch, observed, colour)
+    _scatter(bottom, across * stretch, observed - fitted, colour)
+    curve = fit.predict(grid) if is_curve else grid
+    top.plot(grid * stretch, curve, color=line_colour, linewidth=1.8, label=label or "fit")
+    if is_curve and fit.degrees_of_freedom:
+        # A new point's spread depends on its weight, and wide bands of several fits hide all.
+        kinds = ["confidence"] + ["prediction"] * (not model.weighted and not label)
+        for kind, alpha in zip(kinds, (0.3, 0.12), strict=False):
+            name = None if label else f"95% {kind} band"
+            band = fit.interval(grid, kind)
+            top.fill_between(
+                grid * stretch, *band, color=line_colour, alpha=alpha, lw=0, label=name
+            )
+            if kind == "prediction":  # Its edges stay in sight over a dense cloud.
+                top.plot(grid * stretch, np.transpose(band), color=line_colour, linewidth=0.6)
+
+    x_name = model.x_names[0] if is_curve else f"fitted {model.y_name}"
+    title = (
+        "Fits with 95% confidence bands" if label and is_curve else "" if label else fit.equation()
+    )
+    top.set_title(textwrap.fill(title, 80, max_lines=3), fontsize="medium", parse_math=False)
+    top.set_ylabel(model.y_name, parse_math=False)
+    bottom.set_xlabel(x_name, parse_math=False)
+    # Outside the axes, where it covers no point and needs no slow search for a gap.
+    figure.legends.clear()
+    legend = figure.legend(loc="outside lower center", ncols=4, frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    if is_dated:
+        show_dates(bottom)
+    return figure
+
+
+def show_dates(axes: "Axes") -> None:
+    """Label an x axis of days since 1970 with dates."""
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    locator = AutoDateLocator()  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+
+
+def _points(fit: Fit, x: Any, y: Any) -> tuple[Floats, Floats]:
+    """The complete rows as floats: a matrix of x in the fit's order, and y."""
+    names, unit = fit.model.x_names, fit.model.time_unit
+    xs, ys = read_table(x, "x", unit)[0], read_table(y, "y", unit)[0]
+    if set(names) <= (named := {column.name: column for column in xs}).keys():
+        xs = [named[name] for name in names]
+    if len(xs) != len(names) or len(ys) != 1:
+        raise FitError(f"the fit has {len(names)} x and one y, not {len(xs)} and {len(ys)}")
+    columns = [*xs, *ys]
+    check_lengths(columns)
+    complete = np.ones(len(ys[0].values), bool)
+    for column in columns:
+        complete &= column.flaws is None or np.isfinite(column.flaws)
+    if not complete.any():
+        raise FitError("there is no complete row to draw")
+    floats = np.array([column.part(complete).floats() for column in columns])
+    return floats[:-1].T, floats[-1]
+
+
+def _pyplot_figure() -> "Figure":
+    import matplotlib.pyplot as plt
+
+    figure = plt.figure()
+    # As the value of a notebook cell it is shown already, and pyplot must not show it again.
+    figure._repr_mimebundle_ = lambda **_: plt.close(figure)  # type: ignore[attr-defined]
+    return figure
+
+
+def _panels(figure: "Figure") -> Sequence["Axes"]:
+    figure.set_size_inches(7, 5.5)
+    figure.set_layout_engine("constrained")
+    top, bottom = figure.subplots(2, sharex=True, height_ratios=(3, 1))
+    bottom.axhline(0, color="grey", linewidth=0.8)
+    bottom.set_ylabel("residual")
+    for axes in (top, bottom):
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.2)
+    figure.align_ylabels()
+    return top, bottom
+
+
+def _scatter(axes: "Axes", x: Floats, y: Floats, colour: str) -> None:
+    """A mark for each point or, among many, for one point of each cell of a fine grid."""
+    if len(x) <= _FEW_POINTS:
+        size, alpha = (28, 0.85) if len(x) <= 100 else (12, 0.5)
+        axes.scatter(x, y, size, colour, alpha=alpha, linewidths=0, zorder=1.5)
+        return
+    column, row = (
+        ((values - values.min()) / (np.ptp(values) or 1) * (steps - 1)).astype(np.int64)
+        for values, steps in zip((x, y), _GRID, strict=True)
+    )
+    cells = column * _GRID[1] + row
+    counts = np.bincount(cells)
+    member = np.empty_like(counts)
+    member[cells] = np.arange(len(x))
+    shown, counts = member[counts > 0], counts[counts > 0]
+    from matplotlib.colors import LinearSegmentedColormap, to_rgb
+
+    rgb = np.array(to_rgb(colour))
+    shades = LinearSegmentedColormap.from_list("density", [(*rgb, 0.55), (*rgb * 0.35, 1)])
+    order = np.argsort(counts)
+    shown, density = shown[order], np.log(counts[order]) / np.log(max(counts.max(), 30))
+    axes.scatter(x[shown], y[shown], 11, shades(density), linewidths=0, rasterized=True, zorder=1.5)

@@ -1,0 +1,189 @@
+"""Text split into rows and cells, a block at a time, with no Python step for each cell."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numeric.errors import FitError
+
+Bytes = NDArray[np.uint8]
+Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+MAX_CELL_BYTES = 200
+MAX_ROW_BYTES = 1 << 22
+WHITESPACE = " "
+"""The separator that stands for any run of spaces and tabs."""
+
+_NEWLINE, _QUOTE, _SPACE, _TAB = b'\n" \t'
+_PREFIXES = np.tri(MAX_CELL_BYTES + 1, MAX_CELL_BYTES, -1, np.uint8) * np.uint8(255)
+_HASH = np.cumprod(np.full(MAX_CELL_BYTES // 8, 0x9E3779B97F4A7C15, np.uint64))
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole rows of a table. Row i is the `widths[i]` cells from number `firsts[i]` on."""
+
+    data: bytes
+    separator: str
+    first_line: int
+    starts: Indices
+    ends: Indices
+    firsts: Indices
+    widths: Indices
+    is_last: bool = False
+
+    def __len__(self) -> int:
+        return len(self.firsts)
+
+    def from_row(self, row: int) -> "Block":
+        return replace(self, firsts=self.firsts[row:], widths=self.widths[row:])
+
+    def line(self, row: int) -> int:
+        return self.first_line + self.data.count(b"\n", 0, self.starts[self.firsts[row]])
+
+    def row(self, row: int) -> list[str]:
+        cells = slice(self.firsts[row], self.firsts[row] + self.widths[row])
+        spans = zip(self.starts[cells].tolist(), self.ends[cells].tolist(), strict=True)
+        return [cell_text(self.data[start:end]) for start, end in spans]
+
+    def column(self, index: int) -> tuple[Bytes, Mask]:
+        """A column's cells as the rows of a zero-padded matrix, and which were too long for it."""
+        cells = self.firsts + index
+        starts = self.starts.take(cells, mode="clip")
+        lengths = (self.ends.take(cells, mode="clip") - starts) * (self.widths > index)
+        width = min(MAX_CELL_BYTES, (int(lengths.max(initial=1)) + 7) // 8 * 8)
+        windows = np.ndarray(len(self.data) - width, f"V{width}", self.data, strides=(1,))
+        matrix = windows[starts].view(np.uint8).reshape(-1, width)
+        matrix &= _PREFIXES[:, :width].take(lengths, axis=0, mode="clip")
+        return matrix, lengths > width
+
+    def has_text(self, rows: Mask, column: int = 0) -> Mask:
+        """Which of these rows have anything in `column` or to the right of it."""
+        found = rows & (self.widths > column)
+        if found.any():
+            text = np.frombuffer(self.data, np.uint8)
+            ink = (text > _SPACE) & (text != _QUOTE) & (text != ord(self.separator))
+            firsts, widths = self.firsts[found], self.widths[found]
+            spans = np.column_stack([self.starts[firsts + column], self.ends[firsts + widths - 1]])
+            found[found.copy()] = np.logical_or.reduceat(ink, spans.ravel())[::2]
+        return found
+
+    def rows_with(self, word: str) -> list[int]:
+        """The rows in which a word ends with these letters, in either case."""
+        if not len(self) or (
+            word[0].encode() not in self.data and word[0].upper().encode() not in self.data
+        ):
+            return []
+        lower = np.frombuffer(self.data, np.uint8) | 32
+        places = np.flatnonzero(lower == ord(word[0]))
+        for offset, letter in enumerate(word.encode()):
+            places = places[lower[places + offset] == letter]
+        places = places[lower[places + len(word)] - ord("a") >= 26]
+        rows = np.searchsorted(self.starts[self.firsts], places, side="right") - 1
+        return sorted(set(rows[rows >= 0].tolist()))
+
+
+def cell_text(cell: bytes) -> str:
+    """A cell without its padding and quotes."""
+    text = cell.decode(errors="surrogateescape").replace("\0", "").strip()
+    if len(text) > 1 and text[0] == '"' == text[-1]:
+        text = text[1:-1].replace('""', '"').strip()
+    return unicodedata.normalize("NFC", text)
+
+
+def equal_rows(matrix: Bytes) -> tuple[Indices, list[slice]]:
+    """An order of the rows that brings equal ones together, and its runs of equal rows."""
+    words = matrix.view(np.uint64)
+    index_mask = np.uint64((1 << len(words).bit_length()) - 1)
+    keys = np.zeros(len(words), np.uint64)
+    for word, multiplier in zip(words.T, _HASH, strict=False):
+        keys ^= keys >> np.uint64(29)
+        keys += word * multiplier
+    keys = keys & ~index_mask | np.arange(len(words), dtype=np.uint64)
+    keys.sort()  # Several times quicker than argsort. A collision only splits a run in two.
+    order = (keys & index_mask).view(np.int64)
+    changes = np.zeros(len(words) + 1, bool)
+    changes[[0, -1]] = True
+    for word in words.take(order, axis=0).T:
+        changes[1:-1] |= word[1:] != word[:-1]
+    return order, [slice(*run) for run in pairwise(np.flatnonzero(changes).tolist())]
+
+
+def split(data: bytes, separator: str, first_line: int = 1) -> tuple[Block, bytes]:
+    """Split the whole rows of `data`, and return what is left of it."""
+    padded = data + bytes(MAX_CELL_BYTES)
+    text = np.frombuffer(padded, np.uint8)
+    breaks = (text == _NEWLINE) | (text == ord(separator))
+    if separator == WHITESPACE:
+        breaks |= text == _TAB
+    ends = np.flatnonzero(breaks)
+    if b'"' in data:
+        ends = ends[~_quoted(text, breaks, ends, first_line)]
+    starts = np.concatenate([[0], ends + 1])
+    is_last = text[ends] == _NEWLINE
+    lasts = np.flatnonzero(is_last)
+    rest = data[ends[lasts[-1]] + 1 :] if len(lasts) else data
+    if separator == WHITESPACE:  # Gaps hold no cells, and a blank line is then no row.
+        kept = ends > starts[:-1]
+        starts, ends, lasts = starts[:-1][kept], ends[kept], np.cumsum(kept)[lasts] - 1
+        lasts = lasts[np.diff(lasts, prepend=-1) > 0]
+    widths = np.diff(lasts, prepend=-1)
+    return Block(padded, separator, first_line, starts, ends, lasts + 1 - widths, widths), rest
+
+
+def _quoted(text: Bytes, breaks: Mask, places: Indices, first_line: int) -> Mask:
+    """Which of `places` lie inside quotes, by the rules of the csv module.
+
+    An even run of quotes changes nothing. An odd run at the start of a cell opens or closes.
+    Any other odd run closes, or is an inch mark: either way, what follows it is outside.
+    """
+    quotes = np.flatnonzero(text == _QUOTE)
+    heads = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
+    lengths = np.diff(heads, append=len(quotes))
+    runs, lengths = quotes[heads[lengths & 1 == 1]], lengths[lengths & 1 == 1]
+    before = runs - 1
+    padding = np.flatnonzero((text[before] == _SPACE) & ~breaks[before])
+    while len(padding):
+        before[padding] -= 1
+        padding = padding[text[before[padding]] == _SPACE]
+    flips = breaks[before] | (before < 0)
+    count = np.cumsum(flips)
+    inside = np.concatenate([[False], (count - np.maximum.accumulate(count * ~flips)) & 1 == 1])
+    # A stray quote would swallow the rows up to the next one, which then closes in mid-cell.
+    after = runs + lengths
+    for run in np.flatnonzero(inside[:-1] & ~breaks[after] & (text[after] > _SPACE)):
+        if _NEWLINE in text[runs[run - 1] : runs[run]]:
+            raise _unclosed_quote(first_line + _lines(text[: runs[run - 1]]))
+    return np.repeat(inside, np.diff(np.searchsorted(places, runs), prepend=0, append=len(places)))
+
+
+def _lines(text: Bytes) -> int:
+    return int(np.count_nonzero(text == _NEWLINE))  # several times quicker than bytes.count
+
+
+def _unclosed_quote(line: int) -> FitError:
+    return FitError(f"line {line}: a quote opens a cell and does not close it")
+
+
+def blocks(chunks: Iterator[bytes], separator: str) -> Iterator[Block]:
+    """Split a text of any length. Its last two chunks make one block, which holds any footer."""
+    data, following, line = next(chunks), next(chunks, b""), 1
+    for chunk in chunks:
+        block, rest = split(data, separator, line)
+        line += _lines(np.frombuffer(data, np.uint8, len(data) - len(rest)))
+        if len(rest) > MAX_ROW_BYTES:
+            raise FitError(
+                f"line {line}: the row is over {MAX_ROW_BYTES >> 20} MB, or has an unclosed quote"
+            )
+        yield block
+        data, following = rest + following, chunk
+    data += following + b"\n"
+    block, rest = split(data, separator, line)
+    if rest:
+        raise _unclosed_quote(line + data.count(b"\n") - rest.count(b"\n"))
+    yield replace(block, is_last=True)

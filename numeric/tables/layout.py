@@ -1,0 +1,154 @@
+"""Where the table is in a text: its separator, its header and the columns asked for."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from numeric.errors import FitError
+from numeric.tables.cells import WHITESPACE, split
+from numeric.tables.sources import Source
+from numeric.tables.spelling import Status, Style, fold, is_value, reading
+
+HEAD_LINES = 250
+_SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
+_UNIT = r"(?i)[(\[].*[)\]]|[-:=]*|.*[/°%$€].*|[kcmµun]?(m|g|s|l|v|a|n|j|w|pa|hz)|min|h|years|days"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The table's data follow row `first_row` of the text. Nameless columns are col1, col2, ..."""
+
+    separator: str
+    names: list[str]
+    has_header: bool
+    first_row: int
+    titles: list[int]
+    value_columns: list[int]
+
+    def column(self, name: str) -> int:
+        """The column with exactly this name or, if there is none, with nearly this name."""
+        found = _matches(self.names, name)
+        if len(found) > 1:
+            places = " and ".join(str(index + 1) for index in found)
+            raise FitError(f"the header repeats {name!r}, in columns {places}; rename one")
+        if not found:
+            raise FitError(f"no column {name!r}; {self.listing()}")
+        return found[0]
+
+    def named_columns(self) -> list[int]:
+        """All but the columns that the header leaves blank, such as the index of a data frame."""
+        return [k for k, name in enumerate(self.names) if name or not self.has_header]
+
+    def listing(self) -> str:
+        names = [repr(self.name(k)) for k in sorted({*self.named_columns(), *self.value_columns})]
+        return f"the columns are {', '.join(names[:100])}{', ...' * (len(names) > 100)}"
+
+    def name(self, column: int) -> str:
+        return " ".join(self.names[column].split()) or f"col{column + 1}"
+
+
+def _matches(names: Sequence[str], name: str) -> list[int]:
+    exact = [k for k, other in enumerate(names) if other == name]
+    return exact or [
+        k for k, other in enumerate(names) if fold(other or f"col{k + 1}") == fold(name)
+    ]
+
+
+def find_layout(source: Source, head: bytes, wanted: Sequence[str]) -> Layout:
+    """Try each separator on the first lines, and keep the one that makes the most sense of them."""
+    head = b"\n".join(head.split(b"\n", HEAD_LINES)[:HEAD_LINES]) + b"\n"
+    if not head.strip():
+        raise FitError("there is no data")
+    declared = re.match(rb'(?i)"?sep=([!-~\t])', head)
+    known = source.separator or (declared and declared[1].decode())
+    separators = [known] if known else [s for s in _SEPARATORS if s.encode() in head or s == " "]
+    ranked = []
+    for separator in separators:
+        with suppress(FitError):  # Quotes make no sense under the wrong separator.
+            ranked.append(_try(head, separator, wanted, source.starts_with_header))
+    if len(ranked) < len(separators) and not any(rank[1] or rank[2] for rank, _ in ranked):
+        ranked.append(_try(head, separators[0], wanted, source.starts_with_header))
+    layout = max(ranked, key=lambda pair: pair[0])[1]
+    if not layout.value_columns and head.count(b"\0") > len(head) // 1000:
+        raise FitError("the file is not text, a workbook or Parquet; for UTF-16, give --encoding")
+    return layout
+
+
+def _try(
+    head: bytes, separator: str, wanted: Sequence[str], starts_with_header: bool
+) -> tuple[tuple[int, ...], Layout]:
+    block, _ = split(head, separator)
+    rows = [block.row(k) for k in range(len(block))] or [[]]
+    values = [{k for k, cell in enumerate(row) if cell and is_value(cell)} for row in rows]
+    # Titles hold numbers too, so the data are the rows of the pattern with the most numbers.
+    patterns = Counter(frozenset(found) for found in values for _ in found)
+    pattern = max(patterns, key=lambda p: (patterns[p], len(p)), default=frozenset())
+    first = next(k for k, found in enumerate(values) if found >= pattern)
+    headers = [_names(row, rows[first], separator) for row in rows]
+    holders = [
+        k
+        for k, names in enumerate(headers)
+        if wanted and (k <= first or not values[k]) and {*map(fold, wanted)} <= {*map(fold, names)}
+    ]
+    header = min(holders, key=lambda k: len(headers[k]) != len(rows[first]), default=None)
+    if starts_with_header:
+        header = 0
+    elif header is None:
+        header = _likely_header(headers[: first if pattern else 1], pattern)
+    if header is None:
+        start = next((k for k, found in enumerate(values) if found & pattern), 0)
+        names = [""] * len(rows[first])
+    else:
+        start, names = header + 1, headers[header]
+    body = [k for k in range(start, len(rows)) if values[k]]
+    value_columns = [
+        column
+        for column in range(len(names))
+        if _holds_values([rows[k][column] for k in body if column < len(rows[k])])
+    ]
+    titles = [
+        block.line(k)
+        for k in range(start - (header is not None))
+        if any(rows[k]) and not re.match(r"(?i)sep=?$|sep=.$", rows[k][0])
+    ]
+    rank = (
+        bool(holders),
+        len(names) > 1 and bool(body) and all(len(rows[k]) == len(names) for k in body),
+        len(names) > 1 and separator != WHITESPACE,
+        sum(len(rows[k][column]) for k in body for column in values[k] if len(rows[k]) > 1),
+    )
+    return rank, Layout(separator, names, header is not None, start, titles, value_columns)
+
+
+def _names(row: list[str], data: list[str], separator: str) -> list[str]:
+    """A row as a header, without a comment mark ("# x y") or a caption ("Data: x y")."""
+    if not row:
+        return row
+    if separator == WHITESPACE and len(row) == len(data) + 1 and re.fullmatch(r"\W+|.*:", row[0]):
+        return row[1:]
+    return [re.sub(r"^#\s*(?=\S)", "", row[0]), *row[1:]]
+
+
+def _likely_header(above: list[list[str]], pattern: frozenset[int]) -> int | None:
+    """The last row above the data that names its numbers, unless that row gives their units."""
+    named = {
+        k: [row[column] for column in pattern]
+        for k, row in enumerate(above)
+        if any(row) and all(column < len(row) and not is_value(row[column]) for column in pattern)
+    }
+    texts = [k for k, cells in named.items() if any(map(_is_text, cells)) or not pattern]
+    if not texts:
+        return None
+    last = texts[-1]
+    is_units = all(re.fullmatch(_UNIT, cell) for cell in named[last])
+    return last - 1 if is_units and last - 1 in texts and all(named[last - 1]) else last
+
+
+def _is_text(cell: str) -> bool:
+    return reading(cell, Style()) != Status.MISSING and not is_value(cell)
+
+
+def _holds_values(cells: list[str]) -> bool:
+    return sum(map(is_value, cells)) > sum(map(_is_text, cells))

@@ -1,0 +1,115 @@
+"""The fits of a table as text, as JSON and as a picture."""
+
+import json
+import math
+import re
+from typing import TYPE_CHECKING, Any
+
+from numeric.errors import FitError
+from numeric.plots import plot, show_dates
+from numeric.result import Fit
+from numeric.tables.fitting import Group, TableFit
+from numeric.tables.spelling import DATE
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_DRAWN_GROUPS = 10
+
+
+def as_text(table: TableFit) -> str:
+    sections = [_section(table, group) for group in table.groups]
+    used = sum(group.fit.n for group in table.groups if isinstance(group.fit, Fit))
+    counts = f"Rows: {used} used, {table.dropped} dropped"
+    counts += " for an empty or NA cell" * (table.dropped > 0)
+    counts += f", {table.filtered} left out by --where" * (table.filtered > 0)
+    text = "\n\n".join([*sections, "\n".join([f"{counts}.", *table.notes])])
+    # Names and labels come from the file, and must not steer the terminal.
+    return re.sub(r"[\0-\t\v-\x1f\x7f-\x9f\udc80-\udcff]", "\ufffd", text)
+
+
+def _section(table: TableFit, group: Group) -> str:
+    heading = [] if group.label is None else [f"[{_title(table, group)}]"]
+    if isinstance(group.fit, FitError):
+        return "\n".join([*heading, f"No fit: {group.fit}."])
+    y_name = group.fit.model.y_name
+    predictions = [
+        f"At {p['at']}: {y_name} = {p['y']:.7g}"
+        + (
+            ""
+            if math.isnan(p["low"])
+            else f", 95% prediction interval {p['low']:.7g} to {p['high']:.7g}"
+        )
+        for p in _predictions(table, group.fit)
+    ]
+    return "\n".join([*heading, group.fit.summary(), *[""] * bool(predictions), *predictions])
+
+
+def _title(table: TableFit, group: Group) -> str:
+    selection = table.selection
+    return "" if selection.by is None else f"{selection.layout.name(selection.by)} = {group.label}"
+
+
+def _predictions(table: TableFit, fit: Fit) -> list[dict[str, Any]]:
+    return [
+        {
+            "at": f"{', '.join(fit.model.x_names)} = {text}",
+            "y": float(fit.predict([point])[0]),
+            **{end: float(ys[0]) for end, ys in fit.interval([point])._asdict().items()},
+        }
+        for text, point in table.selection.points
+    ]
+
+
+def as_json(table: TableFit) -> str:
+    """One fit's fields or, with groups, a list of them under "groups". Undefined is null."""
+    fits = [_fields(table, group) for group in table.groups]
+    whole = fits[0] if table.selection.by is None else {"groups": fits}
+    whole |= {"dropped": table.dropped, "filtered": table.filtered, "notes": table.notes}
+    return json.dumps(_finite(whole), indent=2, allow_nan=False)
+
+
+def _fields(table: TableFit, group: Group) -> dict[str, Any]:
+    fit, label = group.fit, {} if group.label is None else {"group": group.label}
+    if isinstance(fit, FitError):
+        return {**label, "error": str(fit), "dropped": group.dropped}
+    predictions = _predictions(table, fit)
+    return {
+        **label,
+        "equation": fit.equation(),
+        "terms": fit.names,
+        "coef": fit.coef.tolist(),
+        "stderr": fit.stderr.tolist(),
+        "p_values": fit.p_values.tolist(),
+        "r_squared": fit.r_squared,
+        "residual_sd": fit.residual_sd,
+        **({"predictions": predictions} if predictions else {}),
+        "n": fit.n,
+        "dropped": group.dropped,
+    }
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def figure(table: TableFit) -> "Figure":
+    """All the fits in one picture. The table must have been read with `keep_points`."""
+    from matplotlib.figure import Figure
+
+    drawn = [(group.fit, group) for group in table.groups if isinstance(group.fit, Fit)]
+    if len(drawn) > MAX_DRAWN_GROUPS:
+        raise FitError(
+            f"--plot draws at most {MAX_DRAWN_GROUPS} groups, not {len(drawn)}; "
+            "choose some with --where"
+        )
+    picture = Figure()
+    for fit, group in drawn:
+        plot(fit, group.points[1:].T, group.points[0], figure=picture, label=_title(table, group))
+    if [table.selection.styles[x].unit for x in table.selection.xs] == [DATE]:
+        show_dates(picture.axes[1])
+    return picture

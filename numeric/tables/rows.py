@@ -1,0 +1,179 @@
+"""The fate of each row: used, dropped, filtered out, skipped as not data, or refused."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from numeric.errors import FitError
+from numeric.tables.cells import MAX_CELL_BYTES, WHITESPACE, Block, Indices, Mask
+from numeric.tables.conditions import OPERATORS
+from numeric.tables.request import Selection
+from numeric.tables.spelling import DATE, Status, fold, is_absent
+from numeric.tables.totals import Totals
+from numeric.tables.values import MAX_EXPONENT, Values, read_labels, read_values
+
+_LISTED_LINES = 5
+_TITLES = "Skipped LINES: above the table."
+_COMPLAINTS = {
+    Status.TEXT: "is not {kind}",
+    Status.MALFORMED: "is not {kind}",
+    Status.OTHER_MARK: "does not suit the column's decimal mark {mark!r}; see --decimal",
+    Status.OTHER_UNIT: "is not {kind}, as the rest of the column is",
+    Status.AMBIGUOUS_NUMBER: "is ambiguous: the mark may set off decimals or thousands; "
+    "give --decimal point or --decimal comma",
+    Status.AMBIGUOUS_DATE: "is ambiguous: give --dates day-first or --dates month-first",
+    Status.NO_SUCH_DATE: "is not a date or time that exists{order}",
+    Status.OUT_OF_RANGE: f"is beyond the limits of ±1.8e308, and ±{MAX_EXPONENT} for an exponent",
+    Status.TOO_LONG: f"is longer than the limit of {MAX_CELL_BYTES} bytes",
+}
+
+
+class Batch(NamedTuple):
+    """The used columns of a block."""
+
+    block: Block
+    values: dict[int, Values]
+    labels: dict[int, tuple[list[str], Indices]]
+
+    @classmethod
+    def read(cls, block: Block, selection: Selection) -> "Batch":
+        texts = {selection.by, *(t.column for t in selection.tests if isinstance(t.value, str))}
+        values = {k: read_values(block, k, style) for k, style in selection.styles.items()}
+        return cls(block, values, {k: read_labels(block, k) for k in texts if k is not None})
+
+
+class Screen:
+    """Picks the rows to fit from the batches of one table, in order, and accounts for the rest."""
+
+    def __init__(self, selection: Selection, keep_totals: bool) -> None:
+        self._selection, self._layout = selection, selection.layout
+        self._totals = None if keep_totals else Totals(self._layout.value_columns)
+        self._has_data = False
+        self._counts: Counter[str] = Counter()
+        self._lines: dict[str, list[int]] = defaultdict(list)
+        self.dropped = self.filtered = 0
+        if titles := self._layout.titles:
+            self._counts[_TITLES], self._lines[_TITLES] = len(titles), titles[:_LISTED_LINES]
+
+    def rows(self, batch: Batch) -> tuple[Mask, Mask]:
+        """The rows to fit, and those dropped for a missing cell."""
+        block, selection = batch.block, self._selection
+        status = np.array([values.status for values in batch.values.values()])
+        worst, is_empty = status.max(axis=0), (status != Status.VALUE).all(axis=0)
+        live = ~is_empty | block.has_text(is_empty)
+        self._skip_text(block, live, is_empty & (worst <= Status.TEXT), worst)
+        if self._totals:
+            numbers = np.array([batch.values[k].rough for k in (selection.y, *selection.xs)])
+            totals = self._totals.find(block, numbers, worst == Status.VALUE)
+            self._skip("a summary of other rows", block, live, totals)
+        self._check_widths(block, live)
+        unwanted, incomplete = self._apply_tests(batch)
+        self.filtered += int(np.count_nonzero(live & unwanted))
+        live &= ~unwanted
+        for row in np.flatnonzero(live & (worst >= Status.TEXT))[:1]:
+            column = next(k for k, v in batch.values.items() if v.status[row] >= Status.TEXT)
+            raise self._refusal(block, row, column, self._complaint(batch, row, column))
+        incomplete |= worst == Status.MISSING
+        if selection.weights is not None:
+            signs = batch.values[selection.weights].signs(0)
+            for row in np.flatnonzero(live & ~incomplete & (signs < 0))[:1]:
+                raise self._refusal(block, row, selection.weights, "is a negative weight")
+            self._skip(
+                "weight zero", block, live, np.flatnonzero(live & ~incomplete & (signs == 0))
+            )
+        self.dropped += int(np.count_nonzero(live & incomplete))
+        return live & ~incomplete, live & incomplete
+
+    def notes(self) -> list[str]:
+        return [
+            note.replace("LINES", _listed(lines, self._counts[note]))
+            for note, lines in self._lines.items()
+        ]
+
+    def _skip_text(self, block: Block, live: Mask, is_text: Mask, worst: Indices) -> None:
+        """Leave out comments, repeated headers, and rows of words before or after the data."""
+        is_words = live & is_text & ((worst == Status.TEXT) | (block.widths == 1))
+        header = [*map(fold, self._layout.names)]
+        for row in np.flatnonzero(is_words | (live & (worst == Status.TEXT))).tolist():
+            cells = block.row(row)
+            if re.match(r"#(?!#*$|\d)", cells[0]):
+                self._skip("a comment", block, live, [row])
+            elif [*map(fold, cells)] == header:
+                self._skip("the header again", block, live, [row])
+        is_words &= live
+        data = np.flatnonzero(live & ~is_words & ~is_text)
+        if len(data):
+            words = np.flatnonzero(is_words)
+            if not self._has_data:
+                self._skip("units or text above the data", block, live, words[words < data[0]])
+            if block.is_last:
+                self._skip("text below the data", block, live, words[words > data[-1]])
+            self._has_data = True
+
+    def _check_widths(self, block: Block, live: Mask) -> None:
+        width = len(self._layout.names)
+        is_short = live & (block.widths <= max(self._layout.named_columns(), default=0))
+        is_spaced = block.separator == WHITESPACE
+        for row in np.flatnonzero(block.has_text(live, width) | (is_short & is_spaced))[:1]:
+            raise FitError(
+                f"line {block.line(row)} has {block.widths[row]} cells where the table has "
+                f"{width} columns, so its values cannot be matched to them"
+            )
+        self._note(
+            "Too few cells in LINES: the last are taken as empty.", block, np.flatnonzero(is_short)
+        )
+
+    def _apply_tests(self, batch: Batch) -> tuple[Mask, Mask]:
+        """The rows that fail a condition, and those that lack a label which is needed."""
+        unwanted, unlabelled = np.zeros((2, len(batch.block)), bool)
+        for column, sign, value in self._selection.tests:
+            if isinstance(value, str):
+                labels, codes = batch.labels[column]
+                known = np.array([a == value or not is_absent(a) for a in labels], bool)[codes]
+                holds = np.array([OPERATORS[sign](a, value) for a in labels], bool)[codes]
+                unlabelled |= ~known
+            else:
+                values = batch.values[column]
+                known, holds = (
+                    values.status == Status.VALUE,
+                    OPERATORS[sign](values.signs(value), 0),
+                )
+            unwanted |= known & ~holds
+        if self._selection.by is not None:
+            labels, codes = batch.labels[self._selection.by]
+            unlabelled |= np.array([*map(is_absent, labels)], bool)[codes]
+        return unwanted, unlabelled
+
+    def _complaint(self, batch: Batch, row: int, column: int) -> str:
+        style = self._selection.styles[column]
+        kinds = {DATE: "a date", "": "a number"}
+        return _COMPLAINTS[Status(batch.values[column].status[row])].format(
+            kind=kinds.get(style.unit or "", f"a number with {style.unit}"),
+            mark=style.decimal,
+            order=f", read {'day' if style.day_first else 'month'} first"
+            * (not re.match(r"\d{4}", batch.block.row(row)[column])),
+        )
+
+    def _refusal(self, block: Block, row: int, column: int, complaint: str) -> FitError:
+        cell = block.row(row)[column]
+        shown = repr(cell[:40] + "..." * (len(cell) > 40))
+        return FitError(
+            f"line {block.line(row)}, column {self._layout.name(column)!r}: {shown} {complaint}"
+        )
+
+    def _skip(self, reason: str, block: Block, live: Mask, rows: Indices | list[int]) -> None:
+        live[rows] = False
+        self._note(f"Skipped LINES: {reason}.", block, rows)
+
+    def _note(self, note: str, block: Block, rows: Indices | list[int]) -> None:
+        if len(rows):
+            self._counts[note] += len(rows)
+            lines = self._lines[note]
+            lines += map(block.line, rows[: _LISTED_LINES - len(lines)])
+
+
+def _listed(lines: list[int], count: int) -> str:
+    more = f" and {count - len(lines)} more" * (count > len(lines))
+    return f"line{'s' * (count > 1)} {', '.join(map(str, lines))}{more}"

@@ -1,0 +1,153 @@
+"""Files of every kind as chunks of UTF-8 text, so that one reader serves them all."""
+
+import codecs
+import csv
+import io
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, BinaryIO
+
+from numeric.errors import FitError
+from numeric.tables.spelling import fold
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
+
+CHUNK_BYTES = 1 << 21
+CHUNK_CELLS = 1 << 17
+_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+Progress = Callable[[float | None], None]
+"""Is told what part of the file has been read, or None where its size is unknown."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """One table as text. What its format does not settle is None, and is found from the text."""
+
+    chunks: Iterator[bytes]
+    sheet: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    starts_with_header: bool = False
+
+
+def sources(
+    file: BinaryIO, names: Sequence[str], sheet: str | None, encoding: str | None, tell: Progress
+) -> list[Source]:
+    """The tables in a file, whose first bytes tell its kind. Parquet gives only `names`."""
+    head = file.read(CHUNK_BYTES)
+    if head.startswith(_WORKBOOK_MAGIC):
+        return _sheets(io.BytesIO(head + file.read()), sheet, tell)
+    if sheet is not None:
+        raise FitError("--sheet needs a workbook, and this file is not one")
+    if head.startswith(b"PAR1\x15"):
+        chunks = _parquet(file if file.seekable() else io.BytesIO(head + file.read()), names, tell)
+        return [Source(chunks, separator=",", decimal=".", starts_with_header=True)]
+    return [Source(_text(file, head, encoding or _encoding(head), tell))]
+
+
+def _encoding(head: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # Cut before a digit, so between characters. A table has too few words to tell code pages
+    # apart by language, so a one-byte probe makes this the first encoding that decodes it.
+    whole = len(head) == CHUNK_BYTES and re.compile(rb"(?s)(?:..)*?(?=\d)").match(head, 1 << 16)
+    sample = head[: whole.end()] if whole else head
+    encodings = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+    found = from_bytes(sample, 1, 1, 1.0, encodings, preemptive_behaviour=False).best()
+    if found is None:
+        raise FitError("the file is not text, a workbook or Parquet")
+    return found.encoding
+
+
+def _text(file: BinaryIO, head: bytes, encoding: str, tell: Progress) -> Iterator[bytes]:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise FitError(f"unknown encoding {encoding!r}") from None
+    characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
+    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+    size = os.fstat(file.fileno()).st_size
+    done = 0
+    for raw in chain([head], iter(lambda: file.read(CHUNK_BYTES), b"")):
+        done += len(raw)
+        text = decoder.decode(raw, final=len(raw) < CHUNK_BYTES).removeprefix("\ufeff")
+        yield text.encode(errors="surrogateescape")
+        tell(done / size if size >= done > 0 else None)
+
+
+def _sheets(file: BinaryIO, wanted: str | None, tell: Progress) -> list[Source]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(file)
+    except CalamineError as error:
+        raise FitError(f"the workbook is damaged, encrypted or not a workbook: {error}") from None
+    if wanted is None:
+        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    else:
+        names = [name for name in book.sheet_names if name == wanted]
+        names = names or [name for name in book.sheet_names if fold(name) == fold(wanted)]
+    if not names:
+        raise FitError(f"no sheet {wanted!r}; the sheets are {str(book.sheet_names)[1:-1]}")
+    return [Source(_sheet(book, name, tell), name, separator=",") for name in names]
+
+
+def _sheet(book: "CalamineWorkbook", name: str, tell: Progress) -> Iterator[bytes]:
+    from python_calamine import CalamineError, MergedCellsNotSupported
+
+    try:
+        try:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            merged = sheet.merged_cell_ranges
+        except MergedCellsNotSupported:
+            sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+        rows = sheet.to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise FitError(f"the sheet is damaged: {error}") from None
+    for (top, left), (bottom, _) in merged:  # A cell merged downwards belongs to each of its rows.
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    step = 1 + CHUNK_CELLS // (1 + sheet.width)
+    for start in range(0, len(rows), step):
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerows(map(_typed, row) for row in rows[start : start + step])
+        yield text.getvalue().encode()
+        tell(start / len(rows))
+
+
+def _typed(cell: object) -> str:
+    """A cell as one would type it: a float is the shortest decimal that rounds to it."""
+    text = str(cell)
+    if isinstance(cell, float):  # A fourth decimal keeps 1.234 from ever meaning a thousand.
+        return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
+    return " ".join(text.split())  # One line a row, so that messages give the sheet's row numbers.
+
+
+def _parquet(file: BinaryIO, names: Sequence[str], tell: Progress) -> Iterator[bytes]:
+    import polars as pl
+
+    try:
+        file.seek(0)
+        frame = pl.scan_parquet(file)
+        schema = frame.collect_schema()
+        flat = [name for name, kind in schema.items() if not kind.is_nested()]
+        flat = [name for name in flat if schema[name] not in (pl.Binary, pl.Duration)]
+        wanted = set(map(fold, names))
+        if wanted and wanted <= set(map(fold, flat)):
+            flat = [name for name in flat if fold(name) in wanted]
+        rows, step = frame.select(pl.len()).collect().item(), 16 * CHUNK_CELLS // (len(flat) or 1)
+        for start in range(0, rows or 1, step):
+            for k, part in enumerate(
+                frame.select(flat).slice(start, step).collect().iter_slices(step // 16)
+            ):
+                text = part.write_csv(include_header=start + k == 0, null_value="NA")
+                yield text.encode()
+            tell(start / (rows or 1))
+    except pl.exceptions.PolarsError as error:
+        raise FitError(f"the Parquet file is damaged: {error}") from None
