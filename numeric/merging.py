@@ -1,0 +1,84 @@
+"""Exact sums as a public value: gather them chunk by chunk, add them, then fit."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from numeric.columns import nearest
+from numeric.errors import FitError
+from numeric.inputs import read_data
+from numeric.result import Fit
+from numeric.solvers import exact
+from numeric.sums import Gram, nearest_root
+
+
+@dataclass(frozen=True, repr=False)
+class Sums:
+    """All that a fit needs from its rows, exactly, in memory that does not grow with them.
+
+    Sums add in any order and grouping to the same bits. They pickle, and `sum` adds a list.
+
+    >>> (Sums.of([0, 1], [1, 3]) + Sums.of([2.5], [6])).fit().coef
+    array([1., 2.])
+    """
+
+    _gram: Gram
+
+    @classmethod
+    def of(
+        cls,
+        x: Any,
+        y: Any,
+        degree: int = 1,
+        *,
+        weights: Any = None,
+        intercept: bool = True,
+        missing: str = "raise",
+        time_unit: str = "s",
+    ) -> "Sums":
+        """Sum a chunk of any length, even none. The arguments are those of `fit`."""
+        return cls(Gram.of(read_data(x, y, degree, weights, intercept, missing, time_unit)))
+
+    @property
+    def n(self) -> int:
+        """The number of rows summed."""
+        return self._gram.n
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(self._gram + other._gram) if isinstance(other, Sums) else NotImplemented
+
+    def __radd__(self, other: int) -> "Sums":
+        return self if other == 0 else NotImplemented
+
+    def __repr__(self) -> str:
+        model = self._gram.model
+        return f"<Sums of {self.n} rows: {model.y_name} on {', '.join(model.term_names())}>"
+
+    def fit(self) -> Fit:
+        """The fit that `numeric.fit` gives on all the rows at once."""
+        coef, solution = exact.solve(self._gram)
+        return Fit(coef, self.n, "exact", self._gram.model, solution)
+
+
+class Moments(NamedTuple):
+    """Means, standard deviations and covariance with divisor N, and the correlation ρ."""
+
+    mean_x: float
+    mean_y: float
+    sigma_x: float
+    sigma_y: float
+    covariance: float
+    rho: float
+    n: int
+
+
+def moments_of(sums: Sums) -> Moments:
+    gram = sums._gram
+    if gram.model.width != 2:
+        raise FitError(f"moments need one x column, not {len(gram.model.x_names)}")
+    if not gram.n:
+        raise FitError("too few rows: the data is empty or has no usable row")
+    xx, yy, xy = gram.covariance(1, 1), gram.covariance(2, 2), gram.covariance(1, 2)
+    rho = nearest_root(xy**2 / (xx * yy)) * (-1 if xy < 0 else 1) if xx and yy else math.nan
+    means = nearest(gram.mean(1)), nearest(gram.mean(2))
+    return Moments(*means, nearest_root(xx), nearest_root(yy), nearest(xy), rho, gram.n)

@@ -1,0 +1,204 @@
+"""What a fit returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from numeric import student
+from numeric.columns import Column, Floats, labelled, read
+from numeric.curve import Curve
+from numeric.errors import FitError
+from numeric.inputs import check_lengths, choose, default_names
+from numeric.model import Model
+from numeric.solvers.exact import Solution
+from numeric.summary import Summary, Terms, centred_terms, equation, summarise
+
+
+class Interval(NamedTuple):
+    """The two ends of an interval, each shaped like the values that it surrounds."""
+
+    low: Any
+    high: Any
+
+
+def frozen(values: Any) -> Floats:
+    array = np.asarray(values, np.float64)
+    array.setflags(write=False)
+    return array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A least-squares fit. It is immutable, and keeps no reference to the data.
+
+    A statistic that the data does not define is NaN.
+
+    Attributes:
+        coef: The coefficients, constant first, in the caller's own x.
+        n: The number of rows used: not dropped, and not of weight zero.
+        method: The name of the solver.
+        model: The `x_names`, `y_name`, `degree` and `intercept` of the fit.
+    """
+
+    coef: Floats
+    n: int
+    method: str
+    model: Model
+    _source: Solution | Callable[[], Solution]
+    _certified: Floats | None = None  # `Solution.statistics`, if the filter already has them
+
+    def __post_init__(self) -> None:
+        self.coef.setflags(write=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fit, tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def _solution(self) -> Solution:
+        return self._source() if callable(self._source) else self._source
+
+    @cached_property
+    def _curve(self) -> Curve:
+        return Curve(self._solution)
+
+    @cached_property
+    def _statistics(self) -> Floats:
+        return frozen(self._solution.statistics() if self._certified is None else self._certified)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The name of each coefficient's term."""
+        return self.model.term_names()
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        """The rows used, less the coefficients."""
+        return self.n - len(self.coef)
+
+    @property
+    def rss(self) -> float:
+        """The (weighted) sum of squared residuals."""
+        return float(self._statistics[0])
+
+    @property
+    def residual_sd(self) -> float:
+        """S_y/x, the root of RSS over the degrees of freedom."""
+        return float(self._statistics[1])
+
+    @property
+    def r_squared(self) -> float:
+        """1 − RSS/TSS. Without an intercept TSS is uncentred: Σy²."""
+        return float(self._statistics[2])
+
+    @property
+    def stderr(self) -> Floats:
+        """The coefficients' standard errors."""
+        return self._statistics[3:]
+
+    @cached_property
+    def cov(self) -> Floats:
+        """The coefficients' covariance matrix."""
+        solution = self._solution
+        return frozen([[*map(solution.covariance, row)] for row in solution.inverse.tolist()])
+
+    @cached_property
+    def t_values(self) -> Floats:
+        """Each coefficient over its standard error."""
+        with np.errstate(all="ignore"):
+            return frozen(self.coef / self.stderr)
+
+    @cached_property
+    def p_values(self) -> Floats:
+        """Two-sided, for the hypothesis that a coefficient is zero."""
+        return frozen([student.p_value(t, self.degrees_of_freedom) for t in self.t_values.tolist()])
+
+    def coef_interval(self, level: float = 0.95) -> Interval:
+        """The confidence interval of each coefficient."""
+        margin = self._critical(level) * self.stderr
+        return Interval(self.coef - margin, self.coef + margin)
+
+    def predict(self, x: Any) -> Any:
+        """The fitted value at x: a float for one point, an array for several, NaN for a gap.
+
+        It does not use the rounded `coef`, so it stays accurate where their terms cancel.
+        """
+        columns, shape = self._points(x)
+        return _shaped(self._curve.values(columns), shape)
+
+    def interval(
+        self, x: Any, kind: str = "prediction", level: float = 0.95, *, weights: Any = 1
+    ) -> Interval:
+        """Where a new observation ("prediction") or the true curve ("confidence") lies at x.
+
+        `weights` are those of the new observations.
+        """
+        choose("kind", kind, ("prediction", "confidence"))
+        critical = self._critical(level)
+        columns, shape = self._points(x)
+        error_of_mean = self._solution.deviation(fmpq(1) / self._solution.gram[0, 0])
+        error = error_of_mean * np.sqrt(self._curve.leverages(columns))
+        if kind == "prediction":
+            new_weights = read(weights, "weights").reshape(-1).floats()
+            if new_weights.size not in (1, error.size) or not (new_weights > 0).all():
+                raise FitError("weights must be one positive number, or one for each point")
+            error = np.hypot(error, self.residual_sd / np.sqrt(new_weights))
+        middle, margin = self._curve.values(columns), critical * error
+        return Interval(_shaped(middle - margin, shape), _shaped(middle + margin, shape))
+
+    def equation(self) -> str:
+        """The fitted equation, centred if its raw coefficients would mislead."""
+        return equation(self._curve, centred_terms(self._curve) or self._terms())
+
+    def summary(self) -> Summary:
+        """The equation, its terms and its statistics: text that Jupyter shows as a table."""
+        return summarise(self._curve, self._terms(), self._statistics[:3].tolist(), self.method)
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary().html
+
+    def _terms(self) -> Terms:
+        return Terms(self.names, self.coef.tolist(), self.stderr.tolist())
+
+    def _critical(self, level: float) -> float:
+        if not isinstance(level, Real) or not 0 < float(level) < 1:
+            raise FitError(f"level must be between 0 and 1, such as 0.95, not {level!r}")
+        return student.critical(float(level), self.degrees_of_freedom)
+
+    def _points(self, x: Any) -> tuple[list[Column], tuple[int, ...]]:
+        """The columns of new points, in the fit's order, and the shape of one value a point."""
+        names, unit = self.model.x_names, self.model.time_unit
+        if (pairs := labelled(x)) is None:
+            whole = read(x, "x", unit)
+            shape = whole.values.shape
+            if len(names) > 1 or (len(shape) == 2 and shape[1] == 1):
+                if shape[-1:] != (len(names),):
+                    raise FitError(f"x must have {len(names)} columns, but its shape is {shape}")
+                shape = shape[:-1]
+            table = whole.reshape(-1, len(names))
+            columns = [table.part(np.s_[:, j]) for j in range(len(names))]
+        else:
+            given = dict(pairs)
+            if absent := [name for name in names if name not in given]:
+                if names != default_names(len(given)):
+                    raise FitError(f"x lacks {', '.join(absent)}; it has {', '.join(given)}")
+                given = dict(zip(names, given.values(), strict=True))
+            columns = [read(given[name], name, unit) for name in names]
+            shape = columns[0].values.shape
+            columns = [column.reshape(-1) for column in columns]
+            check_lengths(columns)
+        for name, column, clock in zip(names, columns, self.model.clocks, strict=False):
+            if column.clock not in ("", clock):
+                raise FitError(f"{name} holds times of a kind that the fit was not made on")
+        return columns, shape
+
+
+def _shaped(values: Floats, shape: tuple[int, ...]) -> Any:
+    return values.reshape(shape) if shape else float(values[0])

@@ -1,0 +1,137 @@
+"""Solve the normal equations in rationals, and round each result once.
+
+Error: none but that last rounding. No data defeats it; a design that has no single answer, or
+whose answer would only describe the rounding of its columns, is refused.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from numeric.columns import Floats, nearest
+from numeric.errors import FitError
+from numeric.sums import Gram, nearest_root, rational
+
+NOISE = 2  # how many of a column's own roundings count as no information
+
+
+class Solution:
+    """Everything that follows from a Gram matrix, for its best coefficients or for given ones."""
+
+    def __init__(self, gram: Gram, coef: Sequence[float] | None = None) -> None:
+        self.gram, self.coef, self.model = gram, coef, gram.model
+        self.freedom = gram.n - len(gram.model.fitted)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Solution, (self.gram, self.coef)
+
+    def part(self, rows: Sequence[int], columns: Sequence[int]) -> fmpq_mat:
+        entries, size = self.gram.entries, self.model.width + 1
+        values = [entries[i * size + j] for i in rows for j in columns]
+        return fmpq_mat(len(rows), len(columns), values)
+
+    @cached_property
+    def normal(self) -> fmpq_mat:
+        return self.part(self.model.fitted, self.model.fitted)
+
+    @cached_property
+    def inverse(self) -> fmpq_mat:
+        return self.normal.inv()
+
+    @cached_property
+    def beta(self) -> fmpq_mat:
+        if self.coef is not None:
+            return fmpq_mat([[rational(value)] for value in self.coef])
+        return self.normal.solve(self.part(self.model.fitted, [self.model.width]))
+
+    @cached_property
+    def rss(self) -> fmpq:
+        slack = self.normal * self.beta - 2 * self.part(self.model.fitted, [self.model.width])
+        return self.gram[-1, -1] + (self.beta.transpose() * slack)[0, 0]
+
+    def covariance(self, factor: fmpq) -> float:
+        """An entry of the coefficients' covariance, from that entry of the inverse."""
+        return nearest(self.rss / self.freedom * factor) if self.freedom else math.nan
+
+    def deviation(self, factor: fmpq) -> float:
+        """The standard error of an estimate whose variance is `factor` residual variances."""
+        return nearest_root(self.rss / self.freedom * factor) if self.freedom else math.nan
+
+    def statistics(self) -> Floats:
+        """RSS, the residual standard deviation, R², then the standard errors."""
+        gram = self.gram
+        tss = gram.covariance(-1, -1) * gram[0, 0] if self.model.intercept else gram[-1, -1]
+        r_squared = nearest(1 - self.rss / tss) if tss else math.nan
+        errors = [self.deviation(self.inverse[i, i]) for i in range(self.inverse.nrows())]
+        return np.array([nearest(self.rss), self.deviation(fmpq(1)), r_squared, *errors])
+
+
+def solve(gram: Gram) -> tuple[Floats, Solution]:
+    """The correctly rounded coefficients, or a FitError that says why there are none."""
+    model, needed = gram.model, len(gram.model.fitted)
+    if gram.n < needed:
+        found = f"only {gram.n} usable" if gram.n else "the data is empty or has no usable row"
+        raise FitError(f"too few rows: {found}, for {needed} coefficient{'s' * (needed > 1)}")
+    solution = Solution(gram)
+    if model.degree:
+        _check_columns(solution)
+    try:
+        coef = [nearest(value) for value in solution.beta.entries()]
+    except ZeroDivisionError:
+        raise FitError(
+            f"too few distinct values: degree {model.degree} needs {needed} different "
+            f"{'' if model.intercept else 'nonzero '}values of {model.x_names[0]}, "
+            "or its powers are linearly dependent"
+        ) from None
+    for index, value in enumerate(coef):
+        if math.isinf(value):
+            raise FitError(
+                f"the coefficient of {model.term_names()[index]} overflows: "
+                "it is too large for a float, so rescale x or y"
+            )
+    return np.array(coef), solution
+
+
+def _check_columns(solution: Solution) -> None:
+    """Refuse columns that are constant or dependent, exactly or to within their rounding.
+
+    Powers are left out of it: they are taken exactly, so they add no rounding.
+    """
+    gram, model = solution.gram, solution.model
+    noise = [rational(NOISE * rounding) ** 2 for rounding in model.roundings]
+    noise = [share * gram[j, j] for j, share in enumerate(noise, 1)]
+    several = len(noise) > 1
+    spreads = []
+    for j, name in enumerate(model.x_names, 1):
+        spread = gram[j, j] - gram[0, j] ** 2 / gram[0, 0] if model.intercept else gram[j, j]
+        if spread <= noise[j - 1]:
+            how = " to within its rounding" if spread else "" if gram[j, j] else " at zero"
+            effect = "the columns are linearly dependent" if several else "it gives no slope"
+            raise FitError(f"{name} is constant{how}, so {effect}")
+        spreads.append(spread)
+    if not several:
+        return
+
+    first = int(model.intercept)
+    try:
+        # 1 / inverse[j, j] is what is left of column j once the others have explained it.
+        shares = [solution.inverse[j, j] * size for j, size in enumerate(noise, first)]
+    except ZeroDivisionError:
+        relations, how = solution.normal.numer_denom()[0].nullspace()[0], ""
+        worst = 0
+    else:
+        if sum(shares) < 1:
+            return
+        relations, how = solution.inverse, " to within their rounding"
+        worst = first + shares.index(max(shares))
+    parts = [relations[j, worst] ** 2 * spread for j, spread in enumerate(spreads, first)]
+    # In a relation that holds only roughly, every other column has some tiny part by chance.
+    least = max(parts) * rational(max(model.roundings)) if how else 0
+    names = [name for name, part in zip(model.x_names, parts, strict=True) if part > least]
+    raise FitError(
+        f"columns are linearly dependent{how}: {', '.join(names)}; leave one of them out"
+    )

@@ -1,0 +1,83 @@
+"""The exact sums that decide a fit, and the rounding of what follows from them."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from operator import add
+from typing import Any
+
+from flint import fmpq
+
+from numeric.columns import nearest
+from numeric.errors import FitError
+from numeric.inputs import Data
+from numeric.limbs import MAX_ROWS, block_sums
+from numeric.model import Model
+
+BLOCK_VALUES = 2**17  # how many numbers' limbs are held at once
+
+
+@dataclass(frozen=True)
+class Gram:
+    """Σ w·a·b for every pair a, b among the terms and then y. `gram[-1, -1]` is Σ w·y²."""
+
+    model: Model
+    n: int
+    entries: tuple[fmpq, ...]  # row by row
+
+    @classmethod
+    def of(cls, data: Data) -> "Gram":
+        model = data.model
+        size = model.width + 1
+        n, total = 0, (fmpq(0),) * size**2
+        # A power k is as long as k numbers.
+        length = size + model.degree**2 // 2
+        for block in data.blocks(min(MAX_ROWS // 2, BLOCK_VALUES // length)):
+            sums, units = block_sums(block, model.degree, model.weighted)
+            for j, column in enumerate(data.columns):
+                if column.scale != 1:
+                    units[j] *= rational(column.scale)
+            weight = units.pop() if model.weighted else 1
+            units = [fmpq(1), *(units[j] ** k for j, k in model.powers), units[-1]]
+            scales = (a * b for a in [weight * unit for unit in units] for b in units)
+            entries = tuple(scale * value for scale, value in zip(scales, sums, strict=True))
+            total = tuple(map(add, total, entries)) if n else entries
+            n += len(block[0])
+        return cls(model, n, total)
+
+    def __add__(self, other: "Gram") -> "Gram":
+        a, b = self.model, other.model
+        for field in ("degree", "intercept", "x_names", "y_name", "time_unit"):
+            if (ours := getattr(a, field)) != (theirs := getattr(b, field)):
+                raise FitError(f"cannot add sums that differ in {field}: {ours!r} and {theirs!r}")
+        if not (self.n and other.n):
+            return self if self.n else other
+        if a.clocks != b.clocks:
+            raise FitError("cannot add sums of times to sums of plain numbers")
+        roundings = tuple(map(max, a.roundings, b.roundings))
+        model = a._replace(weighted=a.weighted or b.weighted, roundings=roundings)
+        return Gram(model, self.n + other.n, tuple(map(add, self.entries, other.entries)))
+
+    def __getitem__(self, pair: tuple[int, int]) -> fmpq:
+        size = self.model.width + 1
+        return self.entries[pair[0] % size * size + pair[1] % size]
+
+    def mean(self, term: int) -> fmpq:
+        return self[0, term] / self[0, 0]
+
+    def covariance(self, a: int, b: int) -> fmpq:
+        """With divisor N, or Σw."""
+        return self[a, b] / self[0, 0] - self.mean(a) * self.mean(b)
+
+
+def rational(value: Any) -> fmpq:
+    return fmpq(*value.as_integer_ratio())
+
+
+def nearest_root(value: fmpq) -> float:
+    """The float nearest the square root of a rational that is not negative."""
+    top, bottom = int(value.numerator), int(value.denominator)
+    shift = max(0, 60 - (top.bit_length() - bottom.bit_length()) // 2)
+    root = math.isqrt((top << 2 * shift) // bottom)
+    # An odd last bit stands for any remainder, so that the second rounding cannot meet a false tie.
+    return nearest(Fraction(root | (root * root * bottom != top << 2 * shift), 1 << shift))
