@@ -2,8 +2,22 @@
 
 from numeric.columns import Scaled
 from numeric.errors import FitError
-from numeric.fitting import METHODS, fit, moments
+from numeric.fitting import METHODS, fit, fit_many, moments
 from numeric.merging import Moments, Sums
-from numeric.result import Fit, Interval
+from numeric.plots import plot
+from numeric.result import Fit, Fits, Interval
 
-__all__ = ["METHODS", "Fit", "FitError", "Interval", "Moments", "Scaled", "Sums", "fit", "moments"]
+__all__ = [
+    "METHODS",
+    "Fit",
+    "FitError",
+    "Fits",
+    "Interval",
+    "Moments",
+    "Scaled",
+    "Sums",
+    "fit",
+    "fit_many",
+    "moments",
+    "plot",
+]

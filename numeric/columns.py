@@ -1,11 +1,12 @@
 """Turn whatever holds a user's numbers into columns, without changing any number."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,13 +58,16 @@ class Column(NamedTuple):
     scale: Fraction | int = 1
     clock: str = ""  # "M" for instants and "m" for durations, as in numpy
 
-    def part(self, index: Any, name: str | None = None) -> "Column":
-        flaws = None if self.flaws is None else self.flaws[index]
-        return Column(name or self.name, self.values[index], flaws, *self[3:])
+    def map(self, move: Callable[[Array], Array], name: str = "") -> "Column":
+        """Rearrange the values and their flaws alike."""
+        flaws = None if self.flaws is None else move(self.flaws)
+        return Column(name or self.name, move(self.values), flaws, *self[3:])
+
+    def part(self, index: Any, name: str = "") -> "Column":
+        return self.map(itemgetter(index), name)
 
     def reshape(self, *shape: int) -> "Column":
-        flaws = None if self.flaws is None else self.flaws.reshape(shape)
-        return self._replace(values=self.values.reshape(shape), flaws=flaws)
+        return self.map(lambda array: array.reshape(shape))
 
     def floats(self) -> Floats:
         """The values, to within an ulp or two."""

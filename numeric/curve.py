@@ -27,7 +27,8 @@ class Curve:
             centred = model.intercept and model.degree
             mean = gram.mean(j) if centred else fmpq(0)
             square = gram.covariance(j, j) if centred else gram[j, j] / gram[0, 0]
-            bits = (square.numerator.bit_length() - square.denominator.bit_length()) // 2
+            bits = square.p.bit_length() - square.q.bit_length()
+            bits = (bits - (square < fmpq(2) ** bits)) // 2  # ⌊log₂ σ⌋
             # The centre is a short decimal, so that a summary can print it exactly.
             step = Fraction(10) ** (bits * 30103 // 100000)
             self.centres.append(round(Fraction(int(mean.p), int(mean.q)) / step) * step)

@@ -1,11 +1,18 @@
 """The public calls: each reads its input and picks the way to the answer."""
 
+from functools import partial
 from typing import Any
 
-from numeric.inputs import choose, read_data
+import numpy as np
+
+from numeric import distributed
+from numeric.columns import read
+from numeric.errors import FitError
+from numeric.inputs import Data, choose, read_data
 from numeric.merging import Moments, Sums, moments_of
-from numeric.result import Fit
+from numeric.result import Fit, Fits, frozen
 from numeric.solvers import exact, floating
+from numeric.solvers.filter import driver
 from numeric.sums import Gram
 
 METHODS = ("exact", *floating.METHODS)
@@ -22,16 +29,106 @@ def fit(
     missing: str = "raise",
     time_unit: str = "s",
 ) -> Fit:
-    """Fit y to a polynomial in x, or to several columns, by least squares."""
+    """Fit y to a polynomial in x, or to several columns, by least squares.
+
+    By default each coefficient is the float nearest the true solution for the numbers as given.
+
+    >>> fit([1e9, 1e9 + 1, 1e9 + 2], [1, 3, 5]).coef.tolist()
+    [-1999999999.0, 2.0]
+
+    Args:
+        x: One column, an array of shape (n, columns), a data frame, or {name: column}. A column
+            is a list, a numpy, masked or Dask array, a pandas or polars series, or a `Scaled`.
+        y: One column, or {name: column} to name it.
+        degree: Of the polynomial, up to 50. Several columns take degree 1.
+        weights: They multiply the squared residuals. A row of weight zero is ignored.
+        intercept: Whether to fit a constant term.
+        method: "exact", or a textbook method in floats: "sums", "normal", "qr" or "svd".
+        missing: "raise", or "drop" to leave out rows with a NaN, None, null or masked value.
+        time_unit: What dates (since 1970 UTC) and durations are counted in: a numpy unit from
+            "ns" to "W".
+
+    Raises:
+        FitError: The input is malformed, or has no single answer. The message names the cause.
+    """
     choose("method", method, METHODS)
+    if distributed.any_dask(x, y, weights):
+        if method != "exact":
+            raise FitError(f'method="{method}" needs the data in memory; Dask data needs "exact"')
+        options: dict[str, Any] = {"intercept": intercept, "missing": missing}
+        return Sums.of(x, y, degree, weights=weights, time_unit=time_unit, **options).fit()
     data = read_data(x, y, degree, weights, intercept, missing, time_unit)
-    result = Sums(Gram.of(data)).fit()
+    best = _exact_fit(data)
     if method == "exact":
-        return result
+        return best
     coef = floating.solve(data, method)
-    return Fit(coef, result.n, method, data.model, exact.Solution(result._solution.gram, [*coef]))
+    return Fit(coef, best.n, method, data.model, exact.Solution(best._solution.gram, [*coef]))
+
+
+def fit_many(
+    x: Any,
+    y: Any,
+    degree: int = 1,
+    *,
+    weights: Any = None,
+    intercept: bool = True,
+    missing: str = "raise",
+    time_unit: str = "s",
+) -> Fits:
+    """Fit each row of y, which is (groups, n), to the same bits as `fit` would.
+
+    x and the weights have y's shape, or are one row that all groups share. With
+    `missing="drop"`, NaN pads groups of different lengths.
+
+    >>> fit_many([0, 1, 2], [[1, 3, 5], [4, 3, 2]]).coef.tolist()
+    [[1.0, 2.0], [4.0, -1.0]]
+
+    Raises:
+        FitError: As for `fit`, naming the first group that cannot be fitted.
+    """
+    model = read_data(
+        [], [], degree, None if weights is None else [], intercept, missing, time_unit
+    ).model
+    sources = {"x": x, "y": y} | ({} if weights is None else {"weights": weights})
+    columns = [read(source, name, time_unit) for name, source in sources.items()]
+    shape = columns[1].values.shape
+    if len(shape) != 2:
+        raise FitError(f"y must have the shape (groups, n), not {shape}")
+    for column in columns:
+        if column.values.shape not in (shape, shape[1:], (1, shape[1])):
+            raise FitError(
+                f"{column.name} and y differ in shape: {column.values.shape} and {shape}"
+            )
+    columns = [column.map(partial(np.broadcast_to, shape=shape)) for column in columns]
+    model = model._replace(roundings=(columns[0].rounding,))
+    count = len(model.fitted)
+    results = np.full((shape[0], 2 * count + 3), np.nan)
+    driver.solve_groups(model, columns, results)
+    for group in np.flatnonzero(np.isnan(results[:, 0])):
+        data = Data(model, [column.part(group) for column in columns], missing == "drop", None)
+        try:
+            one = _exact_fit(data)
+        except FitError as error:
+            raise FitError(f"in group {group}: {error}") from None
+        results[group] = np.concatenate([one.coef, one._statistics])
+    results = frozen(results)
+    return Fits(results[:, :count], results[:, count + 3 :], *results[:, count : count + 3].T)
 
 
 def moments(x: Any, y: Any, *, weights: Any = None, missing: str = "raise") -> Moments:
-    """The means, σ_X, σ_Y, covariance (divisor N) and ρ, each correctly rounded."""
+    """The means, σ_X, σ_Y, covariance (divisor N) and ρ, each correctly rounded.
+
+    ρ is NaN if x or y is constant.
+
+    >>> moments([0, 2], [1, 5])
+    Moments(mean_x=1.0, mean_y=3.0, sigma_x=1.0, sigma_y=2.0, covariance=2.0, rho=1.0, n=2)
+    """
     return moments_of(Sums.of(x, y, weights=weights, missing=missing))
+
+
+def _exact_fit(data: Data) -> Fit:
+    if not (answer := driver.solve(data)):
+        return Sums(Gram.of(data)).fit()
+    n, results, solution = answer
+    count = (len(results) - 3) // 2
+    return Fit(results[:count], n, "exact", data.model, solution, results[count:])

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, cast
 
+from numeric import distributed
 from numeric.columns import nearest
 from numeric.errors import FitError
 from numeric.inputs import read_data
@@ -37,6 +39,11 @@ class Sums:
         time_unit: str = "s",
     ) -> "Sums":
         """Sum a chunk of any length, even none. The arguments are those of `fit`."""
+        if distributed.any_dask(x, y, weights):
+            summer = partial(
+                cls.of, degree=degree, intercept=intercept, missing=missing, time_unit=time_unit
+            )
+            return cast(Sums, distributed.reduce(summer, x, y, weights))
         return cls(Gram.of(read_data(x, y, degree, weights, intercept, missing, time_unit)))
 
     @property

@@ -26,6 +26,16 @@ class Interval(NamedTuple):
     high: Any
 
 
+class Fits(NamedTuple):
+    """The results of `fit_many`, as in `Fit`, each with one row or entry for each group."""
+
+    coef: Floats
+    stderr: Floats
+    rss: Floats
+    residual_sd: Floats
+    r_squared: Floats
+
+
 def frozen(values: Any) -> Floats:
     array = np.asarray(values, np.float64)
     array.setflags(write=False)

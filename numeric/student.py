@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-# The exp-sinh rule: ∫₀^∞ f(s) ds ≈ Σ weight·f(node), for any smooth f that decays on a scale near 1.
+# The exp-sinh rule: ∫₀^∞ f(s) ds ≈ Σ weight·f(node), for a smooth f that decays on a scale near 1.
 _STEPS = np.arange(-4 * 32, 4 * 32 + 1) / 32
 _NODES = np.exp(np.pi / 2 * np.sinh(_STEPS))
 _WEIGHTS = _NODES * np.pi / 2 * np.cosh(_STEPS) / 32

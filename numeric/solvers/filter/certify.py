@@ -1,0 +1,160 @@
+"""Solve enclosed sums in double-double, and keep the answer only if its rounding is certain.
+
+docs/reference/exact-solver.md proves the bounds, and uses the same letters.
+"""
+
+import math
+
+from numeric.columns import Floats
+from numeric.solvers.filter.double import (
+    Pair,
+    add,
+    divide,
+    get,
+    increase,
+    inner,
+    multiply,
+    negate,
+    put,
+    root,
+)
+from numeric.solvers.filter.enclose import (
+    COUNTS,
+    NEXT_PILOT,
+    PILOT,
+    SHIFT,
+    SIZES,
+    Shape,
+    pilot_error,
+    relative_error,
+    subtract,
+)
+
+FACTORS, CARRIED = -2, -1  # the rows that follow the Gram matrix in the bordered one
+SAFETY = 4  # covers every second-order term, and the rounding of the bounds themselves
+CLOSE_FIT = 2.0**26  # past this ratio of s² to RSS, subtract a pilot fit from y
+
+
+@inner
+def _border(shape: Shape, traits: Floats, plan: Floats, totals: Floats, matrix: Floats) -> None:
+    """Copy the Gram matrix, and append two columns v for each coefficient vᵀβ that is wanted.
+
+    The first picks a coefficient of the shifted terms; the second, one in the caller's own x.
+    """
+    degree, size = shape[1], totals.shape[2]
+    last = size - 1
+    matrix.fill(0.0)
+    for a in range(size):
+        for b in range(a, size):
+            if degree > 1 and b < last:
+                put(totals, a, b, get(totals, (a + b) // 2, (a + b + 1) // 2))
+            put(matrix, a, b, get(totals, a, b))
+    gain = (1.0, 0.0)
+    for a in range(last):
+        column = size + 2 * a + 1
+        matrix[0, a, column - 1] = 1.0
+        if a:
+            own = a - 1 if degree == 1 else 0
+            gain = multiply((traits[own, 0], traits[own, 1]), (1.0, 0.0) if degree == 1 else gain)
+        power, binomial = (1.0, 0.0), 1.0
+        for b in range(a, last if degree > 1 or a == 0 else a + 1):
+            if b > a and degree == 1:
+                power = (-plan[SHIFT, b], 0.0)
+            elif b > a:
+                power, binomial = multiply(power, (-plan[SHIFT, 1], 0.0)), binomial * b / (b - a)
+            entry = multiply(multiply(power, (binomial, 0.0)), gain)
+            put(matrix, b, column, entry)
+            increase(matrix, last, column, multiply(entry, (-plan[PILOT, b], 0.0)))
+            matrix[0, CARRIED, column] += abs(entry[0] * plan[PILOT, b])
+
+
+@inner
+def _eliminate(matrix: Floats, first: int, size: int) -> None:
+    """Cholesky steps, which leave RSS and each −vᵀβ in y's row, and each vᵀG⁻¹v below it."""
+    for k in range(first, size - 1):
+        stop = size + 2 * (k + 1)  # the rest of this row is still zero
+        scale = divide((1.0, 0.0), root(get(matrix, k, k)))
+        for j in range(k, stop):
+            entry = multiply(get(matrix, k, j), scale)
+            put(matrix, k, j, entry)
+            if j >= size:
+                increase(matrix, FACTORS, j, multiply(entry, entry))
+        for i in range(k + 1, size):
+            subtract(matrix, i, k, get(matrix, k, i), i, stop)
+
+
+@inner
+def _explained(matrix: Floats, plan: Floats, last: int) -> Pair:
+    """TSS − RSS, with the pilot fit put back."""
+    total = (0.0, 0.0)
+    for k in range(1, last):
+        part = get(matrix, k, last)
+        for j in range(k, last):
+            if plan[PILOT, j]:
+                part = add(part, multiply(get(matrix, k, j), (plan[PILOT, j], 0.0)))
+        total = add(total, multiply(part, part))
+    return total
+
+
+@inner
+def _settle(value: Pair, error: float) -> float:
+    """The one float to which all numbers within `error` of a value round; NaN if there is none."""
+    high, low = value
+    reach = SAFETY * abs(error)
+    certain = high + (low + reach) == high and high + (low - reach) == high
+    return high if certain and 2.0**-900 < abs(high) < math.inf else math.nan
+
+
+@inner
+def certify(
+    shape: Shape, traits: Floats, plan: Floats, totals: Floats, matrix: Floats, results: Floats
+) -> bool:
+    """Write the coefficients and `Solution.statistics`, and say whether all are certain.
+
+    `traits` has a row for each column of x: the pair 1/scale, and the noise of its rounding.
+    """
+    columns, degree, first = shape
+    size = totals.shape[2]
+    last, count, rows = size - 1, size - 1 - first, totals[0, COUNTS, 0]
+    _border(shape, traits, plan, totals, matrix)
+    _eliminate(matrix, first, size)
+
+    epsilon = relative_error(degree, size, rows, totals[0, COUNTS, 1])
+    d_0, d_y = math.sqrt(totals[0, SIZES, 0]), math.sqrt(totals[0, SIZES, last])
+    kappa, s, whole_y, noise, largest = 0.0, d_y, d_y, 0.0, d_y
+    for j in range(first, last):
+        d, factor = math.sqrt(totals[0, SIZES, j]), matrix[0, FACTORS, size + 2 * j]
+        kappa += d * math.sqrt(factor)
+        s += d * abs(matrix[0, last, size + 2 * j])
+        whole_y += d * abs(plan[PILOT, j]) if j else 0.0
+        largest += d
+        if 1 <= j <= columns:
+            noise += factor * (traits[j - 1, 2] * (d + abs(plan[SHIFT, j]) * d_0)) ** 2
+    y_error = pilot_error(degree, size) * whole_y
+
+    rss, ess = get(matrix, last, last), _explained(matrix, plan, last)
+    rss_error = epsilon * s * s + y_error * (2 * math.sqrt(rss[0]) + y_error)
+    tss_error = epsilon * (whole_y * (1 + d_0 / math.sqrt(totals[0, 0, 0]))) ** 2
+    sd = root(divide(rss, (rows - count, 0.0)))
+    r_squared = divide(ess, add(ess, rss))
+    results[count] = _settle(rss, rss_error)
+    results[count + 1] = _settle(sd, sd[0] * rss_error / rss[0])
+    results[count + 2] = _settle(r_squared, 2 * r_squared[0] * (tss_error + rss_error) / ess[0])
+    for j in range(first, last):
+        column = size + 2 * j + 1
+        spread = root(get(matrix, FACTORS, column))
+        coef_error = spread[0] * (epsilon * kappa * s + y_error)
+        coef_error += epsilon * matrix[0, CARRIED, column]
+        results[j - first] = _settle(negate(get(matrix, last, column)), coef_error)
+        stderr = multiply(sd, spread)
+        share = rss_error / rss[0] + epsilon * kappa * kappa
+        results[count + 3 + j - first] = _settle(stderr, stderr[0] * share)
+
+    close = s * s > CLOSE_FIT * rss[0]
+    for j in range(first, last):
+        plan[NEXT_PILOT, j] = plan[PILOT, j] - (matrix[0, last, size + 2 * j] if close else 0.0)
+    # Columns that come near a refusal are for the exact sums to judge.
+    certain = noise < 0.5 and largest < 2.0**270
+    for value in results:
+        certain &= not math.isnan(value)
+    return certain

@@ -1,0 +1,120 @@
+"""Double-double arithmetic for numba: a number is a pair (high, low) that stands for their sum.
+
+With u = 2⁻⁵³, and for pairs whose low part is at most u times the high one, `add` errs by at most
+4u²(|a| + |b|), `multiply` by 8u²|ab|, and `divide` and `root` by 16u² of their result.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit, types
+from numba.extending import intrinsic
+
+from numeric.columns import Floats
+
+Pair = tuple[float, float]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+U = 2.0**-53
+REAL = types.float64
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only other compiled functions call, and that allocates nothing."""
+    # Counting references to each array view would cost more than the sums of a small fit.
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, njit(error_model="numpy", **options)(function))
+
+
+def _instruction(signature: Any, emit: Callable[..., Any]) -> Callable[..., Any]:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return emit(builder, context.get_value_type(signature.return_type), *values)
+
+    typers = (
+        lambda _, a: (signature, generate),
+        lambda _, a, b: (signature, generate),
+        lambda _, a, b, c: (signature, generate),
+    )
+    return cast(Callable[..., Any], intrinsic(typers[len(signature.args) - 1]))
+
+
+fma: Callable[[float, float, float], float] = _instruction(
+    REAL(REAL, REAL, REAL), lambda code, _, a, b, c: code.fma(a, b, c)
+)
+# The one operation that the compiler may reorder, which lets it vectorise a sum.
+loose_add: Callable[[float, float], float] = _instruction(
+    REAL(REAL, REAL), lambda code, _, a, b: code.fadd(a, b, flags=["reassoc"])
+)
+bits: Callable[[float], int] = _instruction(
+    types.int64(REAL), lambda code, to, a: code.bitcast(a, to)
+)
+from_bits: Callable[[int], float] = _instruction(
+    REAL(types.int64), lambda code, to, a: code.bitcast(a, to)
+)
+
+
+@inner
+def two_sum(a: float, b: float) -> Pair:
+    """a + b, exactly."""
+    total = a + b
+    part = total - a
+    return total, (a - (total - part)) + (b - part)
+
+
+@inner
+def _normal(high: float, low: float) -> Pair:
+    """`two_sum` in half the work, for |high| ≥ |low|."""
+    total = high + low
+    return total, low - (total - high)
+
+
+@inner
+def add(a: Pair, b: Pair) -> Pair:
+    high, low = two_sum(a[0], b[0])
+    return two_sum(high, low + (a[1] + b[1]))
+
+
+@inner
+def negate(a: Pair) -> Pair:
+    return -a[0], -a[1]
+
+
+@inner
+def rough_product(a: Pair, b: Pair) -> Pair:
+    """A product whose low part may be as large as those of a and b together, plus u."""
+    high = a[0] * b[0]
+    return high, fma(a[1], b[0], fma(a[0], b[1], fma(a[0], b[0], -high)))
+
+
+@inner
+def multiply(a: Pair, b: Pair) -> Pair:
+    return _normal(*rough_product(a, b))
+
+
+@inner
+def divide(a: Pair, b: Pair) -> Pair:
+    high = a[0] / b[0]
+    return _normal(high, fma(-high, b[1], fma(-high, b[0], a[0]) + a[1]) / b[0])
+
+
+@inner
+def root(a: Pair) -> Pair:
+    high = math.sqrt(a[0])
+    return _normal(high, (fma(-high, high, a[0]) + a[1]) / (2 * high))
+
+
+@inner
+def get(pairs: Floats, i: int, j: int) -> Pair:
+    """An entry of a matrix of pairs, stored as a matrix of high parts and one of low parts."""
+    return pairs[0, i, j], pairs[1, i, j]
+
+
+@inner
+def put(pairs: Floats, i: int, j: int, value: Pair) -> None:
+    pairs[0, i, j], pairs[1, i, j] = value
+
+
+@inner
+def increase(pairs: Floats, i: int, j: int, value: Pair) -> None:
+    put(pairs, i, j, add(get(pairs, i, j), value))

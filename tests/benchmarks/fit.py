@@ -1,0 +1,158 @@
+"""numeric.fit against the fastest of the general libraries, each through its public call."""
+
+import sys
+import warnings
+
+import numpy as np
+import polars as pl
+import polars_ds as pds
+import scipy.linalg
+import scipy.stats
+import statsmodels.api as sm
+from polars_ds.linear_models import LR
+from sklearn.linear_model import LinearRegression
+
+import numeric
+from numeric.solvers.filter.driver import loader
+from tests.benchmarks.harness import best, record, seconds
+
+rng = np.random.default_rng(2027)
+
+
+def peers(x, y, degree=1):
+    """Each library's way to the coefficients. Only polars-ds gets its columns made beforehand."""
+
+    def design():
+        if x.ndim == 2:
+            return np.column_stack([np.ones(len(x)), x])
+        return np.vander(x, degree + 1, increasing=True)
+
+    features = np.ascontiguousarray(design()[:, 1:])
+    frame = pl.from_numpy(features).with_columns(y=y)
+    query = pds.lin_reg(*frame.columns[:-1], target="y", add_bias=True)
+    calls = {
+        "polars-ds lin_reg": lambda: frame.select(query),
+        "polars-ds LR": lambda: LR(has_bias=True).fit(features, y[:, None]),
+        "numpy lstsq": lambda: np.linalg.lstsq(design(), y),
+        "scipy gelsy": lambda: scipy.linalg.lstsq(design(), y, lapack_driver="gelsy"),
+        "statsmodels": lambda: sm.OLS(y, design()).fit().params,
+        "scikit-learn": lambda: LinearRegression().fit(features, y),
+    }
+    if x.ndim == 1:
+        calls |= polyfit(x, y, degree)
+    if features.shape[1] == 1:
+        simple = pds.simple_lin_reg(frame.columns[0], target="y", add_bias=True)
+        calls["polars-ds simple_lin_reg"] = lambda: frame.select(simple)
+        calls["scipy linregress"] = lambda: scipy.stats.linregress(x, y)
+    return calls
+
+
+def polyfit(x, y, degree=1, weights=None):
+    roots = None if weights is None else np.sqrt(weights)
+    return {"numpy polyfit": lambda: np.polyfit(x, y, degree, w=roots)}
+
+
+def race(work, target, ours, calls):
+    """Time every peer once on the way, and those near the fastest properly."""
+    first = {name: seconds(call) for name, call in calls.items()}
+    near = [name for name in calls if first[name] < 3 * min(first.values()) + 0.02]
+    theirs, peer = min((best(calls[name], repeats=5), name) for name in near)
+    mine = best(ours, repeats=5)
+    row = [work, peer, f"{theirs * 1e3:.3g}", f"{mine * 1e3:.3g}", f"{theirs / mine:.2f}x"]
+    row.append(f"{target}x" if target else "")
+    print(*row, sep=" | ", file=sys.stderr)
+    return row
+
+
+def against_all(work, target, x, y, degree=1):
+    return race(work, target, lambda: numeric.fit(x, y, degree), peers(x, y, degree))
+
+
+def against_polyfit(work, target, x, y, degree=1, weights=None):
+    calls = polyfit(x.astype(np.int64) if x.dtype.kind == "M" else x, y, degree, weights)
+    return race(work, target, lambda: numeric.fit(x, y, degree, weights=weights), calls)
+
+
+def noisy(x):
+    signal = x @ rng.normal(size=x.shape[1]) if x.ndim == 2 else 2 * x
+    return x, 1 + signal + rng.normal(size=len(x))
+
+
+def lines():
+    for n, target in ((10, 2), (10**3, 2), (10**5, 2), (10**7, 3)):
+        yield against_all(f"line, {n:,} points", target, *noisy(rng.normal(size=n)))
+
+
+def polynomials():
+    for degree in range(2, 6):
+        data = noisy(rng.uniform(0, 10, 10**6))
+        yield against_all(f"degree {degree}, 1,000,000 points", 2, *data, degree)
+
+
+def planes():
+    for order in "CF":
+        x = np.asarray(rng.normal(size=(10**6, 10)), order=order)
+        yield against_all(f"1,000,000 × 10, {order} order", 2, *noisy(x))
+    yield against_all("100,000 × 100", 1, *noisy(rng.normal(size=(10**5, 100))))
+
+
+def groups():
+    x, y = noisy(rng.normal(size=10**6))
+    frame = pl.DataFrame({"group": np.arange(10**6) // 100, "x": x, "y": y})
+    x, y = x.reshape(-1, 100), y.reshape(-1, 100)
+    calls = {
+        f"polars-ds {fit.__name__}": lambda fit=fit: frame.group_by("group").agg(
+            fit("x", target="y", add_bias=True)
+        )
+        for fit in (pds.lin_reg, pds.simple_lin_reg)
+    }
+    calls["numpy polyfit"] = lambda: [np.polyfit(*pair, 1) for pair in zip(x, y, strict=True)]
+    yield race("`fit_many`, 10,000 lines of 100", 5, lambda: numeric.fit_many(x, y), calls)
+
+
+def awkward():
+    for n in (10, 10**3, 10**6):
+        x, y = noisy(rng.normal(size=n))
+        stamps = 1_790_000_000 * 10**9 + np.sort(rng.integers(0, 3 * 10**16, n))
+        counts = [(1000 * column).astype(np.int64) for column in (x, y)]
+        for work, *data in (
+            ("exactly on a line", x, 2 * x),
+            ("nanosecond timestamps", stamps.astype("datetime64[ns]"), y),
+            ("weights", x, y, 1, rng.uniform(0.1, 10, n)),
+            ("int64", *counts),
+            ("float32", x.astype(np.float32), y.astype(np.float32)),
+        ):
+            yield against_polyfit(f"{work}, {n:,} points", 1, *data)
+
+
+def others():
+    yield against_all("line, 37,123 lognormal points", 2, *noisy(rng.lognormal(size=37_123)))
+    yield against_all("close line on 0, 1, ..., 3,000,000", 2, *noisy(np.arange(3e6 + 1)))
+    heavy = noisy(rng.standard_t(3, 654_321))
+    yield against_all("degree 3, 654,321 heavy-tailed points", 2, *heavy, 3)
+    related = 50 + rng.normal(size=(300_007, 1)) + 0.1 * rng.normal(size=(300_007, 17))
+    yield against_all("300,007 × 17, offset and correlated", 2, *noisy(related))
+    x = rng.uniform(0, 10, 10**5)
+    yield against_polyfit("exactly on a cubic, 100,000 points", None, x, x**3 - x, 3)
+    yield against_polyfit("degree 15, 100,000 points", None, *noisy(x), 15)
+
+
+def main():
+    warnings.simplefilter("ignore", np.exceptions.RankWarning)
+    loader.load()
+    parts = (lines, polynomials, planes, groups, awkward, others)
+    rows = [
+        row for part in parts if part.__name__ in sys.argv or not sys.argv[1:] for row in part()
+    ]
+    if not sys.argv[1:]:
+        record(
+            "fit",
+            ["Work", "Fastest peer", "Peer (ms)", "numeric (ms)", "Ratio", "Target"],
+            rows,
+            "Best of five after a warm-up, with numba loaded.",
+            ["numpy", "numba", "scipy", "polars-ds", "statsmodels", "scikit-learn"],
+        )
+
+
+if __name__ == "__main__":
+    main()
