@@ -1,0 +1,119 @@
+"""Conditions that a counterexample must meet, and those that the prose may have imposed."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, permutations
+
+import sympy as sp
+
+from derive.kernel import ForAll, Named
+from derive.kernel.terms import Term, free, is_matrix, peel, walk
+
+Column = tuple[Term, Term]  # A term, and the (index, low, high) over which it is summed.
+
+
+def _eq(lhs: Term, rhs: Term = sp.S.Zero) -> Term:
+    is_zero = is_matrix(lhs) and rhs is sp.S.Zero
+    return sp.Eq(lhs, sp.ZeroMatrix(*lhs.shape) if is_zero else rhs, evaluate=False)
+
+
+def _gram(a: Term, b: Term) -> Term:
+    return sp.MatMul(sp.Transpose(a), b)
+
+
+def _columns(parts: Sequence[Term], kind: type) -> list[Column]:
+    found: dict[Term, Column] = {}
+    for total in (e for e in parts if isinstance(e, sp.Sum)):
+        body, limit = peel(total)
+        for e in walk(body):
+            indices = {s for s in free(e) if s.is_integer and not s.is_positive}
+            if isinstance(e, kind) and not is_matrix(e) and indices == {limit[0]}:
+                found.setdefault(getattr(e, "base", e), (e, limit))
+    return list(found.values())
+
+
+def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term]:
+    """More rows than columns, full rank, and nothing that an author may divide by is zero."""
+    parts = list(walk(*relations))
+    symbols = [s for s in free(sp.Tuple(*relations)) if isinstance(s, sp.Symbol)]
+    has_roots = any(e.is_Pow and not e.exp.is_Integer or isinstance(e, sp.Abs) for e in parts)
+    for symbol in sorted(symbols, key=str):
+        if symbol.is_integer and symbol.is_positive:
+            yield sp.Gt(symbol, 1, evaluate=False)
+        elif not symbol.is_integer and (has_roots or symbol.name == "λ"):
+            yield sp.Gt(symbol, 0, evaluate=False)
+        elif not symbol.is_integer and is_implication:
+            yield sp.Ne(symbol, 0, evaluate=False)
+    for column, (index, low, _) in _columns(parts, sp.Indexed):
+        if column.base.name in "xXt" and column.indices == (index,):
+            yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
+        if column.base.name in "wσ":
+            yield ForAll(sp.Gt(column, 0, evaluate=False), index)
+    inverted = {e.base.rows for e in parts if isinstance(e, sp.MatPow) and e.base.is_MatMul}
+    for matrix in (e for e in parts if isinstance(e, sp.MatrixSymbol)):
+        if matrix.rows == matrix.cols and is_implication:
+            yield sp.Ne(sp.Determinant(matrix), 0, evaluate=False)
+        elif matrix.cols not in (1, matrix.rows) and (matrix.name in "XAΦ" or is_implication):
+            is_wide = matrix.rows in inverted and matrix.cols not in inverted
+            tall = sp.Transpose(matrix) if is_wide else matrix
+            yield sp.Gt(tall.rows, tall.cols, evaluate=False)
+            yield sp.Ne(sp.Determinant(_gram(tall, tall)), 0, evaluate=False)
+
+
+def imposed(kind: str, claim: Term) -> list[list[Term]]:
+    """The sets of conditions that a mention of this kind of constraint could stand for."""
+    parts = list(walk(claim))
+    data = _columns(parts, sp.Indexed)
+    columns = data + _columns(parts, Named)
+    arrays = [e for e in parts if isinstance(e, sp.MatrixSymbol)]
+    squares = [m for m in arrays if m.rows == m.cols]
+    sums = [_gram(sp.OneMatrix(m.rows, 1), m) for m in arrays if m not in squares]
+    sums += [sp.Sum(column, limit) for column, limit in columns]
+    each: list[list[Term]] = []
+    match kind:
+        case "centred":
+            each = [[_eq(total)] for total in sums]
+        case "scaled":
+            each = [[_eq(t, sp.S.One)] for t in sums if not is_matrix(t) or t.shape == (1, 1)]
+            each += [[_eq(sp.Sum(column, limit), limit[2])] for column, limit in data]
+            each += [[_eq(_gram(m, m), sp.S.One)] for m in arrays if m.cols == 1]
+            for scale in (lambda n: sp.S.One, lambda n: n, lambda n: n - 1):
+                norms = [_eq(sp.Sum(c**2, limit), scale(limit[2])) for c, limit in data]
+                centres = [_eq(sp.Sum(*column)) for column in data]
+                each += [[norm] for norm in norms] + [centres + norms]
+        case "symmetric":
+            each = [[_eq(sp.Transpose(m), m)] for m in squares]
+        case "idempotent":
+            each = [[_eq(sp.Transpose(m), m), _eq(sp.MatMul(m, m), m)] for m in squares]
+        case "commuting":
+            each = [[_eq(sp.MatMul(a, b), sp.MatMul(b, a))] for a, b in permutations(squares, 2)]
+        case "orthogonal":
+            each = [[_eq(_gram(m, m), sp.Identity(m.cols))] for m in arrays]
+            each += [[*[_eq(g, sp.Identity(m.rows)) for g in (m.T * m, m * m.T)]] for m in squares]
+            each += [[_eq(_gram(a, b))] for a, b in combinations(arrays, 2) if a.rows == b.rows]
+            pairs = combinations(columns, 2)
+            each += [[_eq(sp.Sum(a * b, k))] for (a, k), (b, other) in pairs if k == other]
+        case "binary":
+            each = [[ForAll(_eq(c**2, v), k[0])] for c, k in data for v in (c, sp.S.One)]
+        case "equal":
+            each = [[ForAll(_eq(c, sp.Symbol("w")), k[0])] for c, k in data if c.base.name == "w"]
+        case "spaced":
+            each = [[ForAll(_eq(c, k[0]), k[0])] for c, k in data if c.base.name in "xt"]
+        case "fitted":
+            each = list(_normal_equations(parts, data, arrays))
+    together = [condition for conditions in each for condition in conditions]
+    is_joint = len(each) > 1 and kind in ("centred", "symmetric", "idempotent")
+    return [conditions for conditions in each + [together] * is_joint if conditions]
+
+
+def _normal_equations(
+    parts: Sequence[Term], data: Sequence[Column], arrays: Sequence[Term]
+) -> Iterator[list[Term]]:
+    """A residual with unknown coefficients in it may be meant at their best values."""
+    for residual, limit in _columns(parts, sp.Add):
+        unknowns = [s for s in free(residual) if s.is_Symbol and not s.is_integer]
+        if unknowns and sum(column.base in free(residual) for column, _ in data) > 1:
+            yield [_eq(sp.Derivative(sp.Sum(residual**2, limit), s)) for s in unknowns]
+    for residual in (e for e in parts if isinstance(e, sp.MatAdd) and e.cols == 1):
+        designs = [m for m in arrays if m in free(residual) and m.cols not in (1, m.rows)]
+        if len(free(residual).intersection(arrays)) > 2:
+            yield [_eq(_gram(m, residual)) for m in designs if m.rows == residual.rows]

@@ -1,0 +1,156 @@
+"""Decide one step: proved if a plausible reading holds, refuted only if every one of them fails."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+import sympy as sp
+
+from derive import printing
+from derive.errors import Undecided
+from derive.kernel import deduce
+from derive.kernel.terms import free, plus, substitute, times
+from derive.notes import constraints
+from derive.notes.problem import FAILURES, Claim, Problem, missing, stems
+from derive.notes.readings import MAX_READINGS, Reading, readings
+from derive.notes.report import Outcome
+from derive.notes.scope import Scope, family
+from derive.notes.shapes import Mismatch
+from derive.notes.syntax import SIZES, Tree, is_constant, node
+from derive.notes.tokens import Unreadable
+from derive.refute import find_counterexample
+from derive.verdict import judge
+
+# Hats, bars, words, labels and a few customary letters stand for something in particular.
+_NAMED = re.compile(
+    r".[\u0300-\u036f^′].*|[^\W\d_]{2,}.*|.*_[^•]*(?![nNmT])[^\W\d_].*|[er](_•)?|[HPM]"
+)
+_DATA = re.compile(r"[xyztXYλ](_•+)?")
+
+
+def decide(claim: Claim, scope: Scope) -> Outcome:
+    problems: list[Problem] = []
+    errors: list[Exception] = []
+    all_readings = readings()
+    for reading in islice(all_readings, MAX_READINGS):
+        try:
+            problem = Problem(claim, scope, reading)
+            if proof := problem.proof():
+                return proof
+            problems += [] if reading.is_spare else [problem]
+        except FAILURES as error:
+            errors += [] if reading.is_spare else [error]
+    if unreadable := [error for error in errors if not isinstance(error, Mismatch)]:
+        return Outcome("undecided", str(unreadable[0]), is_open=True)
+    if errors and all(problem.reading.doubt for problem in problems):
+        return _misshapen(claim, scope, errors[0])
+    if claim.excuse:
+        is_open = bool(_undefined(problems[0], problems[0].tree))
+        return replace(problems[0].outcome("undecided", claim.excuse), is_open=is_open)
+    if next(all_readings, None):
+        return Outcome("undecided", f"it can be read in more than {MAX_READINGS} ways")
+    outcomes: list[Outcome] = []
+    try:
+        for problem in problems:
+            outcomes.append(_refutation(problem))
+            if outcomes[-1].status != "refuted":
+                return outcomes[-1]
+    except FAILURES as error:
+        return Outcome("undecided", str(error))
+    return outcomes[0]
+
+
+def _misshapen(claim: Claim, scope: Scope, error: Exception) -> Outcome:
+    """A step is blamed for its shapes only if what it starts from is sound."""
+    start = claim.premises[-1].tree.args if claim.is_implication else (claim.lhs, claim.lhs)
+    try:
+        Problem(Claim("=", *start, held=claim.held), scope, Reading({}))
+    except FAILURES:
+        return Outcome("undecided", "the shapes in what it starts from do not match")
+    if claim.excuse or not (isinstance(error, Mismatch) and error.is_certain):
+        return Outcome("undecided", str(error).replace("do not", "may not"))
+    sizes = ", ".join(f"{key} is {rows}×{cols}" for key, (rows, cols) in error.shapes.items())
+    example = {"shapes": {key: list(shape) for key, shape in error.shapes.items()}}
+    return Outcome("refuted", f"{error} when {sizes}", counterexample=example)
+
+
+def _refutation(problem: Problem) -> Outcome:
+    if excuse := _excuse(problem):
+        return problem.outcome("undecided", excuse)
+    scope, step, facts = problem.scope, problem.claim, problem.premises + problem.assumed
+    claim, given = problem.build(facts)
+    admissible = constraints.admissible([claim, *given], step.is_implication)
+    example = find_counterexample(claim, [*given, *admissible])
+    if example is None:
+        return problem.outcome("undecided", f"no counterexample, and no proof: {problem.failure}")
+    for hint in problem.relevant(is_assumed=False):
+        if judge(*problem.build([*facts, hint])).status != "refuted":
+            return problem.outcome("undecided", f"it may rest on {hint.place}, which is not proved")
+    for kind in filter(scope.mentions, scope.constraints):
+        is_idle = kind == "fitted" and (step.held or step.is_implication)
+        for conditions in () if is_idle else constraints.imposed(kind, claim):
+            verdict = judge(claim, [*given, *conditions])
+            if verdict.status != "refuted" and "contradict" not in verdict.reason:
+                stated = ", ".join(map(printing.text, conditions))
+                reason = f"it {'holds' if verdict else 'may hold'} if {stated}, as the text suggests"
+                return problem.outcome("undecided", reason)
+    return replace(problem.outcome("refuted", str(example)), counterexample=example.as_json())
+
+
+def _undefined(problem: Problem, tree: Tree) -> set[str]:
+    """The names that stand for something in particular, and have no formula."""
+    described = problem.scope.described
+    return {f"{part.text}(…)" for part in tree.walk() if part.op == "call"} | {
+        leaf.key
+        for leaf in tree.names()
+        if family(leaf) not in problem.claim.held and leaf.key not in SIZES
+        if _NAMED.fullmatch(family(leaf)) or family(leaf) in described or leaf.text in described
+    }
+
+
+def _matters(problem: Problem, key: str) -> bool:
+    """False only if the kernel shows that the gap between the sides is free of this name."""
+    symbol = next((s for s in free(problem.term) if s.is_Symbol and s.name == key), None)
+    if symbol is None or problem.arrays:
+        return True
+    gap = plus(problem.term.lhs, times(-1, problem.term.rhs))
+    with suppress(Undecided):
+        deduce(sp.Eq(gap, substitute(gap, {symbol: sp.Dummy()}), evaluate=False))
+        return False
+    return True
+
+
+def _excuse(problem: Problem) -> str:
+    """Why a counterexample would not show that the author slipped, if it would not."""
+    claim, scope, tree = problem.claim, problem.scope, problem.tree
+    if any(part.op == "number" and "." in part.text for part in node("", tree, problem.before).walk()):
+        return "it has rounded numbers"
+    unknown = _undefined(problem, tree) - _undefined(problem, problem.before)
+    for key, definition in problem.used.items():
+        is_weighted = definition is None and scope.mentions("weighted")
+        if is_weighted or (definition and scope.described.get(key, -1) > definition.section):
+            unknown.add(key)  # The words have given it another meaning.
+    if unknown := {key for key in unknown if _matters(problem, key)}:
+        return missing(unknown)
+    if new := _unexplained(problem):
+        return f"nothing relates {', '.join(sorted(new))} to what comes before"
+    unknowns = sorted(stem for stem in stems(tree) if not _DATA.fullmatch(stem))
+    is_imposed = is_constant(claim.rhs) and not all(map(is_constant, claim.earlier[:1] or [tree]))
+    if unknowns and is_imposed and not claim.is_implication:
+        return f"it may be a condition on {', '.join(unknowns)}"
+    numbered = {leaf.text for leaf in tree.names() if leaf.args and leaf.args[0].op == "number"}
+    if parted := numbered & problem.arrays:
+        return f"nothing says how {min(parted)} is made of its numbered parts"
+    return "the matrices may be definite" if claim.sign != "=" and problem.arrays else ""
+
+
+def _unexplained(problem: Problem) -> set[str]:
+    """Names that come from nowhere: the step may define them, or substitute for another."""
+    (lhs, rhs), before = map(stems, problem.tree.args), stems(problem.before)
+    if problem.claim.is_implication:
+        return (lhs | rhs) - before
+    for tree in problem.claim.earlier:
+        with suppress(Unreadable):
+            before |= stems(problem.resolve(tree))
+    return rhs - lhs - before - (problem.scope.columns if lhs <= rhs else set())

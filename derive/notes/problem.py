@@ -1,0 +1,163 @@
+"""One reading of a step, put to the kernel."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from derive.errors import Undecided
+from derive.kernel import ForAll, deduce
+from derive.kernel.terms import Term, free
+from derive.notes.readings import Reading
+from derive.notes.report import Outcome, Status
+from derive.notes.resolve import Resolver
+from derive.notes.scope import Fact, Scope, family
+from derive.notes.shapes import infer
+from derive.notes.syntax import HAT, ONE, SIZES, Tree, node
+from derive.notes.terms import Builder, free_indices
+from derive.notes.tokens import Unreadable
+
+FAILURES = (Unreadable, Undecided, sp.ShapeError, RecursionError)
+
+
+@dataclass(frozen=True)
+class Claim:
+    sign: str
+    lhs: Tree
+    rhs: Tree
+    excuse: str = ""  # Why it may not be refuted, if it may not.
+    premises: tuple[Fact, ...] = ()  # What it should follow from.
+    facts: tuple[Fact, ...] = ()  # What else the notes have stated.
+    earlier: tuple[Tree, ...] = ()  # The sides before it in its chain.
+    held: frozenset[str] = frozenset()  # Names that are variables here, whatever defines them.
+    is_implication: bool = False
+
+    @property
+    def tree(self) -> Tree:
+        return node("", self.lhs, self.rhs)
+
+
+def stems(*trees: Tree) -> set[str]:
+    """The free names in resolved trees, apart from sizes. A vector and its entries count as one."""
+    return {
+        leaf.key if not leaf.has("index") else leaf.text if len(leaf.args) == 1 else family(leaf)
+        for tree in trees
+        for leaf in tree.names()
+    } - {*SIZES, "π"}
+
+
+def missing(keys: Iterable[str]) -> str:
+    return f"no definition of {', '.join(sorted(keys))}"
+
+
+class Problem:
+    def __init__(self, claim: Claim, scope: Scope, reading: Reading) -> None:
+        self.claim, self.scope, self.reading = claim, scope, reading
+        self.resolve = Resolver(scope, reading, claim.held, claim.tree)
+        self.tree = self.resolve(claim.tree)
+        self.used = dict(self.resolve.used)
+        self.premises = self.resolved(claim.premises)
+        if claim.is_implication and len(self.premises) < len(claim.premises):
+            raise Unreadable("the equation before it cannot be read")
+        self.before = node("", *(fact.tree for fact in self.premises))
+        self.assumed: list[Fact] = []
+        self.failure = ""
+        self.check_derivatives()
+        self.term, self.given = self.build(self.premises)
+
+    def resolved(self, facts: Iterable[Fact]) -> list[Fact]:
+        found = []
+        for fact in facts:
+            with suppress(Unreadable):
+                found.append(fact._replace(lhs=self.resolve(fact.lhs), rhs=self.resolve(fact.rhs)))
+        return found
+
+    def check_derivatives(self) -> None:
+        """The derivative of a loss or a prediction that is not defined is unknown, and not zero."""
+        derivatives = [p for tree in (self.tree, self.before) for p in tree.walk() if p.op == "diff"]
+        for operand, variable, *_ in (part.args for part in derivatives):
+            if operand.op in ("name", "call") and operand.text != variable.text:
+                raise Unreadable(missing([operand.text]))
+            if unknown := stems(operand) & {f"y{HAT}", f"Y{HAT}", "e", "r"} - stems(variable):
+                raise Unreadable(missing(unknown))
+        if derivatives and all(stems(d.args[0]).isdisjoint(stems(d.args[1])) for d in derivatives):
+            raise Unreadable("nothing says how the formula depends on the variable")
+
+    def build(self, facts: Sequence[Fact]) -> tuple[Term, list[Term]]:
+        relations = [self.tree, *(fact.tree for fact in facts)]
+        builder = Builder(relations, infer(relations, self.scope, self.reading))
+        claim, given = builder.relation(self.claim.sign, *self.tree.args), []
+        for fact in facts:
+            condition = builder.relation(fact.sign, fact.lhs, fact.rhs)
+            for index in free_indices(condition):
+                if fact not in self.premises or index not in free(claim):
+                    condition = ForAll(condition, index)
+            given.append(condition)
+        self.arrays = builder.shapes.arrays
+        return claim, given
+
+    def relevant(self, is_assumed: bool) -> list[Fact]:
+        """The stated facts that are about this step's names alone, and fit their shapes."""
+        known, kept = stems(self.tree, self.before), []
+        known |= {stem.removesuffix("^½") for stem in known}
+        facts = self.resolved(f for f in self.claim.facts if f.is_assumed == is_assumed)
+        for fact in dict.fromkeys([*facts, *(self.implied() if is_assumed else ())]):
+            is_new = fact.tree not in (premise.tree for premise in self.premises)
+            if is_new and stems(fact.tree) <= known:
+                with suppress(*FAILURES):
+                    self.build([*self.premises, fact])
+                    kept.append(fact)
+        return kept
+
+    def implied(self) -> Iterator[Fact]:
+        """What the notation itself says: V^½ squares to V, and group sizes n_i add up to n."""
+        parts = [*self.tree.walk(), *self.before.walk()]
+        limits = {part.args[3] for part in parts if part.op == "sum"}
+        for part in parts:
+            if part.op == "name" and part.text.endswith("^½"):
+                square = part._replace(text=part.text.removesuffix("^½"))
+                yield Fact("=", node("mul", part, part), square, f"the meaning of {part.key}")
+                yield Fact("=", node("transpose", part), part, f"the meaning of {part.key}")
+            elif part.op == "sum" and part.args[2] == ONE:
+                for total in {leaf for leaf in parts if leaf.key in ("n", "N")} - limits:
+                    size = next((n for n in part.args[0].names() if family(n) == "n_•"), None)
+                    if size and size.args == part.args[1:2]:
+                        place = f"{total.key} being the total of the group sizes"
+                        yield Fact("=", total, node("sum", size, *part.args[1:]), place)
+
+    def outcome(self, status: Status, reason: str) -> Outcome:
+        return Outcome(status, reason, tuple(self.reading.conventions), self.term)
+
+    def attempts(self) -> Iterator[tuple[list[Fact], Term, list[Term]]]:
+        """As little as may do: nothing, the premises, the assumptions, then inverses to cancel by."""
+        facts, claim, given = self.premises, self.term, self.given
+        yield [], claim, []
+        if facts:
+            yield facts, claim, given
+        self.assumed = self.relevant(is_assumed=True)
+        if self.assumed:
+            claim, given = self.build(facts := facts + self.assumed)
+            yield facts, claim, given
+        matrices = (m for m in free(sp.Tuple(*given)) if isinstance(m, sp.MatrixSymbol))
+        squares = sorted((m for m in matrices if m.rows == m.cols), key=str)
+        if squares and self.claim.is_implication:
+            inverses = [sp.MatMul(sp.Inverse(m), m) for m in squares]
+            yield facts, claim, [sp.Eq(e, sp.Identity(e.rows), evaluate=False) for e in inverses] + given
+
+    def proof(self) -> Outcome | None:
+        for facts, claim, given in self.attempts():
+            try:
+                theorem = deduce(claim, given)
+            except Undecided as failure:
+                self.failure = str(failure)
+                continue
+            if self.reading.doubt:
+                return self.outcome("undecided", f"it holds if {self.reading.doubt}")
+            places = ", ".join(dict.fromkeys(fact.place for fact in facts))
+            return replace(
+                self.outcome("proved", f"it follows from {places}" if facts else "it is an identity"),
+                hypotheses=tuple(h for h in theorem.hypotheses if h not in given),
+                is_identity=not facts,
+            )
+        return None

@@ -1,0 +1,105 @@
+"""A report for a terminal, for GitHub and for a notebook."""
+
+from collections.abc import Iterator
+from html import escape
+
+from rich.text import Text
+
+from derive import printing
+from derive.notes.report import STATUSES, Report, Step
+
+MAX_QUOTE = 400
+_STYLES = {"proved": "green", "refuted": "bold red", "undecided": "yellow"}
+_COLOURS = {"proved": "#2e9e5b", "refuted": "#e5484d", "undecided": "#c28100"}
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def summary(report: Report) -> str:
+    counts = {status: f"{report.counts[status]:,} {status}" for status in STATUSES}
+    if len(report.findings) < report.counts["refuted"]:
+        counts["refuted"] += f" ({_count(len(report.findings), 'slip')})"
+    given = f" {_count(report.taken_as_given, 'definition')} or "
+    given += f"condition{'s' * (report.taken_as_given != 1)} taken as given."
+    steps = f"{_count(len(report.steps), 'step')}: {', '.join(counts.values())}."
+    return steps + given * bool(report.taken_as_given)
+
+
+def _quote(step: Step, start: int, end: int) -> tuple[str, str]:
+    text = " ".join(step.source.text[start : min(end, start + 4 * MAX_QUOTE)].split())
+    text = "".join(filter(str.isprintable, text))
+    return f"{step.source.locate(start)[0]} |", text[:MAX_QUOTE] + "…" * (len(text) > MAX_QUOTE)
+
+
+def _details(step: Step) -> Iterator[tuple[str, str]]:
+    """The labelled lines under a refutation."""
+    yield _quote(step, *step.left)
+    yield _quote(step, step.offset, step.right[1])
+    if (term := step.outcome.term) is not None:
+        yield "read as", printing.text(term.lhs)
+        yield "", printing.text(term).removeprefix(printing.text(term.lhs)).strip()
+    yield from (("taking", convention) for convention in step.outcome.conventions)
+    if step.recovery:
+        yield "recovers", f"at {step.recovery.place}, where the slip is undone"
+        yield _quote(step, step.recovery.offset, step.recovery.right[1])
+
+
+def _conventions(report: Report) -> list[str]:
+    proved = (step for step in report.steps if step.status == "proved")
+    return list(dict.fromkeys(used for step in proved for used in step.outcome.conventions))
+
+
+def terminal(report: Report, verbose: bool = False) -> Text:
+    text = Text()
+    for step in report.steps:
+        if verbose or not (step.cause or step.status == "proved"):
+            text.append(f"{step.place}: ", "bold").append(step.status, _STYLES[step.status])
+            text.append(f": {step.reason}\n")
+            if step.status == "refuted":
+                for label, detail in _details(step):
+                    text.append(f"{label:>10} ", "cyan").append(f"{detail}\n")
+                text.append("\n")
+    for convention in _conventions(report):
+        text.append("Convention: ", "cyan").append(f"{convention}.\n")
+    return text.append(summary(report), "bold")
+
+
+def plain(step: Step) -> str:
+    details = _details(step) if step.status == "refuted" else ()
+    return "\n".join([step.reason, *(f"{label:>10} {detail}" for label, detail in details)])
+
+
+def _escaped(text: str, special: str = "") -> str:
+    return "".join(f"%{ord(c):02X}" if c in "%\r\n" + special else c for c in text)
+
+
+def github(report: Report, strict: bool) -> str:
+    """Workflow commands, which GitHub shows beside the lines of a pull request."""
+    lines = []
+    for step in (s for s in report.steps if s.status != "proved" and not s.cause):
+        line, column = step.source.locate(step.offset)
+        cell = step.source.cell
+        place = f"file={_escaped(step.source.file, ':,')}"
+        place += "" if cell else f",line={line},col={column}"
+        title = f"{step.status} step" + (f" in cell {cell} line {line}" if cell else "")
+        level = "error" if strict or step.status == "refuted" else "warning"
+        lines.append(f"::{level} {place},title={title}::{_escaped(plain(step))}")
+    return "\n".join([*lines, summary(report)])
+
+
+def html(report: Report) -> str:
+    cell = '<td style="text-align:left;vertical-align:top;{}">{}</td>'
+    rows = []
+    for step in (s for s in report.steps if not s.cause):
+        claim = step.reading or _quote(step, step.left[0], step.right[1])[1]
+        body = plain(step) if step.status == "refuted" else f"{claim}\n{step.reason}"
+        cells = [
+            cell.format("white-space:nowrap", f"line {step.line}"),
+            cell.format(f"font-weight:bold;color:{_COLOURS[step.status]}", step.status),
+            cell.format("white-space:pre-wrap;font-family:monospace", escape(body)),
+        ]
+        rows.append(f"<tr>{''.join(cells)}</tr>")
+    notes = "".join(f"<br>Convention: {escape(used)}." for used in _conventions(report))
+    return f"<p><b>{summary(report)}</b>{notes}</p><table>{''.join(rows)}</table>"

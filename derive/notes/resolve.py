@@ -1,0 +1,320 @@
+"""Give a parsed formula its meaning in the notes: unfold names, bind indices, settle ambiguities."""
+
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from derive.notes.conventions import convention, meaning
+from derive.notes.readings import Reading
+from derive.notes.scope import EACH, Definition, Scope, family
+from derive.notes.syntax import BLANK, HOLE, INDICES, ONE, SIZES, TWO, Tree, name, node
+from derive.notes.tokens import Unreadable
+
+MAX_NODES = 20_000
+MAX_UNFOLDING = 24
+_SPECIAL = {"I": "identity", "1": "ones", "ι": "ones", "0": "zeros"}
+_DATA, _PERHAPS_DATA = frozenset("xyzXYeε"), frozenset("dftuvwr")
+_MATRICES = frozenset("ACDPVWΛΣΩ")
+_HALVES = {"12": ONE, "-12": node("neg", ONE)}
+_FUNCTIONS = frozenset("fghpφψℓFGJLQ")
+
+Bindings = Mapping[str, Tree]
+
+
+def free_indices(tree: Tree) -> Iterator[str]:
+    if tree.op == "name":
+        yield from (n.text for part in tree.args for n in part.names() if n.text in INDICES)
+    elif tree.op in ("sum", "product", "rows"):
+        inner = list(free_indices(tree.args[0]))
+        yield from (i for i in inner if i != (tree.args[1].text or inner[0]))
+    else:
+        for arg in tree.args:
+            yield from free_indices(arg)
+
+
+def _with_longer_sum(term: Tree, more: tuple[Tree, ...]) -> Tree | None:
+    """The term with `more` added inside the sum that ends it, if one does and `more` needs it."""
+    if term.op == "sum":
+        body, index, *limits = term.args
+        loose = set(free_indices(more[-1]))
+        if longer := _with_longer_sum(body, more):
+            return node("sum", longer, index, *limits)
+        if loose & ({index.text} if index != BLANK else {*free_indices(body)}):
+            return node("sum", node("add", body, *more), index, *limits)
+    elif term.op in ("mul", "dot", "neg", "diff"):
+        at = 0 if term.op == "diff" else len(term.args) - 1
+        if longer := _with_longer_sum(term.args[at], more):
+            return term._replace(args=(*term.args[:at], longer, *term.args[at + 1 :]))
+    return None
+
+
+def _fill(scripts: Tree, base: Tree) -> Tree:
+    if scripts == HOLE:
+        return base
+    return scripts._replace(args=(_fill(scripts.args[0], base), *scripts.args[1:]))
+
+
+def _is_array_formula(tree: Tree) -> bool:
+    return any(n.bold or (n.key in "XABHMPQW") for n in tree.names()) or tree.has("rows")
+
+
+class Resolver:
+    """Turns parsed trees into trees whose names are all free, for one reading of one step."""
+
+    def __init__(self, scope: Scope, reading: Reading, held: frozenset[str] = frozenset(), step: Tree = BLANK) -> None:
+        self.sizes = [size for size in map(name, SIZES) if size in step.names()]
+        self.scope, self.reading = scope, reading
+        self.held = held  # Variables of differentiation, which no definition replaces.
+        self.unfolding: list[str] = []
+        self.used: dict[str, Definition | None] = {}  # None for a convention.
+        self.budget, self.serials = MAX_NODES, count()
+
+    def __call__(self, tree: Tree, bound: Bindings = {}) -> Tree:
+        self.budget -= 1
+        if self.budget < 0 or len(self.unfolding) > MAX_UNFOLDING:
+            raise Unreadable(f"its definitions unfold past the limit of {MAX_NODES:,} terms")
+        op, args = tree.op, tree.args
+        match op:
+            case "unreadable" | "dots":
+                raise Unreadable(tree.text or "cannot tell what the dots stand for")
+            case "name":
+                return self.name(tree, bound)
+            case "group":
+                return self(args[0], bound)
+            case "add":
+                return self.add(args, bound)
+            case "sum" | "product" | "rows":
+                return self.ranged(tree, bound)
+            case "mean":
+                total = self.ranged(node("sum", args[0], BLANK, BLANK, BLANK), bound)
+                return node("div", total, _length(*total.args[2:]))
+            case "apply":
+                return self.apply(args[0], args[1], args[2:], bound)
+            case "diff":
+                variables = [self.variable(v, args[0], bound) for v in args[1:]]
+                return node("diff", self(args[0], bound), *variables)
+            case "slash":
+                top, first, *rest = args
+                if rest and self.reading.maybe("a/bc is a/(bc)"):
+                    first, rest = node("mul", first, *rest), []
+                return self(node("mul", node("div", top, first), *rest), bound)
+            case "prime" if primed := self.lookup(_primed(args[0]), "", bound):
+                return primed
+            case "pow" if args[0] == name("e") and args[1].op != "number":
+                return node("exp", self(args[1], bound))
+            case "pow" if args[0].op == "name" and args[1].text in ("2", "4"):
+                if square := self.lookup(args[0], "^2", bound):
+                    return square if args[1] == TWO else node("pow", square, TWO)
+            case "pow" if args[0].text in _MATRICES and (sign := _HALVES.get(args[1].key)) and args[1].has("div", "slash"):
+                if (base := self(args[0], bound)).op == "name":
+                    return node("pow", base._replace(text=base.text + "^½"), sign)
+            case "entry":
+                return node(op, self(args[0], bound), *(self.index(i, bound) for i in args[1:]))
+        op = "transpose" if op == "prime" else op
+        return Tree(op, tuple(self(arg, bound) for arg in args), tree.text)
+
+    def add(self, terms: tuple[Tree, ...], bound: Bindings) -> Tree:
+        """A sum reaches past its own term only to take in an index that would dangle."""
+        for at, term in enumerate(terms[:-1] if any(t.has("sum") for t in terms[:-1]) else ()):
+            stop = next((k for k in range(at + 1, len(terms)) if terms[k].has("sum")), len(terms))
+            for end in range(stop, at + 1, -1):
+                is_loose = set(free_indices(terms[end - 1])) - set(bound)
+                if is_loose and (longer := _with_longer_sum(term, terms[at + 1 : end])):
+                    if self.reading.maybe("a sum ends with its first term"):
+                        break
+                    self.reading.note("a sum without brackets reaches over the terms with its index")
+                    if end < stop and not self.reading.maybe("a sum ends at its last indexed term"):
+                        tail = node("add", *terms[at + 1 : stop])
+                        longer, end = _with_longer_sum(term, (tail,)) or longer, stop
+                    return self(node("add", *terms[:at], longer, *terms[end:]), bound)
+        return node("add", *(self(term, bound) for term in terms))
+
+    def ranged(self, tree: Tree, bound: Bindings) -> Tree:
+        body, index, low, high = tree.args
+        inside = [n.text for column in body.names() for n in column.args if n.key in INDICES]
+        letter = index.text or next((i for i in inside if i not in bound), [*inside, "i"][0])
+        taken = {part.text for value in bound.values() for part in value.walk()}
+        fresh = next(text for k in count() if (text := letter + "′" * k) not in taken)
+        inner = {**bound, letter: Tree("index", (), fresh)}
+        if not any(name(letter) in part.walk() for n in body.names() for part in n.args):
+            inner[EACH] = inner[letter]
+        else:
+            inner.pop(EACH, None)
+        if high == BLANK:
+            columns = [n.text for n in body.names() if n.args == (name(letter),) * (EACH not in inner)]
+            usual_low, high = self.limits(*columns, EACH + letter)
+            low = usual_low if low == BLANK else low
+        low = ONE if low == BLANK else low
+        return node(tree.op, self(body, inner), inner[letter], self(low, bound), self(high, bound))
+
+    def limits(self, *columns: str) -> tuple[Tree, Tree]:
+        """The range over which the notes last summed one of these columns."""
+        known = (self.scope.ranges.get(column) for column in (*columns, EACH + "i", EACH))
+        low, high = next(filter(None, known), (ONE, name(self.scope.size)))
+        for size in self.sizes if high.key in SIZES and high not in self.sizes else ():
+            if self.reading.maybe(f"sums without limits run to {size.key}"):
+                return low, size
+        return low, high
+
+    def index(self, part: Tree, bound: Bindings) -> Tree:
+        """A subscript, with its indices marked. Any other letter in it is a label."""
+        if part.op != "name":
+            return part._replace(args=tuple(self.index(arg, bound) for arg in part.args))
+        is_free = part.key in INDICES
+        return bound.get(part.key) or (Tree("index", (), part.key) if is_free else part)
+
+    def name(self, tree: Tree, bound: Bindings) -> Tree:
+        if tree.key in bound:
+            return bound[tree.key]
+        if defined := self.lookup(tree, "", bound):
+            return defined
+        if square := self.lookup(tree, "^2", bound):
+            return Tree("named", (node("sqrt", square),), tree.key)
+        if tree.key in INDICES and EACH + tree.key in self.scope.ranges and not tree.bold:
+            return self.index(tree, bound)
+        if tree.text in _SPECIAL and not any(part.key in INDICES for part in tree.args):
+            sizes = [self(part, bound) for part in tree.args if part.key != "×"]
+            return Tree(_SPECIAL[tree.text], tuple(sizes), f"#{next(self.serials)}")
+        if EACH in bound and not tree.args and self.is_column(tree):
+            return self.name(tree._replace(args=(name(EACH),)), bound)
+        return self.linked(tree, bound) or tree._replace(
+            args=tuple(self.index(part, bound) for part in tree.args)
+        )
+
+    def is_column(self, tree: Tree) -> bool:
+        """Whether a bare name under a sum without an index, as in Σxy, runs over the data."""
+        letter = tree.text.removesuffix("\u0302")
+        if tree.bold or letter not in _DATA | _PERHAPS_DATA:
+            return False
+        if letter in _DATA and letter not in self.scope.columns:
+            return True
+        return not self.reading.maybe(f"{tree.text} is a constant in a sum")
+
+    def linked(self, tree: Tree, bound: Bindings) -> Tree | None:
+        """An entry of a vector that is defined whole, or a vector whose entries are defined."""
+        if len(tree.args) == 1 and self.index(tree.args[0], bound).op == "index":
+            whole = self.scope.definitions.get(tree.text)
+            if not whole or whole.parameters or tree.text in (*self.unfolding, *self.held):
+                return None
+            index = self.index(tree.args[0], bound)
+            if _is_array_formula(whole.body):
+                body = node("entry", self.name(name(tree.text), bound), index)
+                return Tree("named", (body,), f"{tree.text}_{index.text}")
+            if any(n.key in self.scope.columns or n.key in "xy" for n in whole.body.names()):
+                return self.unfold(tree.text, whole, f"{tree.text}_{index.text}", {EACH: index})
+        elif not tree.args and (tree.bold or tree.text in self.scope.arrays):
+            entry = name(tree.text, name("i"))
+            if self.scope.find(entry, "") and tree.text not in self.unfolding:
+                rows = node("rows", node("row", entry), name("i"), BLANK, BLANK)
+                return Tree("named", (self.ranged(rows, {}),), tree.text)
+        return None
+
+    def lookup(
+        self, tree: Tree, power: str, bound: Bindings, arguments: tuple[Tree, ...] = ()
+    ) -> Tree | None:
+        """A name, or its square, as the notes define it or else as convention does."""
+        if family(tree) in self.held or tree.key in bound:
+            return None
+        definition = self.scope.find(tree, power)
+        if definition is None:
+            is_defined = self.scope.find(tree, "" if power else "^2")
+            return None if is_defined or tree.bold else self.conventional(tree.key + power)
+        key = definition.head.key + power
+        question = f"{key} keeps its earlier definition"
+        if definition.earlier and self.reading.maybe(question, not definition.is_equated):
+            self.reading.is_spare |= definition.is_equated
+            definition = definition.earlier
+        subscripts = tuple(self.index(part, bound) for part in tree.args)
+        # Arguments reach into nested definitions, as w does in J(w) = e'e with e = y - Xw.
+        inner = {k: v for k, v in bound.items() if v.op != "index" or k == EACH}
+        for slot, part in zip(definition.head.args, subscripts, strict=True):
+            if slot.op == "name" and (slot != part or part.op == "index"):
+                inner[slot.key] = part
+        for parameter, argument in zip(definition.parameters, arguments, strict=False):
+            if parameter.op == "pow":  # ℓ(μ, σ²) is written in σ.
+                parameter = parameter.args[0]
+                argument = argument.args[0] if argument.args[1:] == (TWO,) else node("sqrt", argument)
+            inner[parameter.key] = self(argument, bound)
+        label = tree._replace(args=subscripts).key + power
+        label += f"({', '.join(a.key for a in arguments)})" if arguments else ""
+        return self.unfold(key, definition, label, inner)
+
+    def unfold(self, key: str, definition: Definition, label: str, bound: Bindings) -> Tree:
+        if key in self.unfolding:
+            raise Unreadable(f"{key} is defined in terms of itself")
+        self.used[key] = definition
+        self.unfolding.append(key)
+        try:
+            return Tree("named", (self(definition.body, bound),), label)
+        finally:
+            self.unfolding.pop()
+
+    def conventional(self, key: str) -> Tree | None:
+        usual = convention(key)
+        if usual is None or usual.columns[0] in self.scope.tables - self.scope.columns:
+            return None
+        known = self.scope.columns
+        first, second = (
+            c.swapcase() if c not in known and c.swapcase() in known else c for c in usual.columns
+        )
+        divisor = self.reading.choose(f"divisor of {key[0]}", usual.divisors)
+        low, high = self.limits(first)
+        length = _length(self(low), self(high))
+        divided = f", with divisor {divisor.replace('n', length.key)}" * (len(usual.divisors) > 1)
+        self.reading.note(f"{key} has its usual meaning{divided}")
+        body = meaning(usual.formula, first, second, divisor.replace("n", "ν"))
+        tree = self.unfold(key, Definition(BLANK, body), key, {"ν": length})
+        self.used[key] = None
+        return tree
+
+    def apply(self, head: Tree, scripts: Tree, args: tuple[Tree, ...], bound: Bindings) -> Tree:
+        """f(x), or a product such as N(1 - ρ²)."""
+        base, power = (head.args[0], "^2") if head.args[1:] == (TWO,) and head.op == "pow" else (head, "")
+        definition = self.scope.find(base, power) if base.op == "name" else None
+        if definition and len(definition.parameters) == len(args):
+            call = self.lookup(base, power, bound, args)
+        elif definition and all(arg in definition.body.names() for arg in args):
+            call = self.lookup(base, power, bound)
+        elif len(args) > 1 or (not definition and self.is_function(head, args[0])):
+            if head.op != "name":
+                raise Unreadable(f"cannot read {head.args[0].key}′(…)")
+            call = Tree("call", tuple(self(arg, bound) for arg in args), head.key)
+        else:
+            call = None
+        if call is None:
+            return self(node("mul", head, _fill(scripts, node("group", *args))), bound)
+        return self(_fill(scripts, name("□")), {**bound, "□": call})
+
+    def is_function(self, head: Tree, argument: Tree) -> bool:
+        if head.op != "name" or convention(head.key) or head.key in SIZES:
+            return head.op == "prime" and head.args[0].text in "fgh"
+        is_word = len(head.text) > 2 and head.text.isalpha()
+        if argument.op == "name" and head.text[0] in _FUNCTIONS:
+            return True
+        if is_word or argument.op == "name" or head.text in "fgh":
+            return self.reading.maybe(f"{head.key}(…) is a function")
+        return False
+
+    def variable(self, tree: Tree, operand: Tree, bound: Bindings) -> Tree:
+        tree = differentiated(tree, operand, self.scope)
+        return self(tree, bound) if tree.op != "pow" else node("pow", self(tree.args[0]), tree.args[1])
+
+
+def differentiated(variable: Tree, operand: Tree, scope: Scope) -> Tree:
+    """The name by which to differentiate. In dL(â)/da it is â, which stands in a's place."""
+    head, arguments = (operand.args[0], operand.args[2:]) if operand.op == "apply" else (operand, ())
+    definition = scope.definitions.get(head.key)
+    parameters = definition.parameters if definition else ()
+    if variable == BLANK:
+        if len(arguments or parameters) != 1:
+            return Tree("unreadable", (), "the gradient does not say by what; write ∇_w")
+        return (arguments or parameters)[0]
+    pairs = zip(parameters, arguments, strict=False)
+    return next((argument for parameter, argument in pairs if parameter.key == variable.key), variable)
+
+
+def _primed(tree: Tree) -> Tree:
+    return tree._replace(text=tree.text + "′")
+
+
+def _length(low: Tree, high: Tree) -> Tree:
+    return high if low == ONE else node("add", high, node("neg", low), ONE)

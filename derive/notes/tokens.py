@@ -1,0 +1,335 @@
+"""Turn TeX into tokens that keep their places: macros expanded, arguments bound, styling gone."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+MAX_DEPTH = 40
+MAX_TOKENS = 20_000
+
+
+class Unreadable(Exception):
+    """Math that cannot be given a meaning. The message says why."""
+
+
+class Token(NamedTuple):
+    """A character, or a command with its arguments, and where it stands in the source."""
+
+    text: str
+    start: int
+    end: int
+    args: tuple[tuple["Token", ...], ...] = ()
+
+
+Tokens = tuple[Token, ...]
+
+_GREEK = {
+    "\\" + case(name): unicodedata.lookup(f"GREEK {size} LETTER {name.replace('mbd', 'md')}")
+    for case, size in ((str.lower, "SMALL"), (str.title, "CAPITAL"))
+    for name in re.findall(
+        r"\w+",
+        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+        "upsilon phi chi psi omega",
+    )
+}
+_SPELLINGS = {
+    "": r"\left \right \middle \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl \biggr \Biggl "
+    r"\Biggr \, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber "
+    r"\notag \rm \it \small \large \Large \thinspace \enspace \allowbreak \qedhere \qed \hline "
+    r"\square \blacksquare \checkmark \displaybreak \hfill \mleft \mright \pause",
+    "ε": r"\varepsilon ϵ",
+    "θ": r"\vartheta",
+    "φ": r"\varphi ϕ",
+    "ρ": r"\varrho",
+    "ℓ": r"\ell",
+    "-": "− –",
+    "*": r"\ast \star ∗",
+    "·": r"\cdot \bullet \cdotp ⋅",
+    "×": r"\times",
+    "/": r"\div ÷",
+    "'": r"\prime ′ ’",
+    "⊤": r"\top \intercal",
+    "|": r"\vert \lvert \rvert",
+    "‖": r"\| \Vert \lVert \rVert \parallel",
+    "(": r"\{ \lbrace \lparen",
+    ")": r"\} \rbrace \rparen",
+    "[": r"\lbrack",
+    "]": r"\rbrack",
+    "⟨": r"\langle",
+    "⟩": r"\rangle",
+    "∑": r"\sum",
+    "∏": r"\prod",
+    "∂": r"\partial",
+    "∇": r"\nabla",
+    "…": r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb ... ⋯",
+    "∈": r"\in",
+    "≤": r"\le \leq \leqslant <=",
+    "≥": r"\ge \geq \geqslant >=",
+    "<": r"\lt &lt;",
+    ">": r"\gt &gt;",
+    "&": "&amp;",
+    "_": r"\_",
+    "≠": r"\ne \neq",
+    "≈": r"\approx \simeq \cong \doteq \approxeq",
+    "∼": r"\sim",
+    "∝": r"\propto",
+    "≔": r":= \coloneqq \coloneq \triangleq \equiv \defeq ≡",
+    "≕": r"=: \eqqcolon",
+    "⇒": r"\Rightarrow \implies \Longrightarrow \therefore \Leftrightarrow \iff \leadsto "
+    r"\Longleftrightarrow ⟹ ⇔ ⟺ ∴",
+    "→": r"\to \rightarrow \longrightarrow",
+    r"\\": r"\cr \newline",
+    r"\quad": r"\qquad",
+    r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
+    r"\hat": r"\widehat",
+    r"\bar": r"\overline",
+    r"\tilde": r"\widetilde",
+    r"\mathbf": r"\boldsymbol \bm \pmb \vec \mathbfit \symbf \underline \bold \textbf",
+    r"\mathrm": r"\operatorname \mathit \mathsf \mathtt \textsf \texttt \textsc",
+    r"\text": r"\textrm \mbox \textit \textnormal \hbox \emph",
+    r"\mathcal": r"\mathscr",
+    r"\mathbb": r"\mathds \mathbbm \Bbb",
+    r"\overset": r"\stackrel",
+    r"\underbrace": r"\overbrace",
+    r"\intertext": r"\shortintertext",
+}
+_CANONICAL = _GREEK | {old: new for new, olds in _SPELLINGS.items() for old in olds.split()}
+ACCENTS = {r"\hat": "\u0302", r"\bar": "\u0304", r"\tilde": "\u0303", r"\check": "\u030c"}
+ACCENTS |= {r"\dot": "\u0307", r"\ddot": "\u0308"}
+_ARITY = dict.fromkeys([*ACCENTS, "^", "_", r"\sqrt", r"\mathbf", r"\mathrm", r"\mathcal"], 1)
+_ARITY |= {r"\mathbb": 1, r"\frac": 2}
+
+_LEXEME = re.compile(
+    r"(?P<blank>%[^\n]*|\n[ \t]*>(?=[ >\n])|\\(?:left|right)\s*\.|\\?\s|\$(?=\$))"
+    r"|(?P<row>\\\\\*?(?:\[[-\d. ]+[a-z]{2}\])?)|\\(?:begin|end)\s*\{[A-Za-z]*\*?\}"
+    r"|(?P<command>\\[A-Za-z]+)(?:(?<=name|\\tag|pace|ator|mand)\*)?"
+    r"|\\.|\#\d|&(?:lt|gt|amp);|:=|=:|<=|>=|\.\.\.|.[\u0302-\u0304]?",
+    re.S,
+)
+
+
+def _lex(text: str, start: int, end: int) -> Iterator[Token]:
+    for match in _LEXEME.finditer(text, start, end):
+        lexeme = "\\\\" if match["row"] else match["command"] or match[0]
+        if match["blank"] and not lexeme.startswith("%"):
+            lexeme = " "
+        if lexeme.isascii():
+            parts = [] if lexeme.startswith("%") else [lexeme]
+        else:  # Typed symbols: x², β₁, ŷ.
+            letter, *marks = unicodedata.normalize("NFKD", lexeme)
+            style = unicodedata.decomposition(lexeme[0]).partition(" ")[0]
+            parts = [command for command, mark in ACCENTS.items() if mark in marks]
+            parts += {"<super>": ["^"], "<sub>": ["_"]}.get(style, [])
+            parts += [letter if parts or style == "<noBreak>" else lexeme.replace("Σ", "∑")]
+        yield from (Token(part, *match.span()) for part in parts)
+
+
+def _nest(flat: Iterator[Token]) -> Tokens:
+    """Fold each brace group and each environment into one token."""
+    opened: list[tuple[Token, list[Token]]] = [(Token("", 0, 0), [])]
+    for token in flat:
+        if token.text == "{" or token.text.startswith(r"\begin"):
+            opened.append((token, []))
+            if len(opened) > MAX_DEPTH:
+                raise Unreadable(f"nested deeper than the limit of {MAX_DEPTH}")
+        elif token.text == "}" or token.text.startswith(r"\end"):
+            opener, inner = opened.pop()
+            if not opened or (opener.text == "{") != (token.text == "}"):
+                raise Unreadable(f"{token.text} closes nothing")
+            opened[-1][1].append(Token(opener.text, opener.start, token.end, (tuple(inner),)))
+        else:
+            opened[-1][1].append(token)
+    if len(opened) > 1:
+        raise Unreadable(f"{opened[-1][0].text} is never closed")
+    return tuple(opened[0][1])
+
+
+def spell(tokens: Sequence[Token]) -> str:
+    """The characters of some tokens, without their braces and fonts."""
+    return "".join(
+        ACCENTS.get(t.text, "^" * (t.text == "^")).join(["", ""]) + "".join(map(spell, t.args))
+        if t.args
+        else t.text
+        for t in tokens
+    )
+
+
+class Macro(NamedTuple):
+    arity: int
+    body: Tokens
+    default: Tokens | None = None
+
+
+def _take(rest: list[Token]) -> Tokens:
+    """Pop one argument, unexpanded, from a reversed list of tokens."""
+    while rest and rest[-1].text == " ":
+        rest.pop()
+    if not rest:
+        raise Unreadable("a command lacks its argument")
+    token = rest.pop()
+    return token.args[0] if token.text == "{" else (token,)
+
+
+def _take_option(rest: list[Token], opener: str = "[", closer: str = "]") -> Tokens | None:
+    if not rest or rest[-1].text != opener:
+        return None
+    option = []
+    while rest and rest[-1].text != closer:
+        option.append(rest.pop())
+    del rest[-1:]
+    return tuple(option[1:])
+
+
+def _substitute(body: Tokens, args: Sequence[Tokens], call: Token) -> Iterator[Token]:
+    for token in body:
+        if token.text[0] == "#" and token.text[1:] and 0 < int(token.text[1]) <= len(args):
+            yield from args[int(token.text[1]) - 1]
+        else:
+            inner = tuple(tuple(_substitute(arg, args, call)) for arg in token.args)
+            yield Token(token.text, call.start, call.end, inner)
+
+
+class Tokenizer:
+    """Reads one document's math, and remembers the macros that it defines on the way."""
+
+    def __init__(self) -> None:
+        self.macros = dict(_BUILT_IN)
+        self.budget = 0
+        self.braced: list[Tokens] = []  # What each \underbrace of the last text claims.
+
+    def __call__(self, text: str, start: int = 0, end: int | None = None) -> Tokens:
+        self.budget, self.braced = MAX_TOKENS, []
+        return self._expand(_nest(_lex(text, start, len(text) if end is None else end)), 0)
+
+    def _expand(self, tokens: Sequence[Token], depth: int) -> Tokens:
+        rest, done = list(reversed(tokens)), list[Token]()
+        while rest:
+            done += self._next(rest, depth)
+        return tuple(done)
+
+    def _next(self, rest: list[Token], depth: int) -> Tokens:
+        """Pop one token, with whatever arguments it takes, and expand it."""
+        if depth > MAX_DEPTH:
+            raise Unreadable(f"nested deeper than the limit of {MAX_DEPTH}")
+        token = rest.pop()
+        self.budget -= 1 + len(token.args[0] if token.args else ())
+        if self.budget < 0:
+            raise Unreadable(f"longer than the limit of {MAX_TOKENS:,} tokens")
+        text = _CANONICAL.get(token.text, token.text)
+
+        def argument() -> Tokens:
+            while rest and rest[-1].text == " ":
+                rest.pop()
+            if not rest or rest[-1].text == "{":
+                return self._expand(_take(rest), depth + 1)
+            return self._next(rest, depth + 1)
+
+        def bound(name: str, *args: Tokens) -> Tokens:
+            return (Token(name, token.start, rest[-1].start if rest else token.end, args),)
+
+        if macro := self.macros.get(token.text):
+            args = [] if macro.default is None else [_take_option(rest) or macro.default]
+            if macro.arity and rest and rest[-1].text == "*":
+                rest.pop()
+            args += [_take(rest) for _ in range(macro.arity - len(args))]
+            body = list(_substitute(macro.body, args, token))
+            if not args and body and _CANONICAL.get(body[-1].text, body[-1].text) in _ARITY:
+                rest += reversed(body)  # An alias, such as \def\wh{\widehat}.
+                return self._next(rest, depth + 1)
+            return self._expand(body, depth + 1)
+        if re.fullmatch(r"\\((re)?newcommand|providecommand|Declare\w+|def)", text):
+            self._define(text, rest)
+            return ()
+        if text == "{":
+            inner = self._expand(token.args[0], depth + 1)
+            names = [t.text for t in inner]
+            if r"\over" in names:
+                bar = names.index(r"\over")
+                return bound(r"\frac", inner[:bar], inner[bar + 1 :])
+            if names[:1] == [r"\bf"]:
+                return bound(r"\mathbf", inner[1:])
+            if any(t.text in (r"\rm", r"\it") for t in token.args[0][:1]):
+                return bound(r"\mathrm", inner)
+            # Bare braces do not show on the page, so they group nothing but a script's base.
+            is_base = inner[1:] and rest and rest[-1].text == "^" and not {"+", "-"} & {*names}
+            return bound("{", inner) if is_base and names[-1] == "^" else inner
+        if text.startswith(r"\begin"):
+            name, content = re.findall(r"\{(\w*)", text)[0], list(reversed(token.args[0]))
+            if name in ("array", "alignat", "alignedat", "IEEEeqnarray"):
+                _take_option(content)
+                _take(content)
+            inner = self._expand(content[::-1], depth + 1)
+            if name.endswith("matrix") or (name == "array" and "=" not in spell(inner)):
+                return bound(r"\vmatrix" if name == "vmatrix" else r"\matrix", inner)
+            return bound(r"\cases", inner) if name.endswith("cases") else inner
+        if text in (r"\text", r"\intertext"):
+            return self._text(_take(rest), token, depth)
+        if text == r"\overset":
+            label, below = spell(_take(rest)), argument()
+            if spell(below) == "=" and re.search(r"def|Delta|triangle|!|set|\?", label):
+                return bound("≔" if re.search("def|Delta|triangle", label) else "≟")
+            return below
+        if text == r"\underbrace":
+            inner = argument()
+            if rest and rest[-1].text in "_^":
+                rest.pop()
+                label_tokens = tuple(t for t in argument() if t.text not in "=≔≕")
+                self.braced.append((*inner, *bound("="), *label_tokens))
+            return inner
+        if text == r"\sqrt" and _take_option(rest):
+            return bound(r"\root", argument())
+        if text in _ARITY:
+            return bound(text, *(argument() for _ in range(_ARITY[text])))
+        return () if text in ("", " ", "$") else (Token(text, token.start, token.end),)
+
+    def _text(self, content: Tokens, at: Token, depth: int) -> Tokens:
+        """Words stay words; what stands between dollars inside them is math again."""
+        parts: list[list[Token]] = [[]]
+        for token in content:
+            if token.text in ("$", r"\(", r"\)"):
+                parts.append([])
+            else:
+                parts[-1].append(token)
+        done: list[Token] = []
+        for number, part in enumerate(parts):
+            if number % 2:
+                done += self._expand(part, depth + 1)
+            elif spell(part).strip():
+                done.append(Token(r"\text", at.start, part[-1].end + 1, (tuple(part),)))
+        return tuple(done)
+
+    def _define(self, command: str, rest: list[Token]) -> None:
+        name, arity, default = spell(_take(rest)).strip(), 0, None
+        while command == r"\def" and rest and rest[-1].text != "{":
+            arity += rest.pop().text.startswith("#")
+        if (count := spell(_take_option(rest) or ())).isdecimal():
+            arity, default = int(count[0]), _take_option(rest)
+        body = _take(rest)
+        if command == r"\DeclareMathOperator":
+            body = (Token(r"\mathrm", 0, 0), Token("{", 0, 0, (body,)))
+        elif command == r"\DeclarePairedDelimiter":
+            arity, body = 1, (*body, Token("#1", 0, 0), *_take(rest))
+        self.macros[name] = Macro(arity, body, default)
+
+
+_BUILT_IN = {
+    name: Macro(int(arity), _nest(_lex(body, 0, len(body))))
+    for names, arity, body in [
+        (r"\label \tag \eqref \ref \color \phantom \hphantom \vphantom \vspace", "1", ""),
+        (r"\boxed \cancel \bcancel \ensuremath \mathop \mathrel \smash \lefteqn", "1", "#1"),
+        (r"\Aboxed \mathclap \shoveleft \shoveright", "1", "#1"),
+        (r"\textcolor \colorbox \cancelto \underset \class", "2", "#2"),
+        (r"\hspace", "1", r"\quad"),
+        (r"\norm", "1", r"\|#1\|"),
+        (r"\abs", "1", "|#1|"),
+        (r"\pdv", "2", r"\frac{\partial #1}{\partial #2}"),
+        (r"\dv", "2", r"\frac{d #1}{d #2}"),
+        (r"\R \RR \reals", "0", r"\mathbb{R}"),
+        (r"\T \transpose", "0", r"\top"),
+        (r"\tr \Tr \trace", "0", r"\mathrm{tr}"),
+        (r"\because", "0", r"\text{because}"),
+        (r"\forall", "0", r"\text{for all}"),
+    ]
+    for name in names.split()
+}
