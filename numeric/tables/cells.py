@@ -1,7 +1,7 @@
 """Text split into rows and cells, a block at a time, with no Python step for each cell."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -21,7 +21,7 @@ WHITESPACE = " "
 
 _NEWLINE, _QUOTE, _SPACE, _TAB = b'\n" \t'
 _PREFIXES = np.tri(MAX_CELL_BYTES + 1, MAX_CELL_BYTES, -1, np.uint8) * np.uint8(255)
-_HASH = np.cumprod(np.full(MAX_CELL_BYTES // 8, 0x9E3779B97F4A7C15, np.uint64))
+_HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,7 @@ class Block:
         starts = self.starts.take(cells, mode="clip")
         lengths = (self.ends.take(cells, mode="clip") - starts) * (self.widths > index)
         width = min(MAX_CELL_BYTES, (int(lengths.max(initial=1)) + 7) // 8 * 8)
-        windows = np.ndarray(len(self.data) - width, f"V{width}", self.data, strides=(1,))
-        matrix = windows[starts].view(np.uint8).reshape(-1, width)
+        matrix = _windows(self.data, width)[starts].view(np.uint8).reshape(-1, width)
         matrix &= _PREFIXES[:, :width].take(lengths, axis=0, mode="clip")
         return matrix, lengths > width
 
@@ -73,19 +72,31 @@ class Block:
             found[found.copy()] = np.logical_or.reduceat(ink, spans.ravel())[::2]
         return found
 
-    def rows_with(self, word: str) -> list[int]:
-        """The rows in which a word ends with these letters, in either case."""
-        if not len(self) or (
-            word[0].encode() not in self.data and word[0].upper().encode() not in self.data
-        ):
-            return []
-        lower = np.frombuffer(self.data, np.uint8) | 32
-        places = np.flatnonzero(lower == ord(word[0]))
-        for offset, letter in enumerate(word.encode()):
-            places = places[lower[places + offset] == letter]
-        places = places[lower[places + len(word)] - ord("a") >= 26]
-        rows = np.searchsorted(self.starts[self.firsts], places, side="right") - 1
-        return sorted(set(rows[rows >= 0].tolist()))
+    def starts_with(self, prefix: str) -> Mask:
+        if prefix[0].encode() not in self.data:
+            return np.zeros(len(self), bool)
+        return np.asarray(
+            _windows(self.data, len(prefix))[self.starts[self.firsts]] == np.void(prefix.encode())
+        )
+
+    def rows_with(self, words: Sequence[str]) -> set[int]:
+        """The rows in which a word ends like one of these, in either case."""
+        found = []
+        for initial in {word[0] for word in words}:
+            if initial.encode() in self.data or initial.upper().encode() in self.data:
+                lower = np.frombuffer(self.data, np.uint8) | 32
+                initials = np.flatnonzero(lower == ord(initial))
+                for word in (word for word in words if word[0] == initial):
+                    places = initials
+                    for offset, letter in enumerate(word[1:].encode(), 1):
+                        places = places[lower[places + offset] == letter]
+                    found += places[lower[places + len(word)] - ord("a") >= 26].tolist()
+        return set((np.searchsorted(self.starts[self.firsts], found, "right") - 1).tolist()) - {-1}
+
+
+def _windows(data: bytes, width: int) -> NDArray[np.void]:
+    """Item i is the `width` bytes from i on, so that one index copies a whole cell."""
+    return np.ndarray(len(data) - width, f"V{width}", data, strides=(1,))
 
 
 def cell_text(cell: bytes) -> str:
@@ -100,18 +111,19 @@ def equal_rows(matrix: Bytes) -> tuple[Indices, list[slice]]:
     """An order of the rows that brings equal ones together, and its runs of equal rows."""
     words = matrix.view(np.uint64)
     index_mask = np.uint64((1 << len(words).bit_length()) - 1)
-    keys = np.zeros(len(words), np.uint64)
-    for word, multiplier in zip(words.T, _HASH, strict=False):
+    keys = words[:, 0] * _HASH
+    for word in words.T[1:]:
         keys ^= keys >> np.uint64(29)
-        keys += word * multiplier
-    keys = keys & ~index_mask | np.arange(len(words), dtype=np.uint64)
+        keys += word
+        keys *= _HASH
+    keys &= ~index_mask
+    keys |= np.arange(len(words), dtype=np.uint64)
     keys.sort()  # Several times quicker than argsort. A collision only splits a run in two.
-    order = (keys & index_mask).view(np.int64)
-    changes = np.zeros(len(words) + 1, bool)
-    changes[[0, -1]] = True
-    for word in words.take(order, axis=0).T:
-        changes[1:-1] |= word[1:] != word[:-1]
-    return order, [slice(*run) for run in pairwise(np.flatnonzero(changes).tolist())]
+    keys &= index_mask
+    order = keys.view(np.int64)
+    words = words.take(order, axis=0)
+    changes = np.flatnonzero(words[1:] != words[:-1]) // words.shape[1] + 1
+    return order, [slice(*run) for run in pairwise(sorted({0, *changes.tolist(), len(words)}))]
 
 
 def split(data: bytes, separator: str, first_line: int = 1) -> tuple[Block, bytes]:

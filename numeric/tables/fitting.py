@@ -19,7 +19,7 @@ from numeric.result import Fit
 from numeric.tables.cells import Block, Indices, Mask, blocks
 from numeric.tables.layout import find_layout
 from numeric.tables.request import Request, Selection
-from numeric.tables.rows import Batch, Screen
+from numeric.tables.rows import Batch, Screen, counted
 from numeric.tables.sources import Progress, Source, sources
 from numeric.tables.spelling import is_absent
 
@@ -64,6 +64,9 @@ def fit_table(
     """
     check_terms(request.degree, request.intercept)
     choose("method", request.method, METHODS)
+    # glibc keeps freed memory up to twice the largest block yet freed. This one is never touched,
+    # and spares every later array its page faults.
+    np.empty(31 << 20, np.uint8)
     selection, table, notes = _open(file, request, progress)
     screen = Screen(selection, request.keep_totals)
     gatherer = _Gatherer(request, selection, keep_points)
@@ -72,7 +75,7 @@ def fit_table(
     groups = gatherer.groups()
     if not any(isinstance(group.fit, Fit) for group in groups):
         losses = {"failed --where": screen.filtered, "had an empty or NA cell": screen.dropped}
-        hints = [f"{count} row{'s' * (count > 1)} {why}" for why, count in losses.items() if count]
+        hints = [f"{counted(count, 'row')} {why}" for why, count in losses.items() if count]
         cause = groups[0].fit if groups else "too few rows: there is no data to fit"
         whose = "no group can be fitted: " * (request.by is not None)
         raise FitError("; ".join([f"{whose}{cause}", *hints]))

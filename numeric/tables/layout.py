@@ -72,7 +72,7 @@ def find_layout(source: Source, head: bytes, wanted: Sequence[str]) -> Layout:
         ranked.append(_try(head, separators[0], wanted, source.starts_with_header))
     layout = max(ranked, key=lambda pair: pair[0])[1]
     if not layout.value_columns and head.count(b"\0") > len(head) // 1000:
-        raise FitError("the file is not text, a workbook or Parquet; for UTF-16, give --encoding")
+        raise FitError("the file is not text, a workbook or Parquet")
     return layout
 
 
@@ -86,7 +86,8 @@ def _try(
     patterns = Counter(frozenset(found) for found in values for _ in found)
     pattern = max(patterns, key=lambda p: (patterns[p], len(p)), default=frozenset())
     first = next(k for k, found in enumerate(values) if found >= pattern)
-    headers = [_names(row, rows[first], separator) for row in rows]
+    has_row_names = separator.isspace() and head.startswith(b'"') and b'\n"' in head
+    headers = [_names(row, rows[first], separator, has_row_names) for row in rows]
     holders = [
         k
         for k, names in enumerate(headers)
@@ -122,10 +123,10 @@ def _try(
     return rank, Layout(separator, names, header is not None, start, titles, value_columns)
 
 
-def _names(row: list[str], data: list[str], separator: str) -> list[str]:
+def _names(row: list[str], data: list[str], separator: str, has_row_names: bool) -> list[str]:
     """A row as a header, without a comment mark ("# x y") or a caption ("Data: x y")."""
-    if not row:
-        return row
+    if not row or (has_row_names and len(row) == len(data) - 1):  # as R's write.table does
+        return ["", *row]
     if separator == WHITESPACE and len(row) == len(data) + 1 and re.fullmatch(r"\W+|.*:", row[0]):
         return row[1:]
     return [re.sub(r"^#\s*(?=\S)", "", row[0]), *row[1:]]
@@ -142,8 +143,13 @@ def _likely_header(above: list[list[str]], pattern: frozenset[int]) -> int | Non
     if not texts:
         return None
     last = texts[-1]
-    is_units = all(re.fullmatch(_UNIT, cell) for cell in named[last])
-    return last - 1 if is_units and last - 1 in texts and all(named[last - 1]) else last
+    return (
+        last - 1 if are_units(named[last]) and last - 1 in texts and all(named[last - 1]) else last
+    )
+
+
+def are_units(cells: list[str]) -> bool:
+    return all(re.fullmatch(_UNIT, cell) for cell in cells)
 
 
 def _is_text(cell: str) -> bool:

@@ -9,12 +9,14 @@ import numpy as np
 from numeric.errors import FitError
 from numeric.tables.cells import MAX_CELL_BYTES, WHITESPACE, Block, Indices, Mask
 from numeric.tables.conditions import OPERATORS
+from numeric.tables.layout import are_units
 from numeric.tables.request import Selection
 from numeric.tables.spelling import DATE, Status, fold, is_absent
 from numeric.tables.totals import Totals
 from numeric.tables.values import MAX_EXPONENT, Values, read_labels, read_values
 
 _LISTED_LINES = 5
+_COMMENT = r"(?i)#(?!#*$|n/a$|nv$|\S+[!?]$)|(sources?|notes?|quelle):"  # but not #### or #REF!
 _TITLES = "Skipped LINES: above the table."
 _COMPLAINTS = {
     Status.TEXT: "is not {kind}",
@@ -96,12 +98,17 @@ class Screen:
         """Leave out comments, repeated headers, and rows of words before or after the data."""
         is_words = live & is_text & ((worst == Status.TEXT) | (block.widths == 1))
         header = [*map(fold, self._layout.names)]
-        for row in np.flatnonzero(is_words | (live & (worst == Status.TEXT))).tolist():
+        is_marked = block.starts_with("# ") | (
+            block.starts_with("#") & (0 in self._layout.value_columns)
+        )
+        for row in np.flatnonzero(is_words | is_marked | (worst == Status.TEXT)).tolist():
             cells = block.row(row)
-            if re.match(r"#(?!#*$|\d)", cells[0]):
+            if re.match(_COMMENT, cells[0]):
                 self._skip("a comment", block, live, [row])
             elif [*map(fold, cells)] == header:
                 self._skip("the header again", block, live, [row])
+        if len(block) and not self._has_data:
+            is_words[0] |= is_text[0] and are_units(block.row(0))
         is_words &= live
         data = np.flatnonzero(live & ~is_words & ~is_text)
         if len(data):
@@ -117,10 +124,8 @@ class Screen:
         is_short = live & (block.widths <= max(self._layout.named_columns(), default=0))
         is_spaced = block.separator == WHITESPACE
         for row in np.flatnonzero(block.has_text(live, width) | (is_short & is_spaced))[:1]:
-            raise FitError(
-                f"line {block.line(row)} has {block.widths[row]} cells where the table has "
-                f"{width} columns, so its values cannot be matched to them"
-            )
+            cells, columns = counted(int(block.widths[row]), "cell"), counted(width, "column")
+            raise FitError(f"line {block.line(row)} has {cells} where the table has {columns}")
         self._note(
             "Too few cells in LINES: the last are taken as empty.", block, np.flatnonzero(is_short)
         )
@@ -172,6 +177,10 @@ class Screen:
             self._counts[note] += len(rows)
             lines = self._lines[note]
             lines += map(block.line, rows[: _LISTED_LINES - len(lines)])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _listed(lines: list[int], count: int) -> str:

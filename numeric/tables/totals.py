@@ -39,7 +39,7 @@ class Totals:
     def find(self, block: Block, numbers: Floats, complete: Mask) -> list[int]:
         """The summary rows of a block. `numbers` has a row for y, then one for each x."""
         footer = _footer(block) if block.is_last else []
-        candidates = {row for word in _SUM_WORDS for row in block.rows_with(word)}
+        candidates = block.rows_with(_SUM_WORDS)
         labels = {row: label for row in candidates | {*footer} if (label := _label(block, row))}
         spellings = Counter(match[0].casefold() for _, match in labels.values())
         run = [row for k, row in enumerate(footer) if labels.keys() >= {*footer[k:]}]
@@ -83,8 +83,8 @@ class Totals:
     def _agrees(self, label: re.Match[str], own: Floats) -> bool:
         if label.lastgroup == "statistic":
             return bool(np.all(_near(own * self._counts, self._sums, _SHOWN) | np.isnan(own)))
-        sums = [self._sums] * (self._counts.max() > 1)
-        sums += [self._section] * (self._section_rows > 1 or self._found > 0)
+        sums = [self._sums] if self._counts.max() > 1 else []
+        sums += [self._section] if self._section_rows > 1 or self._found else []
         return label.lastgroup == "certain" or any(_near(own, s, _SHOWN)[0] for s in sums)
 
     def _is_unlabelled_total(self, own: Floats, above: Floats) -> bool:

@@ -12,20 +12,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from numeric import limbs as summed
 from numeric.columns import Array, Floats, Scaled
-from numeric.limbs import BITS
 from numeric.tables.cells import Block, Bytes, Indices, cell_text, equal_rows
 from numeric.tables.spelling import DATE, Date, Number, Status, Style, Truth, reading
 
 MAX_EXPONENT = 350
-_LIMB_MASK = (1 << BITS) - 1
+_BITS = 2 * summed.BITS
+_LIMB_MASK = (1 << _BITS) - 1
 _DAY = 86400
+_HALF = 2048
 _ZERO = np.uint8(ord("0"))
 
 
 @dataclass(frozen=True)
 class Values:
-    """Cell i is scale · Σ limbs[j, i] · 2^(BITS·j), and `rough[i]` to a few ulps, or else nan."""
+    """Cell i is scale · Σ limbs[j, i] · 2^(_BITS·j), and `rough[i]` to a few ulps, or else nan."""
 
     limbs: Indices
     scale: Fraction
@@ -50,12 +52,12 @@ class Values:
         return np.array(self._integers(rows) * self.scale.numerator / self.scale.denominator, float)
 
     def scaled(self, rows: Indices) -> Scaled:
-        if len(self.limbs) > 3:
+        if len(self.limbs) > 1:
             return self.fractions(rows)
-        return Scaled(sum(limb[rows] << BITS * j for j, limb in enumerate(self.limbs)), self.scale)
+        return Scaled(self.limbs[0][rows], self.scale)
 
     def _integers(self, rows: Indices) -> Array:
-        powers = np.array([1 << BITS * j for j in range(len(self.limbs))], object)
+        powers = np.array([1 << _BITS * j for j in range(len(self.limbs))], object)
         return np.asarray(powers @ self.limbs[:, rows].astype(object))
 
 
@@ -73,56 +75,65 @@ def read_values(block: Block, column: int, style: Style) -> Values:
     """Read a column: sort its cells by shape, then turn each shape's digits into limbs at once."""
     cells, too_long = block.column(column)
     digits = cells - _ZERO
-    shapes = cells - digits * (digits < 10)
+    shapes = cells - digits * (digits < 10).view(np.uint8)
     order, runs = equal_rows(shapes)
     digits = digits.take(order, axis=0)
     status = np.zeros(len(cells), np.int8)
     parts: list[_Part] = []
     units: Counter[str] = Counter()
     for run in runs:
-        shape = shapes[order[run.start]].tobytes().rstrip(b"\0")
+        shape = shapes[order[run.start]].tobytes()
         meaning = reading(cell_text(shape), style)
         if isinstance(meaning, Status):
             status[run] = meaning
             continue
         units[meaning.unit] += run.stop - run.start
-        places = [k for k, byte in enumerate(shape) if byte == _ZERO]
         if isinstance(meaning, Truth):
             parts.append(_Part(run, np.ones_like(digits[run, :1]), (int(meaning.value),), 0))
         elif isinstance(meaning, Date):
-            parts.append(_dates(meaning, run, digits[run][:, places], status[run]))
+            parts.append(_dates(meaning, run, digits[run][:, _places(shape)], status[run]))
         else:
-            parts += _numbers(meaning, run, digits[run], places, status[run])
+            parts += _numbers(meaning, run, digits[run], shape, status[run])
     limbs, rough, scale = _assemble(parts, len(cells))
     status[(status == Status.VALUE) & ~np.isfinite(rough)] = Status.OUT_OF_RANGE
     if units[DATE]:
         scale, rough = scale / _DAY, rough / _DAY
     back = np.empty_like(order)
     back[order] = np.arange(len(order))
-    status, rough = status[back], rough[back]
+    status, rough = status.take(back), rough.take(back)
     status[too_long & (status != Status.TEXT)] = Status.TOO_LONG
-    rough[status != Status.VALUE] = np.nan
+    rough[status.nonzero()] = np.nan
     return Values(limbs.take(back, axis=1), scale, rough, status, units)
 
 
+def _places(shape: bytes) -> list[int]:
+    return [place for place, byte in enumerate(shape) if byte == ord("0")]
+
+
+@lru_cache(maxsize=1024)
+def _digit_weights(shape: bytes, number: Number) -> tuple[tuple[int, ...], list[int]]:
+    """What each byte of a cell is worth, and the places of its exponent's digits."""
+    places = _places(shape)
+    mantissa = reversed(places[: number.digits])
+    worth = {place: number.sign * 10**power for power, place in enumerate(mantissa)}
+    return tuple(worth.get(place, 0) for place in range(len(shape))), places[number.digits :]
+
+
 def _numbers(
-    number: Number, run: slice, digits: Bytes, places: list[int], status: NDArray[np.int8]
+    number: Number, run: slice, digits: Bytes, shape: bytes, status: NDArray[np.int8]
 ) -> Iterator[_Part]:
-    mantissa, exponent_places = places[: number.digits], places[number.digits :]
-    weight = {place: number.sign * 10**power for power, place in enumerate(reversed(mantissa))}
-    weights = tuple(weight.get(place, 0) for place in range(mantissa[-1] + 1))
-    terms = digits[:, : len(weights)]
+    weights, exponent_places = _digit_weights(shape, number)
     if number.is_grouped:  # Nobody writes 0,123 for 123.
-        status[digits[:, mantissa[0]] == 0] = Status.OTHER_MARK
+        status[digits[:, shape.index(b"0")] == 0] = Status.OTHER_MARK
     if not exponent_places:
-        yield _Part(run, terms, weights, number.shift)
+        yield _Part(run, digits, weights, number.shift)
         return
     exponents = _whole(digits[:, exponent_places])
     status[exponents > MAX_EXPONENT] = Status.OUT_OF_RANGE
     for exponent in np.flatnonzero(np.bincount(exponents[exponents <= MAX_EXPONENT])).tolist():
         rows = np.flatnonzero(exponents == exponent)
         shift = number.shift + number.exponent_sign * exponent
-        yield _Part(run.start + rows, terms.take(rows, axis=0), weights, shift)
+        yield _Part(run.start + rows, digits.take(rows, axis=0), weights, shift)
 
 
 def _whole(digits: Bytes) -> Indices:
@@ -154,17 +165,20 @@ def _dates(date: Date, run: slice, digits: Bytes, status: NDArray[np.int8]) -> _
     if date.half_day:
         hour = hour % 12 + 12 * (date.half_day == "pm")
     clock = 60 * (60 * hour + minute - date.zone_sign * (60 * zone_hour + zone_minute)) + seconds
-    terms = np.column_stack([first + day - 1, clock, field.get("part", nothing)])
-    decimals = lengths.get("part", 0)
-    weights = (_DAY * 10**decimals, *(10**power for power in range(decimals, -1, -1)))
-    return _Part(run, terms, weights, -decimals, largest=1 << 22)
+    # In halves, so that the terms are small enough to be multiplied by limbs in floats.
+    halves = [*np.divmod(first + day - 1, _HALF), *np.divmod(clock, _HALF)]
+    second = 10 ** (decimals := lengths.get("part", 0))
+    weights = [second * weight for weight in (_DAY * _HALF, _DAY, _HALF, 1)]
+    weights += [10**power for power in reversed(range(decimals))]
+    terms = np.column_stack([*halves, field.get("part", nothing)])
+    return _Part(run, terms, tuple(weights), -decimals, largest=_HALF)
 
 
 def _assemble(parts: list[_Part], size: int) -> tuple[Indices, Floats, Fraction]:
     """Bring the parts to one scale. Each product is an integer below 2^53, so BLAS is exact."""
     lowest = min((part.exponent for part in parts), default=0)
     bounds = (sum(map(abs, p.weights)) * p.largest * 10 ** (p.exponent - lowest) for p in parts)
-    count = max(bounds, default=0).bit_length() // BITS + 1
+    count = max(bounds, default=0).bit_length() // _BITS + 1
     sums = np.zeros((count + 1, size))
     with np.errstate(over="ignore", invalid="ignore"):
         for part in parts:
@@ -172,10 +186,10 @@ def _assemble(parts: list[_Part], size: int) -> tuple[Indices, Floats, Fraction]
             sums[:, part.rows] = matrix @ part.terms.astype(np.float64).T
     limbs = sums[:-1].astype(np.int64)
     for low, high in pairwise(limbs):
-        high += low >> BITS
+        high += low >> _BITS
         low &= _LIMB_MASK
     while len(limbs) > 1 and not (limbs[-1].min() < -1 or limbs[-1].max() > 0):
-        limbs[-2] += limbs[-1] << BITS  # The last limb held only signs.
+        limbs[-2] += limbs[-1] << _BITS  # The last limb held only signs.
         limbs = limbs[:-1]
     return limbs, sums[-1], Fraction(10) ** lowest
 
@@ -188,7 +202,7 @@ def _weight_matrix(weights: tuple[int, ...], exponent: int, lowest: int, count: 
 
 
 def _limbs(integer: int, count: int) -> list[int]:
-    *low, top = (integer >> BITS * j for j in range(count))
+    *low, top = (integer >> _BITS * j for j in range(count))
     return [*(limb & _LIMB_MASK for limb in low), top]
 
 
