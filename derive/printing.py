@@ -4,6 +4,7 @@ Terms are printed as they were built, except that a sum of terms starts with a p
 """
 
 from unicodedata import normalize
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -19,7 +20,9 @@ ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 
 def _name_parts(name: str) -> tuple[str, str, str]:
     """Split a name such as `beta_hat_1` into its letter, its accent and its subscript."""
-    stem, _, subscripts = split_super_sub(name)
+    stem, *subscripts = name.split("_")
+    if not subscripts:
+        stem, _, subscripts = split_super_sub(name) if name.isalnum() else (name, [], [])
     accent = subscripts.pop(0) if subscripts and subscripts[0] in ACCENTS else ""
     return stem, accent, ",".join(subscripts)
 
@@ -49,6 +52,7 @@ class _Printer:
     def _listed(self, terms: Term, separator: str = ", ") -> str:
         return separator.join(map(self, terms))
 
+    @lru_cache(maxsize=4096)  # noqa: B019 (the two printers live for ever anyway)
     def _print(self, e: Term) -> tuple[str, int]:
         kind = type(e).__name__
         if isinstance(e, sp.Rel):
@@ -61,6 +65,11 @@ class _Printer:
             if e.exp is sp.S.Half:
                 return self._form("root", self(e.base)), POWER
             return self.script(self(e.base, ATOM), self(e.exp), raised=True), POWER
+        if isinstance(e, sp.Trace) and e.arg.shape == (1, 1):
+            factors = e.arg.args if isinstance(e.arg, sp.MatMul) else ()
+            if len(factors) == 2 and factors[0] == sp.Transpose(factors[1]):
+                return self.script(self._form("norm", self(factors[1])), "2", raised=True), POWER
+            return self._print(e.arg)
         if isinstance(e, sp.Transpose):
             return self._form("transpose", self(e.arg, ATOM)), POWER
         if kind in ("Sum", "MatrixSum", "Derivative", "Gradient"):
@@ -72,7 +81,11 @@ class _Printer:
 
     def _atom(self, e: Term, kind: str) -> str:
         if kind in ("Named", "NamedMatrix"):
-            name, parameters = self.name(e.definition.name), e.definition.parameters
+            (name, _, exponent), parameters = (
+                e.definition.name.partition("^"),
+                e.definition.parameters,
+            )
+            name = self.script(self.name(name), exponent, True) if exponent else self.name(name)
             if parameters and all(p.is_integer for p in parameters):
                 return self._indexed(e.definition.name, e.arguments)
             return name + (self._form("call", self._listed(e.arguments)) if parameters else "")
@@ -87,11 +100,10 @@ class _Printer:
             case sp.BlockMatrix():
                 return self(e.blocks)
             case sp.FunctionMatrix():
-                return self._form("matrix", self(e.lamda.expr))
+                from_one = {index: index - 1 for index in e.lamda.variables}
+                return self._form("matrix", self(e.lamda.expr.xreplace(from_one)))
             case sp.Identity() | sp.ZeroMatrix() | sp.OneMatrix():
                 return {"Identity": "I", "ZeroMatrix": "0", "OneMatrix": self.forms["ones"]}[kind]
-            case sp.Trace() if e.arg.shape == (1, 1):
-                return self(e.arg, ATOM)
             case sp.Abs():
                 return self._form("abs", self(*e.args))
             case sp.Function() | sp.Trace() | sp.Determinant():
@@ -171,23 +183,19 @@ def _is_negative(e: Term) -> bool:
 
 
 def _factors(e: Term) -> list[Term]:
-    """Numbers first, then plain symbols, then the rest, then sums. Matrices keep their order."""
+    """Numbers first, then symbols, names, data, brackets and sums. Matrices keep their order."""
     if not isinstance(e, sp.Mul):
         return [e]
 
-    def place(factor: Term) -> int:
+    def place(factor: Term) -> tuple[int, str]:
         base = factor.base if factor.is_Pow else factor
-        if not factor.is_commutative or isinstance(base, sp.Sum | sp.Derivative):
-            return 4
-        return (
-            0
-            if base.is_number
-            else 1
-            if base.is_Symbol
-            else 3
-            if base.has(sp.Indexed) or base.is_Add
-            else 2
-        )
+        if not factor.is_commutative or isinstance(base, sp.Sum | sp.Derivative | sp.Trace):
+            return 6, ""
+        if isinstance(base, sp.Indexed):
+            return 3, base.base.name
+        if base.is_number or base.is_Symbol:
+            return 0 if base.is_number else 1, ""
+        return 5 if base.is_Add or base.is_Mul else 4 if base.has(sp.Indexed) else 2, ""
 
     return sorted((inner for factor in e.args for inner in _factors(factor)), key=place)
 
@@ -214,6 +222,7 @@ class _Text(_Printer):
         "matrix": "[{}]",
         "minus": "−",
         "nabla": "∇",
+        "norm": "‖{}‖",
         "ones": "𝟙",
         "partial": "∂/∂{}",
         "root": "√({})",
@@ -260,6 +269,7 @@ class _Latex(_Printer):
         "matrix": r"\begin{{bmatrix}} {} \end{{bmatrix}}",
         "minus": "-",
         "nabla": r"\nabla",
+        "norm": r"\left\|{}\right\|",
         "ones": r"\mathbf{1}",
         "partial": r"\frac{{\partial}}{{\partial {}}}",
         "root": r"\sqrt{{{}}}",

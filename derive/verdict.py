@@ -1,6 +1,6 @@
 """Proved, refuted or undecided: ask the kernel, then look for a counterexample."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,7 +12,7 @@ from derive import printing
 from derive.errors import DeriveError, Undecided
 from derive.kernel import Definition, ForAll, Gradient, Theorem, deduce
 from derive.kernel.terms import Term, free, is_matrix, substitute, term, walk
-from derive.refute import Counterexample, find_counterexample, is_satisfiable
+from derive.refute import Counterexample, find_counterexample
 from derive.refute.sample import Variables
 
 
@@ -144,20 +144,20 @@ def _declared(condition: Term, values: dict[Term, Term]) -> list[Term]:
 
 
 def judge(
-    claim: Term, given: Sequence[Term] = (), using: Sequence[Theorem] = (), reason: str = ""
+    claim: Term,
+    given: Sequence[Term] = (),
+    using: Sequence[Theorem] = (),
+    reason: str = "",
+    folded: Collection[Definition] = (),
 ) -> Verdict:
     """The verdict on an unevaluated equation or inequality."""
     try:
-        theorem = deduce(claim, given, using, reason=reason)
+        theorem = deduce(claim, given, using, reason=reason, folded=folded)
     except Undecided as failure:
         assumed = [*given, *(hypothesis for cited in using for hypothesis in cited.hypotheses)]
         if counterexample := find_counterexample(claim, assumed):
             return Verdict(str(counterexample), counterexample=counterexample)
         return Verdict(f"{failure}, and no counterexample was found")
-    # The kernel cannot tell that a matrix such as I − H has no inverse at all.
-    inverses = [h for h in theorem.hypotheses if h.has(sp.Determinant) and h not in given]
-    if inverses and is_satisfiable(inverses) is False:
-        return Verdict("it inverts a matrix that was singular on all the data tried")
     provided = ", ".join(map(printing.text, theorem.hypotheses))
     return Verdict(f"it holds whenever {provided}" if provided else "it always holds", theorem)
 

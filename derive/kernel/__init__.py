@@ -5,7 +5,7 @@ terms → calculus, entries, field → facts → scope, functions, sums, words �
 
 from derive.errors import ShapeError, Undecided
 from derive.kernel.terms import Definition, ForAll, Gradient, MatrixSum, Named, define
-from derive.kernel.theorem import Theorem, conclude, deduce
+from derive.kernel.theorem import Theorem, conclude, deduce, instantiate
 
 __all__ = [
     "Definition",
@@ -19,4 +19,5 @@ __all__ = [
     "conclude",
     "deduce",
     "define",
+    "instantiate",
 ]

@@ -18,7 +18,9 @@ from derive.kernel.terms import (
     power,
     substitute,
     times,
+    walk,
 )
+from derive.printing import text
 
 DERIVATIVES: dict[Term, Callable[[Term], Term]] = {
     sp.Abs: lambda u: times(u, power(sp.Abs(u, evaluate=False), -1)),
@@ -47,12 +49,20 @@ def worked_out(e: Term) -> Term:
             raise Undecided(f"a derivative's order must be a number up to {MAX_ORDER}")
         for _ in range(order):
             result = differential(result, variable)
+    if not any(map(_can_be_undefined, walk(e.expr))):
+        return result
     # The term times zero keeps the conditions under which it is defined.
     return (
         sp.MatAdd(result, sp.MatMul(0, e.expr))
         if is_matrix(result)
         else plus(result, times(0, e.expr))
     )
+
+
+def _can_be_undefined(e: Term) -> bool:
+    if isinstance(e, sp.Pow | sp.MatPow):
+        return not (e.exp.is_Integer and e.exp >= 0)
+    return isinstance(e, sp.log | sp.tan)
 
 
 def unit(m: Term, row: Term, column: Term) -> Term:
@@ -66,7 +76,7 @@ def differential(e: Term, variable: Term, direction: Term = sp.S.One) -> Term:
     if isinstance(variable, MatrixElement):
         return differential(e, variable.parent, unit(*variable.args))
     if not isinstance(variable, sp.Symbol | sp.Indexed | sp.MatrixSymbol):
-        raise Undecided(f"cannot differentiate with respect to {variable}")
+        raise Undecided(f"cannot differentiate with respect to {text(variable)}")
     source = variable.base if isinstance(variable, sp.Indexed) else variable
 
     def d(e: Term) -> Term:
@@ -99,7 +109,9 @@ def differential(e: Term, variable: Term, direction: Term = sp.S.One) -> Term:
                 return times(e, d(times(e.exp, sp.log(e.base, evaluate=False))))
             case sp.Sum() | MatrixSum() if source not in free(sp.Tuple(*peel(e)[1][1:])):
                 body, (index, *bounds) = peel(e)
-                fresh = sp.Dummy(index.name, integer=True)
+                fresh = (
+                    sp.Dummy(index.name) if index in free(sp.Tuple(variable, direction)) else index
+                )
                 return e.func(d(substitute(body, {index: fresh})), (fresh, *bounds))
             case sp.Transpose() | sp.Trace():
                 return e.func(d(e.arg))
@@ -113,6 +125,6 @@ def differential(e: Term, variable: Term, direction: Term = sp.S.One) -> Term:
                 return e.applyfunc(d)
         if e.func in DERIVATIVES and len(e.args) == 1:
             return times(DERIVATIVES[e.func](*e.args), d(*e.args))
-        raise Undecided(f"cannot differentiate {e} with respect to {variable}")
+        raise Undecided(f"cannot differentiate {text(e)} with respect to {text(variable)}")
 
     return d(e)

@@ -7,12 +7,12 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.errors import ShapeError, Undecided
 from derive.kernel import entries
-from derive.kernel.calculus import worked_out
+from derive.kernel.calculus import differential, worked_out
 from derive.kernel.facts import CONTRADICTION, Bound
 from derive.kernel.field import OutOfAtoms, Ratio
 from derive.kernel.normal import Normaliser
 from derive.kernel.scope import Binding, Scope
-from derive.kernel.terms import ForAll, Gradient, Term, is_matrix, walk
+from derive.kernel.terms import ForAll, Gradient, Term, is_matrix, new_matrix, walk
 from derive.kernel.words import Matrix
 
 CAPACITIES = (32, 192, 1024)
@@ -22,16 +22,17 @@ def decide(claim: Term, given: Sequence[Term], folded: Collection[Term]) -> list
     """The further hypotheses under which the claim follows. Raises Undecided if it does not."""
     if not isinstance(claim, sp.Rel):
         raise Undecided(f"a claim must be an equation or an inequality, not {claim}")
+    # Matrices are compared as words, or entry by entry. Inverses of any size need the first.
+    parts = list(walk(claim, *given, closed=folded))
+    has_entries = any(isinstance(e, entries.WRITTEN_OUT | MatrixElement) for e in parts)
+    by_entries = has_entries and not any(isinstance(e, sp.MatPow) for e in parts)
     try:
         try:
-            return _decide(claim, given, folded, entrywise=False)
+            return _decide(claim, given, folded, by_entries)
         except Undecided as failure:
-            has_entries = any(
-                isinstance(e, entries.WRITTEN_OUT | MatrixElement) for e in walk(claim, *given)
-            )
             if isinstance(failure, ShapeError) or not has_entries:
                 raise
-        return _decide(claim, given, folded, entrywise=True)
+        return _decide(claim, given, folded, not by_entries)
     except sp.ShapeError as error:
         raise ShapeError(f"the shapes do not match: {error}") from None
     except RecursionError:
@@ -58,6 +59,17 @@ def _operand(e: Term) -> Term:
     return e
 
 
+def _without_hessian(lhs: Term, rhs: Term) -> tuple[Term, Term]:
+    """Two square matrices are equal if they act alike on a new vector."""
+    for side, other in ((lhs, rhs), (rhs, lhs)):
+        if isinstance(side, sp.Derivative) and len(side.variable_count) == 1 and is_matrix(other):
+            variable, order = side.variable_count[0]
+            if isinstance(variable, sp.MatrixSymbol) and order == 2 and variable.cols == 1:
+                h = new_matrix(*variable.shape)
+                return Gradient(differential(side.expr, variable, h), variable), sp.MatMul(other, h)
+    return lhs, rhs
+
+
 class Prover(Normaliser):
     def __init__(self, capacity: int, folded: Collection[Term], entrywise: bool) -> None:
         super().__init__(capacity, folded, entrywise)
@@ -69,28 +81,25 @@ class Prover(Normaliser):
         for fact in given:
             if fact not in equations:
                 self._assume(fact)
-        # Solving an equation may need to know what the claim divides by, and a root is taken
-        # apart by signs that may turn up later: so the claim is read again.
-        for facts in ([], equations) if equations else ([], []):
-            for fact in facts:
-                self._assume(fact)
-                self._forget_forms()
-            if self._holds(claim):
-                return self.hypotheses
-            self._forget_forms()
-            if not (equations or self.facts.radicands or self.words.has_rules):
-                break
+        # The claim is read first, since solving an equation may need what the claim divides by.
+        if self._holds(claim) or (equations and self._holds(claim, equations)):
+            return self.hypotheses
+        # Roots, quotients and inverses are taken apart by what was known at the time: read again.
+        self.scalars.clear()
+        self.matrices.clear()
+        learnt = (
+            equations or self.facts.radicands or self.facts.denominators or self.words.has_rules
+        )
+        if learnt and self._holds(claim, equations):
+            return self.hypotheses
         if isinstance(claim, sp.Eq):
             raise Undecided("the two sides have different normal forms")
         raise Undecided("the sign of the difference does not follow from squares and hypotheses")
 
-    def _forget_forms(self) -> None:
-        self.scalars.clear()
-        self.matrices.clear()
-
     def _gaps(self, relation: Term, scope: Scope = ()) -> Iterator[Ratio | Matrix]:
         """The left side minus the right side: whole, or entry by entry."""
-        lhs, rhs = map(_operand, relation.args)
+        sides = _without_hessian(*relation.args) if isinstance(relation, sp.Eq) else relation.args
+        lhs, rhs = map(_operand, sides)
         shapes = [side.shape for side in (lhs, rhs) if is_matrix(side)]
         if all(shape == (1, 1) for shape in shapes):
             yield self.scalar(lhs, scope) - self.scalar(rhs, scope)
@@ -107,7 +116,9 @@ class Prover(Normaliser):
                 left, right = (entries.entry(side, row, column) for side in (lhs, rhs))
                 yield self.scalar(left, scope) - self.scalar(right, scope)
 
-    def _holds(self, claim: Term) -> bool:
+    def _holds(self, claim: Term, equations: Sequence[Term] = ()) -> bool:
+        for equation in equations:
+            self._assume(equation)
         facts, gaps = self.facts, list(self._gaps(claim))
         if isinstance(claim, sp.Eq):
             return all(not g.words if isinstance(g, Matrix) else facts.is_zero(g) for g in gaps)
@@ -151,6 +162,8 @@ class Prover(Normaliser):
         if isinstance(fact, sp.Ne | sp.Gt | sp.Lt):
             facts.assume_nonzero(gap)
         if isinstance(fact, sp.Ne):
+            if isinstance(fact.lhs, sp.Determinant) and fact.rhs == 0 and not self.entrywise:
+                self.matrix(sp.Inverse(fact.lhs.arg), scope)  # So that the matrix can be cancelled.
             return
         gap = -gap if isinstance(fact, sp.Le | sp.Lt) else gap
         if not (isinstance(fact, sp.Eq) or facts.is_nonnegative(-gap)):
@@ -164,15 +177,18 @@ class Prover(Normaliser):
         facts.assume_zero(gap)
 
     def met(self, datum: Term) -> None:
-        for pattern, limits, fact in self._universal:
+        # While a fact is being applied, the data that it mentions set off no others.
+        universal, self._universal = self._universal, []
+        for pattern, limits, fact in universal:
             values = dict(zip(pattern.indices, datum.indices, strict=False))
             if pattern.base != datum.base or any(limit[0] not in values for limit in limits):
                 continue
             scope = tuple(Binding(limit, values[limit[0]]) for limit in limits)
-            is_new = (fact, scope) not in self._applied and len(self._applied) < CAPACITIES[1]
+            is_new = (fact, scope) not in self._applied
             if is_new and all(self._in_range(scope[:k], b) for k, b in enumerate(scope)):
                 self._applied.add((fact, scope))
                 self._assume(fact, scope)
+        self._universal = universal
 
     def _in_range(self, outer: Scope, binding: Binding) -> bool:
         bounds, value = [self.written(bound, outer) for bound in binding.limit[1:]], binding.value

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.errors import ShapeError, Undecided
 from derive.kernel.calculus import differential, unit
@@ -35,6 +36,14 @@ def is_small(size: Term) -> bool:
     return bool(sp.S(size).is_Integer and size <= MAX_SIDE)
 
 
+def is_expandable(m: Term) -> bool:
+    return is_small(m.rows) and bool(m.rows <= MAX_INVERTED_SIDE)
+
+
+def is_opaque_inverse(m: Term) -> bool:
+    return isinstance(m, sp.MatPow) and m.exp == -1 and not is_expandable(m)
+
+
 def total(size: Term, summand: Callable[[Term], Term]) -> Term:
     if is_small(size):
         return plus(*(summand(sp.Integer(k)) for k in range(size)))
@@ -48,7 +57,9 @@ def entry(m: Term, row: Term, column: Term) -> Term:
         case Named():
             return entry(m.unfolded, row, column)
         case sp.MatrixSymbol():
-            return _table(m)[row + 1, column + 1]
+            return table(m)[row + 1, column + 1]
+        case sp.MatPow() if is_opaque_inverse(m):
+            return sp.Expr.__new__(MatrixElement, m, row, column)
         case sp.ImmutableMatrix() if row.is_Integer and column.is_Integer:
             return m[row, column]
         case sp.FunctionMatrix():
@@ -84,13 +95,13 @@ def entry(m: Term, row: Term, column: Term) -> Term:
         case sp.MatPow() if is_small(abs(m.exp)) and m.exp not in (0, -1):
             factor = m.base if m.exp > 0 else sp.Inverse(m.base)
             return entry(sp.MatMul(*[factor] * abs(m.exp)), row, column)
-    raise Undecided(f"cannot take the entries of {m}")
+    raise Undecided(f"cannot take the entries of this {type(m).__name__}")
 
 
 @cache
-def _table(m: Term) -> Term:
+def table(m: Term) -> Term:
     """A matrix's entries as data, numbered from 1 like the terms of a sum."""
-    return sp.IndexedBase(sp.Dummy(m.name))
+    return sp.IndexedBase(sp.Dummy(getattr(m, "name", "inverse")))
 
 
 def _block(sizes: list[Term], index: Term) -> tuple[int, Term]:
@@ -127,8 +138,6 @@ def _apply(matrices: list[Term], row: Term, vector: Callable[[Term], Term]) -> T
 
 def _grid(m: Term) -> list[list[Term]]:
     require_same(m.rows, m.cols)
-    if not (is_small(m.rows) and m.rows <= MAX_INVERTED_SIDE):
-        raise Undecided(f"only matrices up to {MAX_INVERTED_SIDE} wide are inverted entry by entry")
     indices = [sp.Integer(k) for k in range(m.rows)]
     return [[entry(m, row, column) for column in indices] for row in indices]
 

@@ -26,6 +26,7 @@ class Facts:
     def __init__(self, field: Field) -> None:
         self.field = field
         self.radicands: dict[str, Ratio] = {}
+        self.denominators: dict[Term, Poly] = {}  # By bound index: non-zero on all its range.
         self.logarithms: dict[Term, Ratio] = {sp.E: field.one}
         self._rules: list[tuple[int, int, Ratio]] = []  # atom ** degree = replacement
         self._vanishing: list[Poly] = []  # equations that cannot be solved for an atom
@@ -33,7 +34,7 @@ class Facts:
         self._nonnegative: list[Ratio] = []
         self._totals: list[tuple[list[Ratio], Ratio]] = []
         self._nonzero_factors: set[str] = set()
-        self._signs: dict[frozenset[str], int] = {}  # sign × product of these factors ≥ 0
+        self._signs: dict[frozenset[str], int] = {}  # Of products of factors; 0 if both signs.
         self._settled = True
 
     def reduce(self, value: Ratio) -> Ratio:
@@ -66,26 +67,28 @@ class Facts:
         if self.is_zero(value):
             return
         factors = [p for p, k in self.reduce(value).factored[1] if k > 0]
-        factors = [p for p in factors if not self.is_nonzero(Ratio.of(p))]
-        if not factors:
+        is_nonzero = self.is_nonzero if factors[1:] else self._is_nonzero
+        if not (factors := [p for p in factors if not is_nonzero(Ratio.of(p))]):
             raise Undecided(CONTRADICTION)
-        equation = prod(factors)
-        choices = []
-        for position in Ratio.of(equation).degrees:
-            *lower, lead = coefficients(equation, position)
-            if self.is_nonzero(Ratio.of(lead)):
-                is_fixed = not any(isinstance(v, Bound) for v in free(self.field.atoms[position]))
-                choices.append((is_fixed, len(lower), not lead.is_constant(), -position, lead))
-        if choices:
-            _, degree, _, position, lead = min(choices)
-            leading = lead * equation.context().gen(-position) ** degree
-            self._rules.append((-position, degree, Ratio(leading - equation, lead)))
-        else:
-            self._vanishing.append(equation)
+        self._solve(prod(factors))
         known, self._nonzero = self._nonzero, []
         for fact in known:
             self.assume_nonzero(fact)
         self._settled = False
+
+    def _solve(self, equation: Poly) -> None:
+        """Make a rule of equation = 0: for a low power of a late atom, varying if possible."""
+        choices = []
+        for position, degree in Ratio.of(equation).degrees.items():
+            lead = coefficients(equation, position)[-1]
+            is_fixed = not any(isinstance(v, Bound) for v in free(self.field.atoms[position]))
+            choices.append(((is_fixed, degree, not lead.is_constant(), -position), position, lead))
+        for (_, degree, *_), position, lead in sorted(choices):
+            if lead.is_constant() or self.is_nonzero(Ratio.of(lead)):
+                leading = lead * equation.context().gen(position) ** degree
+                self._rules.append((position, degree, Ratio(leading - equation, lead)))
+                return
+        self._vanishing.append(equation)
 
     def assume_nonzero(self, value: Ratio) -> None:
         if self.is_zero(value):
@@ -111,7 +114,7 @@ class Facts:
         return self._is_nonzero(value) or (self._settle() and self._is_nonzero(value))
 
     def is_nonnegative(self, value: Ratio) -> bool:
-        return self._sign(value) == 1 or (self._settle() and self._sign(value) == 1)
+        return self._is_nonnegative(value) or (self._settle() and self._is_nonnegative(value))
 
     def _is_nonzero(self, value: Ratio) -> bool:
         constant, factors = self.reduce(value).factored
@@ -121,14 +124,13 @@ class Facts:
         is_root = key in self.radicands
         return key in self._nonzero_factors or (is_root and self._is_nonzero(self.radicands[key]))
 
-    def _sign(self, value: Ratio) -> int | None:
-        """1 if the value is known to be at least zero, -1 if at most zero."""
+    def _is_nonnegative(self, value: Ratio) -> bool:
         constant, factors = self.reduce(value).factored
         sign, odd = (-1 if constant < 0 else 1), {str(p) for p, k in factors if k % 2}
         for group in sorted(self._signs, key=len):
             if group <= odd:
                 sign, odd = sign * self._signs[group], odd - group
-        return None if odd else sign
+        return not odd and sign >= 0
 
     def _settle(self) -> bool:
         """Draw the consequences of new facts. Say whether there were any new facts."""
@@ -139,7 +141,7 @@ class Facts:
                 self._learn_sign(value)
             totals, self._totals = self._totals, []
             for parts, whole in totals:
-                if not all(self._sign(part) == 1 for part in parts):
+                if not all(map(self._is_nonnegative, parts)):
                     self._totals.append((parts, whole))
                     continue
                 self.assume_nonnegative(whole)
@@ -162,8 +164,9 @@ class Facts:
                 return  # Where this square vanishes, the rest can have any sign.
         if not odd and sign < 0:
             raise Undecided(CONTRADICTION)
-        if odd and frozenset(odd) not in self._signs:
-            self._signs[frozenset(odd)] = sign
+        known = self._signs.get(frozenset(odd))
+        if odd and known not in (sign, 0):
+            self._signs[frozenset(odd)] = sign if known is None else 0
             self._settled = False
 
     def root(self, radicand: Ratio) -> Ratio:

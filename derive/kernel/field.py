@@ -80,8 +80,10 @@ class Ratio:
     @cached_property
     def degrees(self) -> dict[int, int]:
         """The highest power of each atom that occurs, by the atom's position."""
-        pairs = enumerate(zip(self.num.degrees(), self.den.degrees(), strict=True))
-        return {at: int(max(up, down)) for at, (up, down) in pairs if up > 0 or down}
+        degrees = self.num.degrees() if self.num else ()
+        if not self.den.is_one():
+            degrees = map(max, degrees, self.den.degrees())
+        return {at: int(degree) for at, degree in enumerate(degrees) if degree}
 
     @cached_property
     def factored(self) -> tuple[fmpq, list[tuple[Poly, int]]]:
@@ -99,14 +101,19 @@ class Ratio:
 
 
 def _factor(p: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
+    """Monic factors. flint's general method is slow in many variables, so it comes last."""
     if p.is_constant():
         return (p.leading_coefficient() if p else fmpq(0)), []
-    if len(p) > MAX_FACTORED_TERMS:
-        return fmpq(1), [(p, 1)]
-    # Factoring slows down with every variable of the ring, used or not.
-    ring = p.context()
-    constant, factors = p.project_to_context(ring.drop_gens(p.unused_gens())).factor()
-    return constant, [(factor.project_to_context(ring), int(k)) for factor, k in factors]
+    monomial = p.term_content()
+    rest = p / monomial
+    factors = [(p.context().gen(at), k) for at, k in Ratio.of(monomial).degrees.items()]
+    while linear := [at for at, k in Ratio.of(rest).degrees.items() if k == 1]:
+        content = rest.gcd(rest.derivative(linear[-1]))
+        factors.append((rest / content, 1))
+        rest = content
+    if not rest.is_constant():
+        factors += rest.factor()[1] if len(rest) <= MAX_FACTORED_TERMS else [(rest, 1)]
+    return p.leading_coefficient(), [(f / f.leading_coefficient(), int(k)) for f, k in factors]
 
 
 def coefficients(p: Poly, position: int) -> list[Poly]:
@@ -160,7 +167,7 @@ class Field:
                 *(
                     sp.Mul(
                         sp.Rational(int(c.p), int(c.q)),
-                        *(atom ** int(powers[at]) for at, atom in atoms),
+                        *(atom ** int(powers[at]) for at, atom in atoms if powers[at]),
                     )
                     for powers, c in p.terms()
                 )

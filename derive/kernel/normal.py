@@ -25,6 +25,7 @@ from derive.kernel.terms import (
     Term,
     free,
     is_matrix,
+    new_matrix,
     peel,
     plus,
     substitute,
@@ -204,9 +205,14 @@ class Normaliser:
 
     def _of_matrix(self, e: Term, scope: Scope) -> Ratio:
         m = e.args[0]
+        if isinstance(e, MatrixElement) and entries.is_opaque_inverse(m):
+            if relevant(scope, m):
+                raise Undecided("an inverse of symbolic size changes with the index of a sum")
+            self.require_nonzero(sp.Determinant(m.base), ())
+            return self.scalar(entries.table(m)[e.i + 1, e.j + 1], scope)
         if isinstance(e, MatrixElement):
             return self.scalar(entries.entry(*e.args), scope)
-        if self.entrywise:
+        if self.entrywise and (isinstance(e, sp.Trace) or entries.is_expandable(m)):
             take = entries.trace if isinstance(e, sp.Trace) else entries.determinant
             return self.scalar(take(m), scope)
         value = self.matrix(m, scope)
@@ -215,8 +221,8 @@ class Normaliser:
         entries.require_same(value.rows, value.cols)
         if not value.words:
             return self.field.zero
-        spellings = (self.words.term(each) for each in (value, self.words.transpose(value)))
-        return self.field.atom(sp.Determinant(min(spellings, key=str)))
+        least = min(value, self.words.transpose(value), key=lambda each: sorted(each.words))
+        return self.field.atom(sp.Determinant(self.words.term(least)))
 
     def matrix(self, e: Term, scope: Scope = ()) -> Matrix:
         key = e, relevant(scope, e)
@@ -257,10 +263,10 @@ class Normaliser:
             case Gradient():
                 function, variable = e.args
                 self.scalar(function, scope)
-                direction = sp.MatrixSymbol(f"d{sp.Dummy().dummy_index}", *variable.shape)
+                direction = new_matrix(*variable.shape)
                 change = self.scalar(differential(function, variable, direction), scope)
                 return words.gradient(change, self.matrix(direction))
-        if self.entrywise or not isinstance(e, entries.WRITTEN_OUT) or scope:
+        if not isinstance(e, entries.WRITTEN_OUT) or scope:
             raise Undecided(f"the kernel has no rule for {type(e).__name__} here")
         for part in e if isinstance(e, sp.ImmutableMatrix) else ():
             self.scalar(part)  # Collects the conditions under which the entries are defined.

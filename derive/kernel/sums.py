@@ -5,13 +5,13 @@ terms at the ends of the range, are written with the same atom.
 """
 
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import permutations
 
 import sympy as sp
 
 from derive.kernel.facts import Facts
-from derive.kernel.field import Ratio, split
+from derive.kernel.field import Poly, Ratio, split
 from derive.kernel.terms import Term, free, substitute
 
 MAX_REORDERED_INDICES = 4
@@ -33,20 +33,35 @@ def picked_term(summand: Ratio, index: Term, facts: Facts) -> tuple[Ratio, Term,
 
 def summed(summand: Ratio, limit: Term, facts: Facts, normal: Callable[[Term], Ratio]) -> Ratio:
     """The normal form of a sum over a range that is not empty."""
-    field, summand = facts.field, facts.reduce(summand)
-    varying = [at for at in summand.degrees if limit[0] in free(field.atoms[at])]
-    fixed = reduce(lambda p, q: p.gcd(q), (part for _, part in split(summand.den, varying)))
-    result = field.zero
-    for monomial, coefficient in split(summand.num, varying):
-        product = Ratio(monomial, summand.den / fixed)
-        pieces, atom = _standard_form(field.term(product), limit)
-        total = normal(pieces) + (field.atom(atom) if atom else field.zero)
-        facts.note_total([product], total)
-        result += Ratio(coefficient, fixed) * total
+    field, summand, (index, low, high) = facts.field, facts.reduce(summand), limit
+
+    def varying(p: Poly) -> list[int]:
+        return [at for at in Ratio.of(p).degrees if index in free(field.atoms[at])]
+
+    def total(num: Poly, den: Poly) -> Ratio:
+        result = field.zero
+        for monomial, coefficient in split(num, varying(num)):
+            product = Ratio(monomial, den)
+            pieces, atom = _standard_form(field.term(product), limit)
+            part = normal(pieces) + (field.atom(atom) if atom else field.zero)
+            facts.note_total([product], part)
+            result += Ratio.of(coefficient) * part
+        return result
+
+    # Sums of quotients are comparable only over one denominator, so the range keeps a common one.
+    fixed = reduce(lambda p, q: p.gcd(q), (c for _, c in split(summand.den, varying(summand.den))))
+    own, known = summand.den / fixed, facts.denominators.get(index, field.one.num)
+    extra = known / known.gcd(own)
+    common = own / own.term_content() * extra
+    if common.total_degree() > known.total_degree():
+        facts.denominators[index] = common
+        facts.assume_zero(total(common, common) - normal(high - low + 1))
+    result = total(summand.num * extra, own * extra) / Ratio.of(fixed)
     facts.note_total([summand], result)
     return result
 
 
+@lru_cache(maxsize=4096)
 def _standard_form(product: Term, limit: Term) -> tuple[Term, Term]:
     """Write the sum as a term without sums, plus an atom or None."""
     index, low, high = limit

@@ -4,7 +4,7 @@ sympy cancels `s/s` as it builds a term, and its `subs` can capture a bound inde
 does neither.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import lru_cache
 from itertools import count
 from typing import Any, TypeAlias
@@ -150,19 +150,14 @@ def free(e: Term) -> frozenset[Term]:
     return frozenset(own).union(*map(free, e.args))
 
 
-def walk(*terms: Term) -> Iterator[Term]:
-    """Every distinct part of the terms and of the definitions that they use, parts first."""
-    seen = set()
-
-    def visit(e: Term) -> Iterator[Term]:
-        if e not in seen:
+def walk(*terms: Term, closed: Container[Term] = ()) -> Iterator[Term]:
+    """Every distinct part of the terms and of the definitions that they use."""
+    seen, pending = set(), list(terms)
+    while pending:
+        if (e := pending.pop()) not in seen and e not in closed:
             seen.add(e)
-            for part in [e.body] if isinstance(e, Definition) else e.args:
-                yield from visit(part)
+            pending += [e.body] if isinstance(e, Definition) else e.args
             yield e
-
-    for e in terms:
-        yield from visit(e)
 
 
 def rebuild(e: Term, *args: Term) -> Term:
@@ -211,6 +206,10 @@ def _substitute_in_derivative(e: Term, values: dict[Term, Term], incoming: Term)
 def _unfold(e: Named) -> Term:
     values = dict(zip(e.definition.parameters, e.arguments, strict=True))
     return substitute(e.definition.body, values)
+
+
+def new_matrix(rows: Term, cols: Term) -> Term:
+    return sp.MatrixSymbol(f"d{sp.Dummy().dummy_index}", rows, cols)
 
 
 def delta(i: Term, j: Term) -> Term:

@@ -1,6 +1,6 @@
-"""Theorems, and the two rules that make them: `deduce` and `conclude`."""
+"""Theorems, and the three rules that make them: `deduce`, `instantiate` and `conclude`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple, NoReturn, final
 from weakref import WeakKeyDictionary
@@ -10,7 +10,7 @@ import sympy as sp
 from derive import printing
 from derive.errors import Undecided
 from derive.kernel.decide import decide
-from derive.kernel.terms import Definition, Term, term
+from derive.kernel.terms import Definition, Term, is_matrix, substitute, term
 
 
 class _Content(NamedTuple):
@@ -105,8 +105,21 @@ def deduce(
     assumed = _distinct([*given, *(h for c in cited for h in c.hypotheses)])
     # An assumed equation has done its work in the theorem that assumed it.
     inherited = [h for h in assumed if h in given or not isinstance(h, sp.Eq)]
-    needed = decide(claim, [*inherited, *(c.statement for c in cited)], frozenset(folded))
+    known = [content.statement for content in cited]
+    needed = [] if claim in known else decide(claim, [*inherited, *known], frozenset(folded))
     return _make(_Content(claim, _distinct([*assumed, *needed]), tuple(using), reason=reason))
+
+
+def instantiate(theorem: Theorem, values: Mapping[Term, Term]) -> Theorem:
+    """The theorem with scalar terms in place of symbols that may take any value."""
+    for symbol, value in values.items():
+        if not symbol.is_Symbol or symbol.assumptions0 != {"commutative": True} or is_matrix(value):
+            raise Undecided(f"{symbol} is not free to take any value")
+    content = _contents[theorem]
+    statement, *hypotheses = (
+        substitute(e, values) for e in (content.statement, *content.hypotheses)
+    )
+    return _make(_Content(statement, tuple(hypotheses), (theorem,)))
 
 
 def conclude(steps: Sequence[Theorem], linked: int = 1) -> Theorem:

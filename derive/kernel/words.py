@@ -4,9 +4,10 @@ A part of a word that is 1×1 is a scalar, and moves into the coefficient as a t
 assumed equations become rules that rewrite a word into shorter or earlier ones.
 """
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import reduce
+from heapq import heappop, heappush
+from itertools import combinations, count
 from typing import NamedTuple, TypeAlias
 
 import sympy as sp
@@ -19,9 +20,10 @@ from derive.kernel.terms import Term
 
 Word: TypeAlias = tuple[int, ...]  # Letter 2k + 1 is the transpose of letter 2k.
 
+MAX_LETTERS = 40
 MAX_WORDS = 2_000
-MAX_CONSEQUENCES = 24
-MAX_REWRITES = 50_000
+MAX_WORK = 50_000  # words looked at
+COMPLETION_WORK = 600
 
 
 class Matrix(NamedTuple):
@@ -48,7 +50,7 @@ class Words:
         self._shapes: list[tuple[Term, Term]] = []
         self._rules: dict[Word, dict[Word, Ratio]] = {}
         self._inverses: list[tuple[Matrix, Matrix]] = []
-        self._rewrites = 0
+        self._work = 0
 
     @property
     def has_rules(self) -> bool:
@@ -79,6 +81,9 @@ class Words:
     def subtract(self, a: Matrix, b: Matrix) -> Matrix:
         return self.add(a, self.scale(b, -self.field.one))
 
+    def _equal(self, a: Matrix, b: Matrix) -> bool:
+        return a[:2] == b[:2] and not self.subtract(a, b).words
+
     def scale(self, a: Matrix, factor: Ratio) -> Matrix:
         return self.collect(a.rows, a.cols, [(w, c * factor) for w, c in a.words.items()])
 
@@ -87,6 +92,8 @@ class Words:
 
     def multiply(self, a: Matrix, b: Matrix) -> Matrix:
         require_same(a.cols, b.rows)
+        if sum(max(map(len, m.words), default=0) for m in (a, b)) > MAX_LETTERS:
+            raise Undecided(f"it has a product of more than {MAX_LETTERS} matrices")
         if len(a.words) * len(b.words) > MAX_WORDS:
             raise Undecided(f"multiplied out, it has more than {MAX_WORDS:,} matrix products")
         pairs = [(u + v, c * d) for u, c in a.words.items() for v, d in b.words.items()]
@@ -99,7 +106,7 @@ class Words:
             return factors[0]
         left, right = (reduce(self.multiply, part) for part in (factors[:half], factors[half:]))
         result = self.multiply(left, right)
-        if result[:2] == (1, 1) and not self.subtract(self.transpose(left), right).words:
+        if result[:2] == (1, 1) and self._equal(self.transpose(left), right):
             self.facts.assume_nonnegative(self.trace(result))
         return result
 
@@ -118,15 +125,13 @@ class Words:
         return Matrix(rows, cols, kept)
 
     def _rewritten(self, word: Word) -> list[tuple[Word, Ratio]]:
-        for pattern, replacement in self._rules.items():
-            for start in range(len(word) - len(pattern) + 1):
-                if word[start : start + len(pattern)] == pattern:
-                    self._rewrites += 1
-                    if self._rewrites > MAX_REWRITES:
-                        raise Undecided(f"it takes more than {MAX_REWRITES:,} matrix rewrites")
-                    before, after = word[:start], word[start + len(pattern) :]
-                    terms = [(before + w + after, c) for w, c in replacement.items()]
-                    return terms or [((), self.field.zero)]
+        self._work += 1
+        if self._work > MAX_WORK:
+            raise Undecided(f"it takes more than {MAX_WORK:,} steps of matrix algebra")
+        for start, end in combinations(range(len(word) + 1), 2) if self._rules else ():
+            if (replacement := self._rules.get(word[start:end])) is not None:
+                terms = [(word[:start] + w + word[end:], c) for w, c in replacement.items()]
+                return terms or [((), self.field.zero)]
         return []
 
     def _without_scalars(self, word: Word) -> list[tuple[Word, Ratio]]:
@@ -158,6 +163,8 @@ class Words:
             return self._trace(least, size)
         name = sp.Trace(self._written(word, size))
         self.traces[name] = word
+        if any(spelling == _flipped(spelling) for spelling in spellings):  # It is trace(MᵀM).
+            self.facts.assume_nonnegative(self.field.atom(name))
         return self.field.atom(name)
 
     def _written(self, word: Word, size: Term) -> Term:
@@ -207,11 +214,11 @@ class Words:
         return reduce(self.multiply, map(self._inverse_letter, reversed(parts)), scale)
 
     def _inverse_letter(self, a: Matrix) -> Matrix:
-        inverse = next((b for m, b in self._inverses if not self.subtract(m, a).words), None)
+        inverse = next((b for m, b in self._inverses if self._equal(m, a)), None)
         if inverse is None:
             inverse = self.letter(sp.Inverse(self.term(a)), a.rows, a.rows)
             self._inverses += [(a, inverse), (self.transpose(a), self.transpose(inverse))]
-        if not self.subtract(a, self.transpose(a)).words:
+        if self._equal(a, self.transpose(a)):
             self.assume_zero(self.subtract(inverse, self.transpose(inverse)))
         for left, right in ((a, inverse), (inverse, a)):
             product = self.multiply(left, right)
@@ -219,10 +226,11 @@ class Words:
         return inverse
 
     def assume_zero(self, a: Matrix) -> None:
-        """Make rules of a = 0 and aᵀ = 0, and of the first things that follow where rules overlap."""
-        pending, added = deque([a, self.transpose(a)]), 0
-        while pending and added < MAX_CONSEQUENCES:
-            zero = self.scale(pending.popleft(), self.field.one)
+        """Make rules of a = 0 and aᵀ = 0, then of the shortest things that follow from overlaps."""
+        pending = [(0, 0, a), (0, 1, self.transpose(a))]
+        order, budget = count(2), self._work + COMPLETION_WORK
+        while pending and (pending[0][0] == 0 or self._work < budget):
+            zero = self.scale(heappop(pending)[-1], self.field.one)
             if not zero.words:
                 continue
             word = max(zero.words, key=_rank)
@@ -231,10 +239,10 @@ class Words:
                 self.facts.assume_zero(lead)
             elif self.facts.is_nonzero(lead):
                 self._rules[word] = {w: -c / lead for w, c in zero.words.items()}
-                pending += self._overlaps(word)
-                added += 1
+                for length, overlap in self._overlaps(word):
+                    heappush(pending, (length, next(order), overlap))
 
-    def _overlaps(self, new: Word) -> Iterator[Matrix]:
+    def _overlaps(self, new: Word) -> Iterator[tuple[int, Matrix]]:
         """Differences between the two ways of rewriting a word in which two patterns overlap."""
         pairs = [pair for old in self._rules for pair in ((old, new), (new, old))]
         for first, second in dict.fromkeys(pairs):
@@ -243,6 +251,12 @@ class Words:
                 if second[: len(shared)] == shared:
                     word = first + second[len(shared) :]
                     before, after = word[:start], word[start + len(second) :]
-                    terms = [(w + word[len(first) :], c) for w, c in self._rules[first].items()]
-                    terms += [(before + w + after, -c) for w, c in self._rules[second].items()]
-                    yield self.collect(self._shapes[word[0]][0], self._shapes[word[-1]][1], terms)
+                    words = {w + word[len(first) :]: c for w, c in self._rules[first].items()}
+                    for w, c in self._rules[second].items():
+                        words[before + w + after] = (
+                            words.get(before + w + after, self.field.zero) - c
+                        )
+                    yield (
+                        len(word),
+                        Matrix(self._shapes[word[0]][0], self._shapes[word[-1]][1], words),
+                    )

@@ -26,13 +26,15 @@ class Unsupported(Exception):
     """The term cannot be evaluated on any data."""
 
 
-def _ball(value: Term) -> Term:
-    """An interval that is sure to hold the number."""
+def ball(value: Term, point: Mapping[Term, Term] = {}) -> Term:
+    """An interval that is sure to hold the value, when the variables are at this point."""
+    if value in point:
+        return point[value]
     if value.is_Rational:
         return arb(fmpq(value.p, value.q))
     if value in (sp.pi, sp.E):
         return arb.pi() if value is sp.pi else arb.const_e()
-    parts = [_ball(part) for part in value.args]
+    parts = [ball(part, point) for part in value.args]
     if value.is_Add or value.is_Mul:
         return reduce(add if value.is_Add else arb.__mul__, parts)
     if value.is_Pow:
@@ -47,10 +49,10 @@ def sign(value: Term) -> int:
     if value.is_Rational:
         return int(sp.sign(value.p))
     with ctx.workprec(256):
-        ball = _ball(value)
-    if ball > 0 or ball < 0:
-        return 1 if ball > 0 else -1
-    if ball.is_finite() and sp.expand(sp.numer(sp.together(value))) == 0:
+        interval = ball(value)
+    if interval > 0 or interval < 0:
+        return 1 if interval > 0 else -1
+    if interval.is_finite() and sp.expand(sp.numer(sp.together(value))) == 0:
         return 0
     raise Undefined
 
@@ -235,14 +237,15 @@ class Evaluator:
             raise Unsupported
         if not is_grid(point):
             return slope(point + step)
-        if is_grid(at_point) and at_point.shape != (1, 1):
-            raise Unsupported  # Authors disagree on how to lay out a Jacobian.
-
-        def partial(row: int, column: int) -> Term:
-            unit = sp.SparseMatrix(*point.shape, {(row, column): step})
-            return _scalar(slope(sp.ImmutableMatrix(point + unit)))
-
-        return sp.Matrix(*point.shape, partial)
+        units = [
+            sp.SparseMatrix(*point.shape, {divmod(k, point.cols): step}) for k in range(len(point))
+        ]
+        slopes = [slope(sp.ImmutableMatrix(point + unit)) for unit in units]
+        if not is_grid(at_point) or at_point.shape == (1, 1):
+            return sp.Matrix(*point.shape, [*map(_scalar, slopes)])
+        if e.args[1:] == ((variable, 2),) and point.cols == 1:
+            return sp.Matrix.hstack(*slopes)
+        raise Unsupported  # Authors disagree on how to lay out a Jacobian.
 
     def gaps(self, equation: Term, bound: Mapping[Term, Term] = {}) -> list[Term] | None:
         """Left minus right, entry by entry; None if the two sides differ in shape."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count, islice
 from random import Random
 from typing import Any
 
@@ -20,7 +21,7 @@ SMALL, WIDE, POSITIVE, BINARY, SIGNS = (
 FRACTIONS = [sp.Rational(k, 7) for k in range(-9, 10)]
 POOLS = (WIDE, POSITIVE, FRACTIONS, SIGNS, BINARY, SMALL)
 ATTEMPTS_PER_SIZE = 12
-CELLS_TRIED_PER_SIZE = 40
+CELLS_TRIED, CELLS_TRIED_PER_SIZE = 160, 30
 
 
 @dataclass(frozen=True)
@@ -113,10 +114,11 @@ def _samples(
     variables: Variables,
     sizes: dict[Term, int],
     pools: Sequence[Term],
+    effort: Iterator[int],
 ) -> Iterator[Sample]:
     """Data that meet the given conditions and give both sides of the claim a value."""
     equations = [condition for condition in given if _is_equation(condition)]
-    random, effort = Random(0), iter(range(CELLS_TRIED_PER_SIZE))
+    random, effort = Random(0), islice(effort, CELLS_TRIED_PER_SIZE)
     for pool in pools:
         with suppress(Undefined):
             sample = Sample(variables, sizes, pool, random, effort)
@@ -157,28 +159,18 @@ def find_counterexample(claim: Term, given: Sequence[Term] = ()) -> Counterexamp
     # A false polynomial identity fails on almost any data; an inequality may fail only on few.
     enough = 2 if isinstance(claim, sp.Eq) else ATTEMPTS_PER_SIZE
     with suppress(Unsupported, RecursionError):
-        variables = Variables(claim, *given)
+        variables, effort = Variables(claim, *given), iter(range(CELLS_TRIED))
         if not variables.sizes:
             enough *= 6
         pools = POOLS * (ATTEMPTS_PER_SIZE // len(POOLS) * (1 if variables.sizes else 6))
         for sizes in variables.size_choices():
-            samples = _samples(claim, given, variables, sizes, pools)
+            samples = _samples(claim, given, variables, sizes, pools, effort)
             found = next(
                 (s for _, s in zip(range(enough), samples, strict=False) if fails(s)), None
             )
             if found:
-                smaller = _samples(claim, given, variables, sizes, [SMALL] * 4)
+                smaller = _samples(claim, given, variables, sizes, [SMALL] * 4, count())
                 found = _shrunk(next(filter(fails, smaller), found), fails)
                 sides = [_listed(found.evaluator()(side)) for side in claim.args]
                 return Counterexample(_values(found), sides[0], sides[1], found.cells)
-    return None
-
-
-def is_satisfiable(conditions: Sequence[Term]) -> bool | None:
-    """Whether data were found that meet the conditions; None if they cannot be evaluated."""
-    anything = sp.Eq(0, 0, evaluate=False)
-    with suppress(Unsupported, RecursionError):
-        variables = Variables(*conditions)
-        choices = variables.size_choices()
-        return any(any(_samples(anything, conditions, variables, s, POOLS[:3])) for s in choices)
     return None

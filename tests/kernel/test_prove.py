@@ -61,6 +61,11 @@ TRUE = {
     "powers of the index": (S(i**2), N * (N + 1) * (2 * N + 1) / 6),
     "three terms": (Sum(x[i], (i, 1, 3)), x[1] + x[2] + x[3]),
     "opaque column": (S((a + sin(x[i])) / w[i]), a * S(1 / w[i]) + S(sin(x[i]) / w[i])),
+    "quotients": (
+        S(a + x[i] / (1 + x[i]) + 1 / (b + x[i])),
+        N * (a + 1) - S(1 / (1 + x[i])) + S(1 / (b + x[i])),
+    ),
+    "two inverses": (Trace(sp.MatMul(W.I, W, hat)), p),
     "magnitude": (sqrt(a**2), Abs(a)),
     "roots": (sqrt(a * b), sqrt(a) * sqrt(b)),
     "logarithms": (log(a * b * exp(c)), log(a) + log(b) + c),
@@ -79,6 +84,18 @@ TRUE = {
         v.T * v - 2 * v.T * X * beta + beta.T * X.T * X * beta,
     ),
     "gradient": (Derivative(residual.T * residual, beta), -2 * X.T * residual),
+    "Hessian": (Derivative(residual.T * residual, beta, 2), 2 * X.T * X),
+    "cancelling an inverse": (
+        X.T * W * X * beta,
+        X.T * W * v,
+        [Eq(X.T * W * (v - X * beta), sp.ZeroMatrix(p, 1))],
+    ),
+    "cancelling on the right": (W * X, X, [Eq(W * X * gram_inverse, X * gram_inverse)]),
+    "cancelling on the left": (V * v, v, [Eq(W * V * v, W * v), Ne(sp.Determinant(W), 0)]),
+    "inverse inside entries": (
+        sp.MatMul(1 / c, sp.ImmutableMatrix([Trace(v.T * W.I * v), 1])),
+        sp.Matrix([Trace(v.T * W.I * v) / c, 1 / c]),
+    ),
     "gradient of a trace": (Derivative(Trace(X.T * X) - 3, X), 2 * X),
     "ridge": (X.T * (v - X * ridge), penalty * ridge),
     "inverse of a product": (sp.Inverse(W * V), V.I * W.I),
@@ -136,6 +153,7 @@ FALSE = {
     "symmetry": (W.T, W),
     "rectangular inverse": (hat, Identity(n)),
     "inverse of a sum": ((W + V).I, W.I + V.I),
+    "Hessian of a form": (Derivative(v.T * W * v, v, 2), 2 * W),
     "gradient of a form": (Derivative(v.T * W * v, v), 2 * W * v),
     "orthonormal rows": (X * X.T, Identity(n), [Eq(X.T * X, Identity(p))]),
     "order in a trace": (Trace(W * V * W.T), Trace(W.T * V * W)),
@@ -150,7 +168,7 @@ UNDECIDED = {
     "no rule for ImaginaryUnit": (Abs(sp.I * a + 1) ** 2, (sp.I * a + 1) ** 2),
     "power above": ((a + b + c + s) ** 500, (a + b + c + s) ** 499 * a),
     "shapes do not match": (sp.Transpose(sp.MatMul(X, X)), sp.MatMul(X.T, X.T)),
-    "singular": (sp.MatMul((Identity(n) - hat).I, Identity(n) - hat), Identity(n)),
+    "the hypotheses contradict": (sp.MatMul((Identity(n) - hat).I, Identity(n) - hat), Identity(n)),
 }
 
 

@@ -1,0 +1,53 @@
+"""`provenfit derive`."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", metavar="MODEL", help='linear in its parameters: "a + b*sin(x) + c*x^2"'
+    )
+    parser.add_argument(
+        "--variables",
+        metavar="NAMES",
+        help="the names that are data, with commas between (default: t, T, u, v, x, y, z, x1, ...)",
+    )
+    parser.add_argument("--weights", action="store_true", help="weigh each squared residual by w")
+    parser.add_argument(
+        "--ridge", action="store_true", help="penalise every parameter but the intercept"
+    )
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument(
+        "--format",
+        choices=["text", "markdown", "latex"],
+        default="text",
+        help="how to show the steps",
+    )
+    output.add_argument(
+        "--emit", choices=["numpy", "c", "js"], help="print only code that fits the model"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from derive.models import model
+
+    variables = args.variables and args.variables.replace(",", " ").split()
+    derived = model(args.model, variables=variables, weights=args.weights, ridge=args.ridge)
+    if args.emit or args.format != "text":
+        print(derived.code(args.emit) if args.emit else derived.notes(args.format), end="")
+        return 0
+
+    from derive import layout, printing
+    from derive.cli.show import console, show
+
+    out, theorems = console(), derived.theorems
+    out.print(f"Least squares for {derived.description}", style="bold")
+    out.print(
+        f"Parameters: {', '.join(map(str, derived.parameters))}. Data: {', '.join(map(str, [*derived.variables, derived.response.base]))}."
+    )
+    for name in layout.definitions([derived.loss(*derived.parameters)]):
+        out.print(f"Loss: {printing.text(name)}")
+    for theorem in theorems:
+        out.print("\n")
+        show(out, theorem, [])
+    return 0

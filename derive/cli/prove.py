@@ -1,0 +1,74 @@
+"""`provenfit prove`."""
+
+import argparse
+import json
+from difflib import get_close_matches
+from typing import Any
+
+from derive.errors import DeriveError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME", help="show this theorem step by step")
+    parser.add_argument("--json", action="store_true", help="print JSON, with every step")
+
+
+def _checked(name: str) -> dict[str, Any]:
+    from derive import layout
+    from derive.chain import StepError
+    from derive.theorems import THEOREMS
+
+    try:
+        return layout.as_json(THEOREMS[name]())
+    except StepError as error:
+        failure = {"statement": error.verdict.reason, "status": error.verdict.status}
+        return {"name": name, "hypotheses": [], "steps": [], **failure}
+
+
+def _print_table(results: list[dict[str, Any]]) -> None:
+    from rich.text import Text
+
+    from derive.cli.show import console
+
+    out, width = console(), max(len(result["name"]) for result in results)
+    for result in results:
+        is_proved = result["status"] == "proved"
+        row = Text.assemble(
+            (result["status"], "green" if is_proved else "bold red"),
+            f"  {result['name']:<{width}}  {result['statement']}",
+        )
+        if is_proved:
+            row.append(
+                f"  if {', '.join(result['hypotheses'])}" * bool(result["hypotheses"]), "dim"
+            )
+            row.truncate(min(out.width, 120), overflow="ellipsis")
+        out.print(row)
+    proved = [result for result in results if result["status"] == "proved"]
+    steps = sum(len(result["steps"]) for result in proved)
+    out.print(f"\n{len(proved)} of {len(results)} theorems proved for every N, in {steps} steps.")
+    out.print("To read one in full: provenfit prove NAME", style="dim")
+
+
+def run(args: argparse.Namespace) -> int:
+    from derive import layout
+    from derive.cli.show import console, show
+    from derive.theorems import THEOREMS
+
+    if args.name is not None and args.name not in THEOREMS:
+        near = [name for name in THEOREMS if args.name in name] or get_close_matches(
+            args.name, THEOREMS
+        )
+        advice = (
+            f"did you mean {' or '.join(near[:4])}?" if near else "`provenfit prove` lists them"
+        )
+        raise DeriveError(f"there is no theorem named {args.name!r}; {advice}")
+    results = [_checked(name) for name in ([args.name] if args.name else THEOREMS)]
+    all_proved = all(result["status"] == "proved" for result in results)
+    if args.json:
+        print(json.dumps({"theorems": results}, ensure_ascii=False, indent=2))
+    elif args.name and all_proved:
+        theorem = THEOREMS[args.name]()
+        show(console(), theorem, layout.names_in(theorem))
+    else:
+        _print_table(results)
+    return 0 if all_proved else 1

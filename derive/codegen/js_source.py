@@ -1,0 +1,101 @@
+"""JavaScript, as an ES module."""
+
+import sympy as sp
+
+from derive.codegen.expressions import JavaScriptArithmetic
+from derive.codegen.program import NOT_FINITE, Statistics
+from derive.codegen.streaming import Dialect, Stream, block
+from derive.elimination import Elimination
+from derive.notation import i, x, y
+from derive.problem import Problem
+
+
+def _throw(cause: str) -> str:
+    return f'throw new RangeError("{cause}");'
+
+
+JS = Dialect(JavaScriptArithmetic().doprint, "const", "let", "this.", _throw)
+
+
+def _statistics(statistics: Statistics) -> str:
+    steps, outputs = statistics.lowered(
+        {e[i]: e[i] for e in (x, y)} | {e[1]: sp.Symbol(f"{e}[0]") for e in (x, y)}
+    )
+    comment = "\n".join(f" * {line}".rstrip() for line in statistics.summary)
+    return f"""
+function sum(count, term) {{
+  let total = 0.0;
+  for (let i = 0; i < count; i++) total += term(i);
+  return total;
+}}
+
+/**
+{comment}
+ */
+export function statistics(x, y) {{
+  const N = y.length;
+  if (x.length !== N || N === 0) {_throw("x and y must have the same length, and some points")}
+  requireFinite([...x, ...y]);
+  {block(JS.lines(steps), 1)}
+  const result = {{
+    {block([f"{name}: {JS.show(e)}," for name, e in outputs.items()], 2)}
+  }};
+  requireFinite(Object.values(result));
+  return result;
+}}
+"""
+
+
+def js_source(problem: Problem, elimination: Elimination, statistics: Statistics | None) -> str:
+    stream, weighted, ridge = Stream(problem, elimination, JS), problem.weighted, problem.ridge
+    size, count = stream.size, len(stream.x)
+    solve, coefficients = stream.solve
+    weigh = [f"if (w < 0.0) {_throw('a weight is negative')}", "if (w === 0.0) return;"]
+    checks = weigh if weighted else ["let w = 1.0;"]
+    checks += [
+        f"if (x.length !== {count}) {_throw(f'each x must be a row of {count} numbers')}"
+    ] * (count > 1)
+    penalty = [
+        f"if (!(Number.isFinite(ridge) && ridge >= 0.0)) {_throw('ridge must be a finite number >= 0')}"
+    ]
+    return f"""{stream.comment}
+
+function requireFinite(values) {{
+  if (!values.every(Number.isFinite)) {_throw(NOT_FINITE)}
+}}
+
+/** Add points, and solve at any time. A point that is refused leaves no trace. */
+export class Fitter {{
+  constructor({"ridge" * ridge}) {{
+    {block([*penalty * ridge, f"this.d = [{stream.initial_pivots}];"], 2)}
+    this.r = this.d.map(() => new Array({size + 1}).fill(0.0));
+    this.origin = [];
+    this.count = 0;
+  }}
+
+  add(x, y{", w" * weighted}) {{
+    {block(checks, 2)}
+    requireFinite([{", ".join(stream.x)}, y, w]);
+    if (this.count === 0) {{ {stream.keep_origin} }}
+    const row = [{stream.row}];
+    requireFinite(row.map((value) => w*value*value));
+    this.count++;
+    {block(stream.absorb, 2)}
+  }}
+
+  solve() {{
+    {block(solve, 2)}
+    const coef = [{coefficients}];
+    requireFinite([...coef, ...this.d]);
+    return coef;
+  }}
+}}
+
+/** The coefficients that minimise L. Throws a RangeError if the data do not allow it. */
+export function fit(x, y{", w" * weighted}{", ridge" * ridge}) {{
+  if (x.length !== y.length{" || w.length !== y.length" * weighted}) {_throw("the columns differ in length")}
+  const fitter = new Fitter({"ridge" * ridge});
+  for (let i = 0; i < y.length; i++) fitter.add(x[i], y[i]{", w[i]" * weighted});
+  return fitter.solve();
+}}
+{_statistics(statistics) if statistics else ""}"""

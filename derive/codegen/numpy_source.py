@@ -1,0 +1,133 @@
+"""NumPy code: every step works on whole columns."""
+
+import re
+from collections.abc import Sequence
+
+import sympy as sp
+
+from derive.codegen.expressions import NumPyArithmetic
+from derive.codegen.header import header
+from derive.codegen.program import (
+    NOT_FINITE,
+    Let,
+    Lowering,
+    Require,
+    Statistics,
+    fitted_parameters,
+    pivot_floors,
+)
+from derive.elimination import Elimination
+from derive.kernel.terms import Term
+from derive.notation import i, penalty
+from derive.problem import Problem
+
+show = NumPyArithmetic().doprint
+
+
+def _refuse(condition: str, cause: str) -> list[str]:
+    return [f"    if {condition}:", f'        raise ValueError("{cause}")']
+
+
+def _lines(steps: Sequence[Let | Require]) -> list[str]:
+    lines = []
+    for step in steps:
+        if isinstance(step, Let):
+            lines.append(f"    {show(step.name)} = {show(step.value)}")
+        else:  # A NaN or an overflow goes on, to be reported for what it is.
+            floor = show(step.floor) + " < np.inf" * (not step.floor.is_number)
+            lines += _refuse(f"{show(step.value)} <= {floor}", step.cause)
+    return lines
+
+
+def _checked_inputs(problem: Problem) -> list[str]:
+    names, count = ["x", "y", *["w"] * problem.weighted], len(problem.variables)
+    shape, form = (
+        (f"(y.size, {count})", f"a row of {count} numbers")
+        if count > 1
+        else ("y.shape", "one number")
+    )
+    listed = ", ".join(names)
+    lines = [f"def _checked({', '.join(f'{n}: ArrayLike' for n in names)}) -> tuple[Array, ...]:"]
+    lines += [f"    {name} = np.asarray({name}, dtype=np.float64)" for name in names]
+    lines += _refuse(
+        f"y.ndim != 1 or x.shape != {shape}", f"y must be a list, and x have {form} for each y"
+    )
+    if problem.weighted:
+        lines += _refuse(
+            "w.shape != y.shape or (w < 0).any()", "w must have a weight >= 0 for each y"
+        )
+        lines.append("    x, y, w = x[w != 0], y[w != 0], w[w != 0]")
+    lines += _refuse("y.size == 0", "there are no points")
+    lines += _refuse(
+        f"not ({' and '.join(f'np.isfinite({n}).all()' for n in names)})",
+        "the data hold NaN or infinity",
+    )
+    return [*lines, f"    return {listed}"]
+
+
+def _function(
+    problem: Problem, signature: str, summary: Sequence[str], body: list[str]
+) -> list[str]:
+    names = ", ".join(["x", "y", *["w"] * problem.weighted])
+    doc = ['    """' + summary[0], *(f"    {line}".rstrip() for line in summary[1:])]
+    doc = [doc[0] + '"""'] if len(doc) == 1 else [*doc, '    """']
+    start = [f"    {names} = _checked({names})", "    N = y.size"]
+    start = start if re.search(r"\bN\b", " ".join(body)) else start[:1]
+    return ["", "", '@np.errstate(all="ignore")', f"def {signature}:", *doc, *start, *body]
+
+
+def _inputs(problem: Problem) -> dict[Term, Term]:
+    inputs = {
+        problem.response: sp.IndexedBase("y")[i],
+        problem.weight: problem.weight,
+        penalty: sp.Symbol("ridge"),
+    }
+    for k, variable in enumerate(problem.variables):
+        whole, first = (f"x[:, {k}]", f"x[0, {k}]") if problem.variables[1:] else ("x", "x[0]")
+        inputs |= {variable[i]: sp.IndexedBase(sp.Symbol(whole))[i], variable[1]: sp.Symbol(first)}
+    return inputs | {problem.response.base[1]: sp.Symbol("y[0]")}
+
+
+def numpy_source(problem: Problem, elimination: Elimination, statistics: Statistics | None) -> str:
+    lower = Lowering(_inputs(problem), floors=pivot_floors(elimination))
+    lower.all(e for each in elimination.rounds for e in (each.pivot, *each.ratios))
+    fitted = lower.all(fitted_parameters(elimination.theorem))
+    lengths = [show(lower(each.pivot)) for each in elimination.rounds]
+    body = _refuse("not 0 <= ridge < np.inf", "ridge must be a finite number >= 0") * problem.ridge
+    body += [*_lines(lower.steps), f"    coef = np.array([{', '.join(map(show, fitted))}])"]
+    body += _refuse(f"not (np.isfinite(coef).all() and {' + '.join(lengths)} < np.inf)", NOT_FINITE)
+    extra = ", w: ArrayLike" * problem.weighted + ", ridge: float" * problem.ridge
+    summary = ["The coefficients that minimise L. Raises ValueError if the data do not allow it."]
+    lines = [
+        '"""' + "\n".join(header(problem, elimination.theorem)) + '\n"""',
+        "",
+        "import numpy as np",
+        "from numpy.typing import ArrayLike, NDArray",
+        "",
+        "Array = NDArray[np.float64]",
+        *_function(
+            problem,
+            f"fit(x: ArrayLike, y: ArrayLike{extra}) -> Array",
+            summary,
+            [*body, "    return coef"],
+        ),
+    ]
+    if statistics:
+        steps, outputs = statistics.lowered(_inputs(problem))
+        body = [
+            *_lines(steps),
+            "    result = {",
+            *(f'        "{name}": float({show(e)}),' for name, e in outputs.items()),
+            "    }",
+        ]
+        body += [
+            *_refuse("not np.isfinite(list(result.values())).all()", NOT_FINITE),
+            "    return result",
+        ]
+        lines += _function(
+            problem,
+            "statistics(x: ArrayLike, y: ArrayLike) -> dict[str, float]",
+            statistics.summary,
+            body,
+        )
+    return "\n".join([*lines, "", "", *_checked_inputs(problem), ""])

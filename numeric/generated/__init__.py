@@ -1,0 +1,1 @@
+"""Code generated from the theorems by `provenfit generate`. Do not edit it."""
