@@ -77,11 +77,11 @@ def plot(
     for text in legend.get_texts():
         text.set_parse_math(False)
     if is_dated:
-        show_dates(bottom)
+        _show_dates(bottom)
     return figure
 
 
-def show_dates(axes: "Axes") -> None:
+def _show_dates(axes: "Axes") -> None:
     """Label an x axis of days since 1970 with dates."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 

@@ -1,42 +1,30 @@
 """From a file to its fits, in memory that does not grow with the rows."""
 
 import os
-import re
-from collections import Counter, defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 
-from numeric.columns import Floats
 from numeric.errors import FitError
-from numeric.fitting import METHODS, fit
+from numeric.fitting import METHODS
 from numeric.inputs import check_terms, choose
-from numeric.merging import Sums
 from numeric.result import Fit
-from numeric.tables.cells import Block, Indices, Mask, blocks
+from numeric.tables.cells import Block, blocks
+from numeric.tables.groups import Group, Grouping
 from numeric.tables.layout import find_layout
 from numeric.tables.request import Request, Selection
 from numeric.tables.rows import Batch, Screen, counted
 from numeric.tables.sources import Progress, Source, sources
-from numeric.tables.spelling import is_absent
 
-MAX_GROUPS = 10_000
-_MAX_THREADS = 4
+_THREADS = min(os.cpu_count() or 1, 4)
 
 A = TypeVar("A")
 B = TypeVar("B")
-
-
-class Group(NamedTuple):
-    """One value of the `by` column, or the whole table. `points` has a row for y, then each x."""
-
-    label: str | None
-    fit: Fit | FitError
-    dropped: int
-    points: Floats
 
 
 @dataclass(frozen=True)
@@ -69,19 +57,19 @@ def fit_table(
     np.empty(31 << 20, np.uint8)
     selection, table, notes = _open(file, request, progress)
     screen = Screen(selection, request.keep_totals)
-    gatherer = _Gatherer(request, selection, keep_points)
-    for batch in _in_threads(lambda block: Batch.read(block, selection), table):
-        gatherer.add(batch, *screen.rows(batch))
-    groups = gatherer.groups()
+    grouping = Grouping(request, selection, keep_points)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        batches = _ahead(pool, lambda block: Batch.read(block, selection), table)
+        screened = ((batch, *screen.rows(batch)) for batch in batches)
+        groups = grouping.fit(_ahead(pool, lambda rows: grouping.shares(*rows), screened))
     if not any(isinstance(group.fit, Fit) for group in groups):
         losses = {"failed --where": screen.filtered, "had an empty or NA cell": screen.dropped}
         hints = [f"{counted(count, 'row')} {why}" for why, count in losses.items() if count]
         cause = groups[0].fit if groups else "too few rows: there is no data to fit"
         whose = "no group can be fitted: " * (request.by is not None)
         raise FitError("; ".join([f"{whose}{cause}", *hints]))
-    return TableFit(
-        groups, screen.dropped, screen.filtered, notes + screen.notes() + selection.notes, selection
-    )
+    notes += screen.notes() + selection.notes
+    return TableFit(groups, screen.dropped, screen.filtered, notes, selection)
 
 
 def _open(
@@ -112,92 +100,11 @@ def _select(source: Source, request: Request) -> tuple[Selection, Iterator[Block
     return selection, chain([head], rest)
 
 
-def _in_threads(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
-    """Like `map`, but a few items ahead, on other cores."""
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    workers = min(os.cpu_count() or 1, _MAX_THREADS)
+def _ahead(pool: Executor, function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+    """Like `pool.map`, but only a few items ahead, so that memory stays flat."""
     pending: deque[Future[B]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > workers:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
-
-
-class _Gatherer:
-    """The sums of each group so far, and its points if they are needed."""
-
-    def __init__(self, request: Request, selection: Selection, keep_points: bool) -> None:
-        self._request, self._selection = request, selection
-        self._keep_points = keep_points or request.method != "exact"
-        weights = [] if selection.weights is None else [selection.weights]
-        self._columns = [selection.y, *selection.xs, *weights]
-        self._sums: dict[str | None, Sums] = {}
-        self._dropped: Counter[str | None] = Counter()
-        self._points: dict[str | None, list[Floats]] = defaultdict(list)
-
-    def add(self, batch: Batch, used: Mask, dropped: Mask) -> None:
-        request, columns = self._request, [batch.values[k] for k in self._columns]
-        for label, members in self._members(batch, used | dropped):
-            rows = members[used[members]]
-            self._dropped[label] += len(members) - len(rows)
-            x, y, weights = self._arguments([column.scaled(rows) for column in columns])
-            sums = Sums.of(x, y, request.degree, weights=weights, intercept=request.intercept)
-            self._sums[label] = self._sums[label] + sums if label in self._sums else sums
-            if self._keep_points:
-                is_solved = request.method != "exact"
-                floats = [c.nearest(rows) if is_solved else c.rough[rows] for c in columns]
-                self._points[label].append(np.array(floats))
-        if len(self._sums) > MAX_GROUPS:
-            raise FitError(f"--by {request.by} makes more groups than the limit of {MAX_GROUPS:,}")
-
-    def groups(self) -> list[Group]:
-        return [self._group(label) for label in sorted(self._sums, key=_natural_order)]
-
-    def _members(self, batch: Batch, wanted: Mask) -> Iterator[tuple[str | None, Indices]]:
-        rows = np.flatnonzero(wanted)
-        if self._selection.by is None:
-            yield None, rows
-            return
-        labels, codes = batch.labels[self._selection.by]
-        rows = rows[np.argsort(codes[rows], kind="stable")]
-        for members in (
-            np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1) if len(rows) else ()
-        ):
-            if not is_absent(label := labels[codes[members[0]]]):
-                yield label, members
-
-    def _arguments(self, columns: list[A]) -> tuple[dict[str, A], dict[str, A], A | None]:
-        y, *xs = zip(map(self._selection.layout.name, self._columns), columns, strict=True)
-        weights = None if self._selection.weights is None else xs.pop()[1]
-        return dict(xs), dict([y]), weights
-
-    def _group(self, label: str | None) -> Group:
-        request = self._request
-        points = np.hstack(self._points.pop(label, [np.empty((0, 0))]))
-        try:
-            result: Fit | FitError = self._sums[label].fit()
-            if request.method != "exact":
-                x, y, weights = self._arguments(list(points))
-                result = fit(
-                    x,
-                    y,
-                    request.degree,
-                    weights=weights,
-                    intercept=request.intercept,
-                    method=request.method,
-                )
-        except FitError as error:
-            result = error
-        return Group(label, result, self._dropped[label], points[: 1 + len(self._selection.xs)])
-
-
-def _natural_order(label: str | None) -> tuple[float, list[str]]:
-    """Numbers by value, then text with a2 before a10."""
-    text = label or ""
-    value = float(text) if re.fullmatch(r"[-+]?\d*\.?\d+", text) else np.inf
-    return value, [
-        part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text.casefold())
-    ]
+    for item in items:
+        pending.append(pool.submit(function, item))
+        if len(pending) > _THREADS:
+            yield pending.popleft().result()
+    yield from (future.result() for future in pending)

@@ -6,10 +6,10 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from numeric.errors import FitError
-from numeric.plots import plot, show_dates
+from numeric.plots import plot
 from numeric.result import Fit
-from numeric.tables.fitting import Group, TableFit
-from numeric.tables.spelling import DATE
+from numeric.tables.fitting import TableFit
+from numeric.tables.groups import Group
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +29,7 @@ def as_text(table: TableFit) -> str:
 
 
 def _section(table: TableFit, group: Group) -> str:
-    heading = [] if group.label is None else [f"[{_title(table, group)}]"]
+    heading = [f"[{_title(table, group)}]"] if group.label else []
     if isinstance(group.fit, FitError):
         return "\n".join([*heading, f"No fit: {group.fit}."])
     y_name = group.fit.model.y_name
@@ -70,7 +70,7 @@ def as_json(table: TableFit) -> str:
 
 
 def _fields(table: TableFit, group: Group) -> dict[str, Any]:
-    fit, label = group.fit, {} if group.label is None else {"group": group.label}
+    fit, label = group.fit, {"group": group.label} if group.label else {}
     if isinstance(fit, FitError):
         return {**label, "error": str(fit), "dropped": group.dropped}
     predictions = _predictions(table, fit)
@@ -109,7 +109,5 @@ def figure(table: TableFit) -> "Figure":
         )
     picture = Figure()
     for fit, group in drawn:
-        plot(fit, group.points[1:].T, group.points[0], figure=picture, label=_title(table, group))
-    if [table.selection.styles[x].unit for x in table.selection.xs] == [DATE]:
-        show_dates(picture.axes[1])
+        plot(fit, group.points[:-1].T, group.points[-1], figure=picture, label=_title(table, group))
     return picture

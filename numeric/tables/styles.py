@@ -55,7 +55,7 @@ def column_style(
         is_sure=is_given or winner is not None,
         unit=unit,
     )
-    notes = {DATE: ["dates count days since 1970-01-01"], "%": ["5% is read as 0.05"]}.get(unit, [])
+    notes = ["5% is read as 0.05"] if unit == "%" else []
     if example is not None and not is_given:
         cell = block.row(example)[column]
         if is_date:

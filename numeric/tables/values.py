@@ -1,48 +1,51 @@
 """A column of cells as exact numbers. No digit passes through a rounded float."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from itertools import pairwise
-from math import floor
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric import limbs as summed
-from numeric.columns import Array, Floats, Scaled
+from numeric.columns import Array, Floats
 from numeric.tables.cells import Block, Bytes, Indices, cell_text, equal_rows
-from numeric.tables.spelling import DATE, Date, Number, Status, Style, Truth, reading
+from numeric.tables.spelling import DATE, Date, Number, Reading, Status, Style, Truth, reading
 
 MAX_EXPONENT = 350
-_BITS = 2 * summed.BITS
-_LIMB_MASK = (1 << _BITS) - 1
+GROUP_DIGITS = 7  # as many as a float32 holds exactly
+GROUP = 10**GROUP_DIGITS
 _DAY = 86400
-_HALF = 2048
 _ZERO = np.uint8(ord("0"))
+
+Groups = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class Values:
-    """Cell i is scale · Σ limbs[j, i] · 2^(_BITS·j), and `rough[i]` to a few ulps, or else nan."""
+    """Cell i is scale · Σ groups[i, j] · GROUP^j, and `rough[i]` to a few ulps, or else nan."""
 
-    limbs: Indices
+    groups: Groups
     scale: Fraction
     rough: Floats
     status: NDArray[np.int8]
     units: Counter[str]
 
-    def signs(self, bound: Fraction | int) -> Indices:
+    def signs(self, bound: Fraction | int) -> Floats:
         """The exact sign of each cell minus `bound`."""
-        scaled = bound / self.scale
-        *low, top = _limbs(floor(scaled), len(self.limbs))
-        signs = np.full(len(self.rough), -(scaled.denominator > 1))
-        for limb, other in zip(self.limbs, [*low, min(max(top, -(1 << 62)), 1 << 62)], strict=True):
-            signs = np.where(limb == other, signs, np.sign(limb - other))
-        return signs
+        whole, part = divmod(bound / self.scale, 1)
+        others = []
+        for _ in self.groups.T:
+            whole, group = divmod(whole, GROUP)
+            others.append(group)
+        # Horner's rule on the difference. Once it is past ±3, no lower group can turn its sign.
+        difference = np.full(len(self.groups), -max(-3.0, min(whole, 3.0)))
+        for column, other in zip(self.groups.T[::-1], reversed(others), strict=True):
+            difference = np.clip(difference * GROUP + column - other, -3, 3)
+        return np.sign(difference - 0.5 * bool(part))
 
     def fractions(self, rows: Indices) -> list[Fraction]:
         return [integer * self.scale for integer in self._integers(rows)]
@@ -51,89 +54,80 @@ class Values:
         """The float nearest each of these cells."""
         return np.array(self._integers(rows) * self.scale.numerator / self.scale.denominator, float)
 
-    def scaled(self, rows: Indices) -> Scaled:
-        if len(self.limbs) > 1:
-            return self.fractions(rows)
-        return Scaled(self.limbs[0][rows], self.scale)
-
     def _integers(self, rows: Indices) -> Array:
-        powers = np.array([1 << _BITS * j for j in range(len(self.limbs))], object)
-        return np.asarray(powers @ self.limbs[:, rows].astype(object))
+        powers = np.array([GROUP**j for j in range(self.groups.shape[1])], object)
+        return np.asarray(self.groups[rows].astype(np.int64).astype(object) @ powers)
 
 
 class _Part(NamedTuple):
-    """Cells that are worth (terms @ weights) · 10^exponent, where no term exceeds `largest`."""
+    """Cells that are worth sign · Σ digits[:, place] · 10^k, where k falls to `exponent`."""
 
     rows: slice | Indices
-    terms: Bytes | Indices
-    weights: tuple[int, ...]
-    exponent: int
-    largest: int = 9
+    digits: Array
+    places: tuple[int, ...]
+    exponent: int = 0
+    sign: int = 1
 
 
 def read_values(block: Block, column: int, style: Style) -> Values:
-    """Read a column: sort its cells by shape, then turn each shape's digits into limbs at once."""
+    """Read a column: sort its cells by shape, then gather each shape's digits in one product."""
     cells, too_long = block.column(column)
     digits = cells - _ZERO
-    shapes = cells - digits * (digits < 10).view(np.uint8)
-    order, runs = equal_rows(shapes)
+    cells -= digits * (digits < 10).view(np.uint8)
+    order, runs = equal_rows(cells)
     digits = digits.take(order, axis=0)
     status = np.zeros(len(cells), np.int8)
     parts: list[_Part] = []
     units: Counter[str] = Counter()
     for run in runs:
-        shape = shapes[order[run.start]].tobytes()
-        meaning = reading(cell_text(shape), style)
+        meaning, places = _shape(cells[order[run.start]].tobytes(), style)
         if isinstance(meaning, Status):
             status[run] = meaning
             continue
         units[meaning.unit] += run.stop - run.start
         if isinstance(meaning, Truth):
-            parts.append(_Part(run, np.ones_like(digits[run, :1]), (int(meaning.value),), 0))
+            parts.append(_Part(run, np.full_like(digits[run, :1], meaning.value), (0,)))
         elif isinstance(meaning, Date):
-            parts.append(_dates(meaning, run, digits[run][:, _places(shape)], status[run]))
+            parts.append(_dates(meaning, run, digits[run].take(places, axis=1), status[run]))
         else:
-            parts += _numbers(meaning, run, digits[run], shape, status[run])
-    limbs, rough, scale = _assemble(parts, len(cells))
-    status[(status == Status.VALUE) & ~np.isfinite(rough)] = Status.OUT_OF_RANGE
-    if units[DATE]:
-        scale, rough = scale / _DAY, rough / _DAY
+            parts += _numbers(meaning, run, digits[run], places, status[run])
+    groups, exponent = _gather(parts, len(cells))
     back = np.empty_like(order)
     back[order] = np.arange(len(order))
-    status, rough = status.take(back), rough.take(back)
+    groups, status = groups.take(back, axis=0), status.take(back)
+
+    unit = _DAY if units[DATE] else 1
+    powers = [float(f"1e{exponent + GROUP_DIGITS * j}") / unit for j in range(groups.shape[1])]
+    with np.errstate(over="ignore"):
+        rough = groups @ np.minimum(powers, sys.float_info.max)
+    status[np.abs(rough) >= sys.float_info.max] = Status.OUT_OF_RANGE
     status[too_long & (status != Status.TEXT)] = Status.TOO_LONG
     rough[status.nonzero()] = np.nan
-    return Values(limbs.take(back, axis=1), scale, rough, status, units)
+    return Values(groups, Fraction(10) ** exponent / unit, rough, status, units)
 
 
-def _places(shape: bytes) -> list[int]:
-    return [place for place, byte in enumerate(shape) if byte == ord("0")]
-
-
-@lru_cache(maxsize=1024)
-def _digit_weights(shape: bytes, number: Number) -> tuple[tuple[int, ...], list[int]]:
-    """What each byte of a cell is worth, and the places of its exponent's digits."""
-    places = _places(shape)
-    mantissa = reversed(places[: number.digits])
-    worth = {place: number.sign * 10**power for power, place in enumerate(mantissa)}
-    return tuple(worth.get(place, 0) for place in range(len(shape))), places[number.digits :]
+@lru_cache(maxsize=4096)
+def _shape(shape: bytes, style: Style) -> tuple[Reading, tuple[int, ...]]:
+    """What a shape means, and the places of its digits."""
+    places = tuple(place for place, byte in enumerate(shape) if byte == ord("0"))
+    return reading(cell_text(shape), style), places
 
 
 def _numbers(
-    number: Number, run: slice, digits: Bytes, shape: bytes, status: NDArray[np.int8]
+    number: Number, run: slice, digits: Bytes, places: tuple[int, ...], status: NDArray[np.int8]
 ) -> Iterator[_Part]:
-    weights, exponent_places = _digit_weights(shape, number)
+    mantissa = places[: number.digits]
     if number.is_grouped:  # Nobody writes 0,123 for 123.
-        status[digits[:, shape.index(b"0")] == 0] = Status.OTHER_MARK
-    if not exponent_places:
-        yield _Part(run, digits, weights, number.shift)
+        status[digits[:, mantissa[0]] == 0] = Status.OTHER_MARK
+    if not number.exponent_sign:
+        yield _Part(run, digits, mantissa, number.shift, number.sign)
         return
-    exponents = _whole(digits[:, exponent_places])
+    exponents = _whole(digits[:, places[number.digits :]])
     status[exponents > MAX_EXPONENT] = Status.OUT_OF_RANGE
     for exponent in np.flatnonzero(np.bincount(exponents[exponents <= MAX_EXPONENT])).tolist():
         rows = np.flatnonzero(exponents == exponent)
         shift = number.shift + number.exponent_sign * exponent
-        yield _Part(run.start + rows, digits.take(rows, axis=0), weights, shift)
+        yield _Part(run.start + rows, digits.take(rows, axis=0), mantissa, shift, number.sign)
 
 
 def _whole(digits: Bytes) -> Indices:
@@ -164,46 +158,36 @@ def _dates(date: Date, run: slice, digits: Bytes, status: NDArray[np.int8]) -> _
     status[~exists] = Status.NO_SUCH_DATE
     if date.half_day:
         hour = hour % 12 + 12 * (date.half_day == "pm")
-    clock = 60 * (60 * hour + minute - date.zone_sign * (60 * zone_hour + zone_minute)) + seconds
-    # In halves, so that the terms are small enough to be multiplied by limbs in floats.
-    halves = [*np.divmod(first + day - 1, _HALF), *np.divmod(clock, _HALF)]
-    second = 10 ** (decimals := lengths.get("part", 0))
-    weights = [second * weight for weight in (_DAY * _HALF, _DAY, _HALF, 1)]
-    weights += [10**power for power in reversed(range(decimals))]
-    terms = np.column_stack([*halves, field.get("part", nothing)])
-    return _Part(run, terms, tuple(weights), -decimals, largest=_HALF)
+    seconds += 60 * (60 * hour + minute - date.zone_sign * (60 * zone_hour + zone_minute))
+    seconds += _DAY * (first + day - 1)
+    part = field.get("part", nothing)
+    signed = np.empty((12, len(digits)), np.int8)
+    signs, rest = np.sign(seconds), np.abs(seconds)
+    for place in reversed(range(12)):
+        higher = rest // 10
+        signed[place], rest = signs * (rest - 10 * higher), higher
+    terms = np.column_stack([signed.T, part.view(np.int8)])
+    return _Part(run, terms, tuple(range(terms.shape[1])), -part.shape[1])
 
 
-def _assemble(parts: list[_Part], size: int) -> tuple[Indices, Floats, Fraction]:
-    """Bring the parts to one scale. Each product is an integer below 2^53, so BLAS is exact."""
+def _gather(parts: list[_Part], size: int) -> tuple[Groups, int]:
+    """All digits in groups, and the exponent of the lowest. BLAS adds such integers exactly."""
     lowest = min((part.exponent for part in parts), default=0)
-    bounds = (sum(map(abs, p.weights)) * p.largest * 10 ** (p.exponent - lowest) for p in parts)
-    count = max(bounds, default=0).bit_length() // _BITS + 1
-    sums = np.zeros((count + 1, size))
-    with np.errstate(over="ignore", invalid="ignore"):
-        for part in parts:
-            matrix = _weight_matrix(part.weights, part.exponent, lowest, count)
-            sums[:, part.rows] = matrix @ part.terms.astype(np.float64).T
-    limbs = sums[:-1].astype(np.int64)
-    for low, high in pairwise(limbs):
-        high += low >> _BITS
-        low &= _LIMB_MASK
-    while len(limbs) > 1 and not (limbs[-1].min() < -1 or limbs[-1].max() > 0):
-        limbs[-2] += limbs[-1] << _BITS  # The last limb held only signs.
-        limbs = limbs[:-1]
-    return limbs, sums[-1], Fraction(10) ** lowest
+    highest = max((part.exponent + len(part.places) for part in parts), default=1)
+    groups = np.zeros((size, -((lowest - highest) // GROUP_DIGITS)), np.float32)
+    for rows, digits, places, exponent, sign in parts:
+        weights = _weights(places, exponent - lowest, sign, digits.shape[1], groups.shape[1])
+        groups[rows] = digits.astype(np.float32) @ weights
+    return groups, lowest
 
 
-@lru_cache(maxsize=1024)
-def _weight_matrix(weights: tuple[int, ...], exponent: int, lowest: int, count: int) -> Floats:
-    """A column for each weight: its limbs at the common scale, then its value as a float."""
-    scaled = ((weight, weight * 10 ** (exponent - lowest)) for weight in weights)
-    return np.array([[*_limbs(n, count), float(f"{weight}e{exponent}")] for weight, n in scaled]).T
-
-
-def _limbs(integer: int, count: int) -> list[int]:
-    *low, top = (integer >> _BITS * j for j in range(count))
-    return [*(limb & _LIMB_MASK for limb in low), top]
+@lru_cache(maxsize=4096)
+def _weights(places: tuple[int, ...], shift: int, sign: int, width: int, count: int) -> Groups:
+    """What the byte at each place adds to each group."""
+    weights = np.zeros((width, count), np.float32)
+    for power, place in enumerate(reversed(places), shift):
+        weights[place, power // GROUP_DIGITS] = sign * 10 ** (power % GROUP_DIGITS)
+    return weights
 
 
 def read_labels(block: Block, column: int) -> tuple[list[str], Indices]:

@@ -2,13 +2,18 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 import numeric
+from numeric.tables import Request, fit_table
 
 TABLE = """site,t out,load,w
 north,50,10.5,1
@@ -161,6 +166,27 @@ def test_text_names_the_columns_and_counts_the_rows(fit):
 def test_digits_beyond_a_float_count(fit):
     table = "x,y\n1.00000000000000000001,1\n1.00000000000000000002,2\n"
     assert fit(table)["coef"] == [float(Fraction(-(10**20))), 1e20]
+
+
+def test_a_column_computed_from_another_is_refused(fit):
+    rows = [f"{k / 7},{k / 7 * 1.8 + 32},{k % 3}" for k in range(20)]
+    table = "\n".join(["C,F,y", *rows])
+    assert "dependent to within their rounding" in fit.refusal(table, "--x=C", "--x=F", "--y=y")
+
+
+@given(
+    st.lists(st.tuples(*[st.floats(1e-30, 1e30)] * 3), min_size=3, max_size=20), st.integers(1, 3)
+)
+def test_weighted_polynomials_match_a_fit_of_decimals(rows, degree):
+    assume(len({x for x, _, _ in rows}) > degree)
+    cells = [[f"{'-' * (k % 2)}{x}", f"{-y:.18e}", repr(w)] for k, (x, y, w) in enumerate(rows)]
+    x, y, w = np.vectorize(Decimal)(cells).T
+    with tempfile.TemporaryFile() as file:
+        file.write("\n".join(map(",".join, cells)).encode())
+        file.seek(0)
+        [group] = fit_table(file, Request(weights="col3", degree=degree)).groups
+    expected = numeric.fit(x, y, degree, weights=w)
+    assert (group.fit.coef.tolist(), group.fit.rss) == (expected.coef.tolist(), expected.rss)
 
 
 def test_standard_input_and_a_light_start():
