@@ -43,7 +43,9 @@ def check_files(
     sizes = [1 + sum(len(source.text) for source in document) for document in documents]
     whole, total = Report(), sum(sizes)
     for document, size in zip(documents, sizes, strict=True):
-        report = Reader(document, preamble).read(lambda share, size=size: advance(share * size / total))  # type: ignore[misc]
+        report = Reader(document, preamble).read(
+            lambda share, size=size: advance(share * size / total)
+        )  # type: ignore[misc]
         whole.steps += report.steps
         whole.taken_as_given += report.taken_as_given
     return whole

@@ -46,7 +46,7 @@ def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term
     for column, (index, low, _) in _columns(parts, sp.Indexed):
         if column.base.name in "xXt" and column.indices == (index,):
             yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
-        if column.base.name in "wσ":
+        if column.base.name in "wσ" and (has_roots or not isinstance(relations[0], sp.Eq)):
             yield ForAll(sp.Gt(column, 0, evaluate=False), index)
     inverted = {e.base.rows for e in parts if isinstance(e, sp.MatPow) and e.base.is_MatMul}
     for matrix in (e for e in parts if isinstance(e, sp.MatrixSymbol)):
@@ -62,7 +62,7 @@ def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term
 def imposed(kind: str, claim: Term) -> list[list[Term]]:
     """The sets of conditions that a mention of this kind of constraint could stand for."""
     parts = list(walk(claim))
-    data = _columns(parts, sp.Indexed)
+    data = [column for column in _columns(parts, sp.Indexed) if column[0].base.name != "n"]
     columns = data + _columns(parts, Named)
     arrays = [e for e in parts if isinstance(e, sp.MatrixSymbol)]
     squares = [m for m in arrays if m.rows == m.cols]
@@ -72,14 +72,18 @@ def imposed(kind: str, claim: Term) -> list[list[Term]]:
     match kind:
         case "centred":
             each = [[_eq(total)] for total in sums]
+        case "balanced":
+            errors = (c for c in columns if c not in data or c[0].base.name[0] in "eεur")
+            each = [[_eq(sp.Sum(*column))] for column in errors]
         case "scaled":
             each = [[_eq(t, sp.S.One)] for t in sums if not is_matrix(t) or t.shape == (1, 1)]
             each += [[_eq(sp.Sum(column, limit), limit[2])] for column, limit in data]
             each += [[_eq(_gram(m, m), sp.S.One)] for m in arrays if m.cols == 1]
-            for scale in (lambda n: sp.S.One, lambda n: n, lambda n: n - 1):
-                norms = [_eq(sp.Sum(c**2, limit), scale(limit[2])) for c, limit in data]
-                centres = [_eq(sp.Sum(*column)) for column in data]
-                each += [[norm] for norm in norms] + [centres + norms]
+            each += [[_eq(sp.Sum(c**2, k), v)] for c, k in data for v in (sp.S.One, k[2])]
+        case "standardised":
+            centres = [_eq(sp.Sum(*column)) for column in data]
+            for lost in (0, 1):
+                each += [centres + [_eq(sp.Sum(c**2, k), k[2] - lost) for c, k in data]]
         case "symmetric":
             each = [[_eq(sp.Transpose(m), m)] for m in squares]
         case "idempotent":
@@ -98,6 +102,9 @@ def imposed(kind: str, claim: Term) -> list[list[Term]]:
             each = [[ForAll(_eq(c, sp.Symbol("w")), k[0])] for c, k in data if c.base.name == "w"]
         case "spaced":
             each = [[ForAll(_eq(c, k[0]), k[0])] for c, k in data if c.base.name in "xt"]
+        case "intercept":
+            for m in (m for m in arrays if m.cols not in (1, m.rows)):
+                each.append([_eq(m * sp.MatrixSymbol("e_1", m.cols, 1), sp.OneMatrix(m.rows, 1))])
         case "fitted":
             each = list(_normal_equations(parts, data, arrays))
     together = [condition for conditions in each for condition in conditions]

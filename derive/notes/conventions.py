@@ -5,51 +5,49 @@ from functools import cache
 from typing import NamedTuple
 
 from derive.notes.parser import parse
-from derive.notes.syntax import Tree
+from derive.notes.syntax import BAR, HAT, Tree
 from derive.notes.tokens import Tokenizer
 
-# In a formula, @ and ! stand for the two columns, and ? for the divisor.
+# In a formula, @ and ! stand for the two columns, ? for the divisor, and ν for their length.
+_MEAN = "the mean of @", r"\frac{\sum @_i}{?}"
 _CO_SPREAD = r"\sum (@_i - \bar @)(!_i - \bar !)"
-_COVARIANCE = rf"\frac{{{_CO_SPREAD}}}{{?}}"
+_VARIANCE = "the variance of @", rf"\frac{{{_CO_SPREAD}}}{{?}}"
+_COVARIANCE = "the covariance of @ and !", _VARIANCE[1]
 _CORRELATION = (
-    rf"\frac{{{_CO_SPREAD}}}{{\sqrt{{\sum (@_i - \bar @)^2}} \sqrt{{\sum (!_i - \bar !)^2}}}}"
+    "the correlation of @ and !",
+    rf"\frac{{{_CO_SPREAD}}}{{\sqrt{{\sum (@_i - \bar @)^2}} \sqrt{{\sum (!_i - \bar !)^2}}}}",
 )
-_A, _B = r"(?P<a>[^\W\d_]\u0302?)", r"(?P<b>[^\W\d_]\u0302?)"
-_X, _Y = "(?P<a>[t-zT-Z])", "(?P<b>[t-zT-Z])"
+_COLUMN = "([t-zT-Z])"
 _TABLE = [
-    (f"{_A}\u0304|(?P<c>[^\\W\\d_])\u0302\u0304", r"\frac{\sum @_i}{?}", ["n"]),
-    (f"μ\u0302_{_X}", r"\frac{\sum @_i}{?}", ["n"]),
-    (f"σ\u0302_{_X}\\^2|σ\u0302_{_X.replace('<a>', '<c>')}{_Y}", _COVARIANCE, ["n", "n-1", "n-2"]),
-    (f"s_{_X}\\^2", _COVARIANCE, ["n-1", "n"]),
-    (f"S_{_X}\\^2", _COVARIANCE, ["n-1", "n", "1"]),
-    (f"s_{_X}{_Y}", _COVARIANCE, ["n-1", "n", "1"]),
-    (f"(?:SS?|SP)_{_X}{_Y}", _COVARIANCE, ["1", "n-1", "n"]),
-    (f"S{_X}{_Y}", _COVARIANCE, ["1"]),
-    (f"(?:r|ρ\u0302)_{_X}{_Y}|ρ\u0302", _CORRELATION, ["1"]),
+    (rf"([^\W\d_]{HAT}?){BAR}", _MEAN, "ν"),
+    (f"μ{HAT}_{_COLUMN}", _MEAN, "ν"),
+    (rf"σ{HAT}_{_COLUMN}\^2", _VARIANCE, "ν ν-1 ν-2"),
+    (f"σ{HAT}_{_COLUMN * 2}", _COVARIANCE, "ν ν-1 ν-2"),
+    (rf"s_{_COLUMN}\^2", _VARIANCE, "ν-1 ν"),
+    (f"s_{_COLUMN * 2}", _COVARIANCE, "ν-1 ν 1"),
+    (rf"S_{_COLUMN}\^2", _VARIANCE, "ν-1 ν 1"),
+    (f"S[SP]?_?{_COLUMN * 2}", _COVARIANCE, "1 ν-1 ν"),
+    (f"(?:r|ρ{HAT})_{_COLUMN * 2}", _CORRELATION, "1"),
 ]
 
 
 class Convention(NamedTuple):
+    words: str
     formula: str
-    columns: tuple[str, str]
+    columns: tuple[str, ...]
     divisors: list[str]
 
 
 @cache
 def convention(key: str) -> Convention | None:
     """The default meaning of a name, or of its square if the key ends in ^2."""
-    for pattern, formula, divisors in _TABLE:
-        if match := re.fullmatch(pattern, key):
-            groups = match.groupdict()
-            first = groups["a"] or groups.get("c") or "x"
-            first += "\u0302" * key.endswith("\u0302\u0304") * (len(first) == 1)
-            second = groups.get("b") or ("y" if formula == _CORRELATION else first)
-            return Convention(formula, (first, second), divisors)
+    for pattern, (words, formula), divisors in _TABLE:
+        if match := re.fullmatch(pattern, key + "_xy" * (key == f"ρ{HAT}")):
+            return Convention(words, formula, (match.groups() * 2)[:2], divisors.split())
     return None
 
 
 @cache
 def meaning(formula: str, first: str, second: str, divisor: str) -> Tree:
-    """A convention's tree. The name `n` in it is the number of terms in the columns."""
     text = formula.replace("@", f"{{{first}}}").replace("!", f"{{{second}}}").replace("?", divisor)
     return parse(Tokenizer()(text))

@@ -9,7 +9,7 @@ from derive.notes.judge import decide
 from derive.notes.layout import Chain, Side
 from derive.notes.problem import Claim
 from derive.notes.report import Outcome, Report, Step
-from derive.notes.scope import Fact, family
+from derive.notes.scope import Fact
 from derive.notes.sources import Span
 from derive.notes.statements import Target
 from derive.notes.syntax import HAT, INDICES, is_constant
@@ -91,7 +91,7 @@ class Display:
     def record(self, chain: Chain, at: int, claim: Claim, outcome: Outcome) -> None:
         """Record a step, and see whether it undoes an earlier slip."""
         left, right = chain.links[at]
-        step = Step(self.span.source, right.sign.start, left.extent, right.extent, outcome)
+        step = Step(self.span.source, right.sign.start, left.extent, right.extent, outcome, at + 1)
         self.report.steps.append(step)
         self.judged = [*self.judged[-MAX_SLIP_LENGTH:], (claim, step)]
         for start, (first, slip) in enumerate(self.judged[:-1] if step.status == "refuted" else ()):
@@ -111,15 +111,17 @@ class Display:
             for at, (left, right) in enumerate(chain.links):
                 named = statements.target(left.tree) if _relation(right) == "=" else None
                 is_directive = self.span.kind == "assume"
-                if not (is_directive and named and statements.define(named, right.tree, self.scope)):
+                if not (
+                    is_directive and named and statements.define(named, right.tree, self.scope)
+                ):
                     self.state(chain, at, is_assumed=is_directive)
             self.report.taken_as_given += 1
             return
         premises = tuple(thread.equations) if chain.opener == "⇒" else ()
-        named = self.opening(chain, following, thread)
+        named = None if chain.carried else self.opening(chain, following, thread)
         if is_constant(chain.sides[0].tree):
             premises = (Fact("=", *self.claim(chain, 0).tree.args, self.place(chain.sides[1])),)
-        for at in range(1, len(chain.links)):
+        for at in range(max(1, chain.carried), len(chain.links)):
             claim = replace(self.claim(chain, at), premises=premises)
             if self.link(chain, at, claim) == "undecided" and claim.sign == "=":
                 self.state(chain, at, is_assumed=False)
@@ -174,11 +176,12 @@ class Display:
         elif named and self.may_redefine(named, chain):
             claim = replace(claim, excuse=_LONE)
         outcome = decide(claim, self.scope)
+        is_start = bool(claim.excuse and not named) and thread.leads_to(chain, following)
         thread.follow(chain, self.place(chain.sides[-1]), outcome, is_consequence=bool(row))
         if named and (row or outcome.status != "refuted"):
             return named if self.restates(named, chain, claim, outcome) else None
         if claim.excuse:
-            self.lone(chain, claim, outcome)
+            self.lone(chain, claim, outcome, is_start)
         else:
             self.record(chain, 0, claim, outcome)
             if outcome.status == "undecided":
@@ -192,7 +195,11 @@ class Display:
             return statements.define(flipped, lhs, self.scope)
         if (noise := statements.noise(lhs, rhs)) and chain.opener != "⇒":
             return statements.define(*noise, self.scope)
-        if len(chain.links) == 1 and chain.opener != "⇒" and statements.is_model(lhs, rhs, self.scope):
+        if (
+            len(chain.links) == 1
+            and chain.opener != "⇒"
+            and statements.is_model(lhs, rhs, self.scope)
+        ):
             if prose.EXACT.search(self.words):
                 self.state(chain, 0, is_assumed=False)
             return True
@@ -200,11 +207,13 @@ class Display:
             return True  # A general remark on distributions, in letters that it only borrows.
         is_solved = named and not thread.is_definition and thread.mentions(named.head)
         is_fresh = named and not (is_solved or statements.is_known(named, self.scope))
-        return bool(named and (is_fresh or sign == "≔") and statements.define(named, rhs, self.scope))
+        return bool(
+            named and (is_fresh or sign == "≔") and statements.define(named, rhs, self.scope)
+        )
 
     def restates(self, named: Target, chain: Chain, claim: Claim, outcome: Outcome) -> bool:
         """A formula for a name that the notes have met: a step, a new definition, or both."""
-        known = self.scope.definitions.get(named.key)
+        known = self.scope.find(named.head) or self.scope.find(named.head, "^2")
         if outcome.is_identity and known:
             self.record(chain, 0, claim, outcome)
             return False
@@ -223,7 +232,7 @@ class Display:
             self.report.taken_as_given += 1
         return is_defined
 
-    def lone(self, chain: Chain, claim: Claim, outcome: Outcome) -> None:
+    def lone(self, chain: Chain, claim: Claim, outcome: Outcome, is_start: bool = False) -> None:
         """A relation that stands alone is a step if it can be proved, and otherwise a condition."""
         is_inline = self.span.kind == "inline"
         if outcome.status == "proved":
@@ -232,17 +241,15 @@ class Display:
         is_plain = any(map(is_constant, claim.tree.args)) or len({*claim.tree.names()}) == 1
         is_assumed = prose.assumes(self.words, is_plain or chain.is_aside, is_inline)
         self.state(chain, 0, is_assumed)
-        if is_assumed or is_inline:
+        if is_assumed or is_inline or is_start:
             self.report.taken_as_given += 1
         else:
             self.record(chain, 0, claim, outcome)
 
     def may_redefine(self, named: Target, chain: Chain) -> bool:
         """Whether `S = … = …` may give S a new meaning, instead of working out the old one."""
-        known = self.scope.definitions.get(named.key)
-        if known and known.section == self.scope.section:
-            is_stale = family(named.head) in self.scope.described
-            if not (is_stale and known.earlier) and not prose.REDEFINES.search(self.words):
-                return False
+        known = self.scope.find(named.head) or self.scope.find(named.head, "^2")
+        if known and known.section == self.scope.section and not prose.REDEFINES.search(self.words):
+            return False
         whole = Claim("=", chain.sides[0].tree, chain.sides[-1].tree, "only a proof counts")
         return not decide(whole, self.scope).is_identity

@@ -41,7 +41,7 @@ def _series(op: str, items: Sequence[Tree], gap: int) -> tuple[int, Tree]:
 
 def added(terms: list[Tree]) -> Tree:
     """A sum of terms, in which x_1 + … + x_n is Σ x_i."""
-    while DOTS in terms:
+    while terms[1:] and DOTS in terms:
         gap = terms.index(DOTS)
         start, series = _series("sum", terms, gap)
         terms[start : gap + 2] = [node("group", series)]

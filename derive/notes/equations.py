@@ -47,7 +47,9 @@ class Thread:
         self.rows: list[Chain] = []  # The equations of the current display.
         self.status = ""  # How the latest row fared as a consequence of the one before.
 
-    def follow(self, chain: Chain, place: str, outcome: Outcome | None, is_consequence: bool) -> None:
+    def follow(
+        self, chain: Chain, place: str, outcome: Outcome | None, is_consequence: bool
+    ) -> None:
         """Take in an equation. Without an outcome it is a definition."""
         is_derived = outcome is not None and outcome.status == "proved" and not outcome.is_identity
         is_consequence |= is_derived
@@ -97,7 +99,12 @@ class Thread:
         if named and last.lhs == claim.lhs:
             return None if prose.REDEFINES.search(words) else row
         is_chain = not self.starts_afresh(chain, words) and (
-            self.status in ("proved", "refuted") or self.leads_to(chain, following)
+            self.status in ("proved", "refuted")
+            or (
+                following is not None
+                and following.opener != "⇒"
+                and self.leads_to(chain, following)
+            )
         )
         return row if is_chain else None
 
@@ -113,6 +120,8 @@ class Thread:
         """Whether the next row follows from this one, or solves the one before it."""
         if following is None or following.opener not in ("\\\\", "⇒"):
             return False
+        if following.opener == "⇒":
+            return True
         onward = Claim("=", following.sides[0].tree, following.sides[1].tree, "only a proof counts")
         premises = [_equation(chain), *self.equations * bool(statements.target(onward.lhs))]
         outcomes = (decide(replace(onward, premises=(fact,)), self.scope) for fact in premises)

@@ -17,7 +17,7 @@ from derive.notes.readings import MAX_READINGS, Reading, readings
 from derive.notes.report import Outcome
 from derive.notes.scope import Scope, family
 from derive.notes.shapes import Mismatch
-from derive.notes.syntax import SIZES, Tree, is_constant, node
+from derive.notes.syntax import Tree, is_constant, node
 from derive.notes.tokens import Unreadable
 from derive.refute import find_counterexample
 from derive.verdict import judge
@@ -36,7 +36,7 @@ def decide(claim: Claim, scope: Scope) -> Outcome:
     for reading in islice(all_readings, MAX_READINGS):
         try:
             problem = Problem(claim, scope, reading)
-            if proof := problem.proof():
+            if not (reading.doubt and claim.excuse) and (proof := problem.proof()):
                 return proof
             problems += [] if reading.is_spare else [problem]
         except FAILURES as error:
@@ -72,7 +72,7 @@ def _misshapen(claim: Claim, scope: Scope, error: Exception) -> Outcome:
         return Outcome("undecided", str(error).replace("do not", "may not"))
     sizes = ", ".join(f"{key} is {rows}×{cols}" for key, (rows, cols) in error.shapes.items())
     example = {"shapes": {key: list(shape) for key, shape in error.shapes.items()}}
-    return Outcome("refuted", f"{error} when {sizes}", counterexample=example)
+    return Outcome("refuted", f"{error}, when {sizes}", counterexample=example)
 
 
 def _refutation(problem: Problem) -> Outcome:
@@ -93,9 +93,13 @@ def _refutation(problem: Problem) -> Outcome:
             verdict = judge(claim, [*given, *conditions])
             if verdict.status != "refuted" and "contradict" not in verdict.reason:
                 stated = ", ".join(map(printing.text, conditions))
-                reason = f"it {'holds' if verdict else 'may hold'} if {stated}, as the text suggests"
+                reason = (
+                    f"it {'holds' if verdict else 'may hold'} if {stated}, as the text suggests"
+                )
                 return problem.outcome("undecided", reason)
-    return replace(problem.outcome("refuted", str(example)), counterexample=example.as_json())
+    premise = step.premises[-1].place if step.is_implication else ""
+    outcome = problem.outcome("refuted", str(example))
+    return replace(outcome, counterexample=example.as_json(), premise=premise)
 
 
 def _undefined(problem: Problem, tree: Tree) -> set[str]:
@@ -104,7 +108,7 @@ def _undefined(problem: Problem, tree: Tree) -> set[str]:
     return {f"{part.text}(…)" for part in tree.walk() if part.op == "call"} | {
         leaf.key
         for leaf in tree.names()
-        if family(leaf) not in problem.claim.held and leaf.key not in SIZES
+        if family(leaf) not in problem.claim.held and leaf.key not in problem.sizes
         if _NAMED.fullmatch(family(leaf)) or family(leaf) in described or leaf.text in described
     }
 
@@ -124,7 +128,9 @@ def _matters(problem: Problem, key: str) -> bool:
 def _excuse(problem: Problem) -> str:
     """Why a counterexample would not show that the author slipped, if it would not."""
     claim, scope, tree = problem.claim, problem.scope, problem.tree
-    if any(part.op == "number" and "." in part.text for part in node("", tree, problem.before).walk()):
+    if any(
+        part.op == "number" and "." in part.text for part in node("", tree, problem.before).walk()
+    ):
         return "it has rounded numbers"
     unknown = _undefined(problem, tree) - _undefined(problem, problem.before)
     for key, definition in problem.used.items():
@@ -133,9 +139,9 @@ def _excuse(problem: Problem) -> str:
             unknown.add(key)  # The words have given it another meaning.
     if unknown := {key for key in unknown if _matters(problem, key)}:
         return missing(unknown)
-    if new := _unexplained(problem):
+    if new := _unexplained(problem) - problem.sizes:
         return f"nothing relates {', '.join(sorted(new))} to what comes before"
-    unknowns = sorted(stem for stem in stems(tree) if not _DATA.fullmatch(stem))
+    unknowns = sorted(stem for stem in stems(tree) - problem.sizes if not _DATA.fullmatch(stem))
     is_imposed = is_constant(claim.rhs) and not all(map(is_constant, claim.earlier[:1] or [tree]))
     if unknowns and is_imposed and not claim.is_implication:
         return f"it may be a condition on {', '.join(unknowns)}"

@@ -12,6 +12,7 @@ from derive.notes.tokens import Token, Tokens, Unreadable, spell
 
 RELATIONS = frozenset("=≔≕≟≤≥<>≠≈∼∝∈")
 _OPERATORS = frozenset("+-·×/*")
+MAX_CARRIED = 8
 _START = Token("start", 0, 0)
 _CONNECTIVE = re.compile(
     r"(?i)and|or|where|with|for|if|so|thus|hence|then|since|because|as|by|when|gives|s\.t\.|i\.e\."
@@ -45,6 +46,7 @@ class Chain:
     sides: list[Side]
     opener: str  # What precedes it: "" at the start, a row break, "⇒", a comma or words.
     is_aside: bool = False  # It stands after another chain on the same row, as `where …` does.
+    carried: int = 0  # How many of its links stand in an earlier display.
 
     @property
     def links(self) -> list[tuple[Side, Side]]:
@@ -88,25 +90,36 @@ def _pieces(tokens: Tokens, remarks: list[str]) -> Iterator[_Piece]:
             piece.is_indented |= not piece.tokens
             has_relation = any(t.text in RELATIONS for t in piece.tokens[:-1])
             opener = r"\quad" if has_relation and after.text not in RELATIONS else ""
-        elif text in "([" and after.text == r"\text" and _is_remark(tokens, at + 1, _Piece("", False)):
+        elif (
+            text in "(["
+            and after.text == r"\text"
+            and _is_remark(tokens, at + 1, _Piece("", False))
+        ):
             in_remark, opener = True, "remark"
         elif text in ")]" and in_remark and depth == 0:
             opener = "remark"
         elif text == r"\text" and depth <= 0 and _is_remark(tokens, at, piece):
             remarks.append(spell(token.args[0]))
             opener = "⇒" if _IMPLIES.fullmatch(remarks[-1]) else "remark"
-        elif text in ",." and before.text.isdecimal() and after.text.isdecimal() and (
-            before.end == token.start == after.start - 1
+        elif (
+            text in ",."
+            and before.text.isdecimal()
+            and after.text.isdecimal()
+            and (before.end == token.start == after.start - 1)
         ):
             piece.tokens.append(token)
         elif text == "⇒" or (text == "→" and not piece.tokens):
             opener, depth = "⇒", 0
-        elif text == r"\quad" or (depth <= 0 and text in ",;:." and not _starts_decimal(token, after)):
+        elif text == r"\quad" or (
+            depth <= 0 and text in ",;:." and not _starts_decimal(token, after)
+        ):
             opener = text * (depth <= 0)
         else:
             depth += (text in "([⟨") - (text in ")]⟩")
             is_enclosed = text in RELATIONS and depth > 0
-            piece.tokens.append(token._replace(text=f"{text} in brackets") if is_enclosed else token)
+            piece.tokens.append(
+                token._replace(text=f"{text} in brackets") if is_enclosed else token
+            )
         if opener and piece.tokens:
             yield piece
             piece = _Piece(opener, False)
@@ -145,7 +158,8 @@ def chains(tokens: Tokens, previous: Chain | None = None) -> tuple[list[Chain], 
             continue
         chain = main if piece.starts_row or not found else found[-1]
         if chain is None and previous and piece.tokens[0].text in RELATIONS:
-            chain = main = Chain([Side(_START, previous.sides[-1].tokens)], "=")
+            sides = previous.sides[:1] + previous.sides[1:][-MAX_CARRIED:]
+            chain = main = Chain(sides, "", carried=len(sides) - 1)
             found.append(chain)
         if chain is None or not _continues(piece, chain):
             is_loose = not any(t.text in RELATIONS for t in piece.tokens)

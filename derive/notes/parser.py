@@ -164,7 +164,7 @@ class _Parser:
             word = spell(token.args[0]).strip() if token.args else word
             if re.match(r"arg|m(in|ax)$|sup$|inf$|lim$|diag$", word):
                 raise Unreadable(f"there is no rule for {word}")
-            if _PROBABILITY.fullmatch(word) and self.ahead().text in ("(", "[", "_"):
+            if _PROBABILITY.fullmatch(word) and self.ahead().text in ("(", "["):
                 raise Unreadable(f"{word}(…) is a statement about probability")
         if text in (r"\mathrm", r"\text") and re.fullmatch(r"[^\W\d][\w .]*", word):
             return name(word)
@@ -228,6 +228,9 @@ class _Parser:
                 tree = tree._replace(args=(name(text[1]), *tree.args))
             elif tree.op == "name" and _is_label(content):
                 tree = tree._replace(text=f"{tree.text}^{text}")
+            elif tree.op == "name" and text[:1] == "*":  # X^{*T}
+                tree = tree._replace(text=f"{tree.text}^*")
+                raised.append(content[1:])
             else:
                 raised.append(content)
         for content in raised:
@@ -251,7 +254,9 @@ class _Parser:
                 parts.append(self.inner(piece))
             elif (label := spell(piece)).isdecimal() and len(label) != 2:
                 parts.append(number(label))
-            elif re.fullmatch(r".{4,}|(?![ijklmntxyzXYZ]*$)[^\W\d]{3}", label) or any(t.args for t in piece):
+            elif re.fullmatch(r".{4,}|(?![ijklmntxyzXYZ]*$)[^\W\d]{3}", label) or any(
+                t.args for t in piece
+            ):
                 parts.append(name(label))
             else:
                 parts += [number(t.text) if t.text.isdecimal() else name(t.text) for t in piece]
@@ -269,10 +274,10 @@ class _Parser:
             if op == "log" and tree.op == "pow":
                 raise Unreadable("log(…)^k may be a power of the logarithm or of its argument")
         else:
-            factors = [self.factor()]
+            factors = [self.scripts(self.atom())]
             while _is_letter(self.ahead().text):
-                factors.append(self.factor())
-            tree = node(op, _product(factors))
+                factors.append(self.scripts(self.atom()))
+            tree = Tree("bracketless", tuple(factors), op)
         return node("pow", tree, self.inner(power.args[0])) if power else tree
 
     def big_operator(self) -> Tree:
@@ -322,7 +327,9 @@ class _Parser:
         marks = tuple(Token("∂", 0, 0) if _word(t) == _word(top[0]) else t for t in bottom)
         variables = [self.inner(part).bare() for part in split(marks, "∂")[1:]]
         if is_higher and len(variables) == 1:
-            if variables[0].op != "pow" or {variables[0].args[1].key, spell(top[1].args[0])} != {"2"}:
+            if variables[0].op != "pow" or {variables[0].args[1].key, spell(top[1].args[0])} != {
+                "2"
+            }:
                 raise Unreadable("cannot read the order of this derivative")
             variables = [variables[0].args[0].bare()] * 2
         body = top[1 + is_higher :]

@@ -14,7 +14,7 @@ from derive.notes.report import Outcome, Status
 from derive.notes.resolve import Resolver
 from derive.notes.scope import Fact, Scope, family
 from derive.notes.shapes import infer
-from derive.notes.syntax import HAT, ONE, SIZES, Tree, node
+from derive.notes.syntax import HAT, Tree, name, node
 from derive.notes.terms import Builder, free_indices
 from derive.notes.tokens import Unreadable
 
@@ -39,12 +39,12 @@ class Claim:
 
 
 def stems(*trees: Tree) -> set[str]:
-    """The free names in resolved trees, apart from sizes. A vector and its entries count as one."""
+    """The free names in resolved trees, apart from n. A vector and its entries count as one."""
     return {
         leaf.key if not leaf.has("index") else leaf.text if len(leaf.args) == 1 else family(leaf)
         for tree in trees
         for leaf in tree.names()
-    } - {*SIZES, "π"}
+    } - {"n", "N", "π"}
 
 
 def missing(keys: Iterable[str]) -> str:
@@ -75,7 +75,9 @@ class Problem:
 
     def check_derivatives(self) -> None:
         """The derivative of a loss or a prediction that is not defined is unknown, and not zero."""
-        derivatives = [p for tree in (self.tree, self.before) for p in tree.walk() if p.op == "diff"]
+        derivatives = [
+            p for tree in (self.tree, self.before) for p in tree.walk() if p.op == "diff"
+        ]
         for operand, variable, *_ in (part.args for part in derivatives):
             if operand.op in ("name", "call") and operand.text != variable.text:
                 raise Unreadable(missing([operand.text]))
@@ -94,17 +96,19 @@ class Problem:
                 if fact not in self.premises or index not in free(claim):
                     condition = ForAll(condition, index)
             given.append(condition)
-        self.arrays = builder.shapes.arrays
+        self.arrays, self.sizes = builder.shapes.arrays, builder.sizes | {"n", "N", self.scope.size}
         return claim, given
 
     def relevant(self, is_assumed: bool) -> list[Fact]:
         """The stated facts that are about this step's names alone, and fit their shapes."""
-        known, kept = stems(self.tree, self.before), []
+        known, kept = stems(self.tree, self.before) | self.sizes, []
         known |= {stem.removesuffix("^½") for stem in known}
+        texts = {leaf.text for tree in (self.tree, self.before) for leaf in tree.names()}
         facts = self.resolved(f for f in self.claim.facts if f.is_assumed == is_assumed)
         for fact in dict.fromkeys([*facts, *(self.implied() if is_assumed else ())]):
             is_new = fact.tree not in (premise.tree for premise in self.premises)
-            if is_new and stems(fact.tree) <= known:
+            is_about = not texts.isdisjoint(leaf.text for leaf in fact.tree.names())
+            if is_new and is_about and stems(fact.tree) <= known:
                 with suppress(*FAILURES):
                     self.build([*self.premises, fact])
                     kept.append(fact)
@@ -112,19 +116,18 @@ class Problem:
 
     def implied(self) -> Iterator[Fact]:
         """What the notation itself says: V^½ squares to V, and group sizes n_i add up to n."""
-        parts = [*self.tree.walk(), *self.before.walk()]
-        limits = {part.args[3] for part in parts if part.op == "sum"}
-        for part in parts:
-            if part.op == "name" and part.text.endswith("^½"):
-                square = part._replace(text=part.text.removesuffix("^½"))
-                yield Fact("=", node("mul", part, part), square, f"the meaning of {part.key}")
-                yield Fact("=", node("transpose", part), part, f"the meaning of {part.key}")
-            elif part.op == "sum" and part.args[2] == ONE:
-                for total in {leaf for leaf in parts if leaf.key in ("n", "N")} - limits:
-                    size = next((n for n in part.args[0].names() if family(n) == "n_•"), None)
-                    if size and size.args == part.args[1:2]:
-                        place = f"{total.key} being the total of the group sizes"
-                        yield Fact("=", total, node("sum", size, *part.args[1:]), place)
+        whole = node("", self.tree, self.before)
+        names = set(whole.names())
+        for root in (leaf for leaf in names if leaf.text.endswith("^½")):
+            square, place = root._replace(text=root.text[:-2]), f"the meaning of {root.key}"
+            yield Fact("=", node("mul", root, root), square, place)
+            yield Fact("=", node("transpose", root), root, place)
+        sums = [part for part in whole.walk() if part.op == "sum"]
+        for total in names & {name("n"), name("N")} - {part.args[3] for part in sums}:
+            for _, index, *limits in (part.args for part in sums):
+                if (size := name("n", index)) in names:
+                    place = f"{total.key} being the total of the group sizes"
+                    yield Fact("=", total, node("sum", size, index, *limits), place)
 
     def outcome(self, status: Status, reason: str) -> Outcome:
         return Outcome(status, reason, tuple(self.reading.conventions), self.term)
@@ -142,8 +145,11 @@ class Problem:
         matrices = (m for m in free(sp.Tuple(*given)) if isinstance(m, sp.MatrixSymbol))
         squares = sorted((m for m in matrices if m.rows == m.cols), key=str)
         if squares and self.claim.is_implication:
-            inverses = [sp.MatMul(sp.Inverse(m), m) for m in squares]
-            yield facts, claim, [sp.Eq(e, sp.Identity(e.rows), evaluate=False) for e in inverses] + given
+            yield (
+                facts,
+                claim,
+                given + [sp.Ne(sp.Determinant(m), 0, evaluate=False) for m in squares],
+            )
 
     def proof(self) -> Outcome | None:
         for facts, claim, given in self.attempts():
@@ -156,8 +162,10 @@ class Problem:
                 return self.outcome("undecided", f"it holds if {self.reading.doubt}")
             places = ", ".join(dict.fromkeys(fact.place for fact in facts))
             return replace(
-                self.outcome("proved", f"it follows from {places}" if facts else "it is an identity"),
-                hypotheses=tuple(h for h in theorem.hypotheses if h not in given),
+                self.outcome(
+                    "proved", f"it follows from {places}" if facts else "it is an identity"
+                ),
+                hypotheses=tuple(h for h in theorem.hypotheses if h not in given[: len(facts)]),
                 is_identity=not facts,
             )
         return None

@@ -17,9 +17,12 @@ CONSTRAINTS = {
         r"|measured (?:from|about|relative)|origin (?:is |lies )?at"
     ),
     "scaled": _words(
-        r"standardi[sz]|normali[sz]|z-scor|(?:re)?scaled|orthonormal|unit[- ](?:var|len|norm|vec|sum)"
-        r"|(?:sum|add|total|together|length|norm|variance)\w*\b[^.]{0,50}\b(?:one|unity|1)\b"
+        r"normali[sz]|(?:re)?scaled|orthonormal|unit[- ](?:var|len|norm|vec|sum)"
+        r"|(?:sum|add|total|together|length|norm|variance)\w*\b[^.]{0,50}\b(?:one|unity|1)\b(?!-)"
         r"|probabilit(?:ies|y vector)|proportions|shares|fractions|convex comb"
+    ),
+    "standardised": _words(
+        r"standardi[sz]|z-scor|unit[- ]var|(?:variance|deviation) (?:of |is )?(?:one|1)"
     ),
     "symmetric": _words(
         r"symmetr|covariance matri|diag|positive[- ](?:semi-?)?definite|hermitian|self-adjoint"
@@ -28,13 +31,14 @@ CONSTRAINTS = {
     ),
     "orthogonal": _words(
         r"ortho(?:gonal|normal)|perpendicular|perp\b|uncorrelated|rotation|unitary|qr\b|svd\b"
-        r"|singular value|eigen|right angles|whiten|permutation|reflect|isometr|preserves? length"
+        r"|singular value|eigen|right angles|whitened|permutation|reflect|isometr|preserves? length"
     ),
     "idempotent": _words(r"idempoten|projecti|projector|hat matri|annihilat|residual[- ]maker"),
     "binary": _words(
         r"binary|dumm(?:y|ies)|indicator|(?:0|zero)\W{1,3}(?:(?:or|and|/)\W{1,3})?(?:1|one)\b"
         r"|(?:1|one)\b[^.]{0,60}\b(?:0|zero)\b[^.]{0,20}(?:otherwise|if|for)|zeros and ones|coded"
         r"|pm ?1|yes.{1,4}no\b|two[- ]level|plus or minus one|on or off"
+        r"|(?:record|indicat|say|mark|flag)\w* whether"
     ),
     "equal": _words(r"equal(?:ly)? weight|same weight|weights are (?:all )?(?:equal|the same)"),
     "spaced": _words(r"(?:equal|even|uniform|regular)(?:ly)?[- ]spac|consecutive|equidistant"),
@@ -52,6 +56,7 @@ CONSTRAINTS = {
     "square": _words(r"square (?:matri|and)|is square|invertible|non-?singular"),
     "matrices": _words(r"matri"),
 }
+_ERRORS = _words("residual|error|noise|disturbance|derivative|gradient|sum of squares")
 _NEGATION = re.compile(
     r"(?i)(?:\b(?:not|no|never|without|neither|nor|unless)\b(?! only| loss)|n't)[^.,;:]{0,30}$"
     r"|\bnon-?$"
@@ -77,7 +82,7 @@ EXACT = _words(r"exact|perfect|noise-?(?:free|less)|lies? on")
 _DERIVED = (
     r"mean|average|centroid|cent(?:re|er)|variance|deviation|spread|covariance|correlation|residual"
     r"|fitted|predict(?:ed|ion)|estimat|solution|solves?|minimi[sz]er|minimi[sz]es?|optim|best"
-    r"|least[- ]squares|OLS|projecti|hat matri|sum\b|total|inverse|gram\b|leverage|number of|count"
+    r"|least[- ]squares|OLS|projecti|hat matri|sum\b|total|inverse|gram\b|leverage|number of"
     r"|eigen|root|factor|ratio|difference|product|norm\b|length|trace|rank|median|score|moment"
 )
 _NAMED_BEFORE = re.compile(rf"(?i)\b(?:{_DERIVED})\w*(?: (?!of|to|in|for|over)\w+){{0,2}}[ ,(]*$")
@@ -90,9 +95,13 @@ _NAMED_AFTER = re.compile(
 def constraints(text: str) -> Iterator[str]:
     """The kinds of constraint that a text mentions and does not deny."""
     for kind, pattern in CONSTRAINTS.items():
-        starts = (match.start() for match in pattern.finditer(text))
-        if any(not _NEGATION.search(text, max(0, start - 45), start) for start in starts):
-            yield kind
+        for match in pattern.finditer(text):
+            start = max(0, match.start() - 45)
+            if not _NEGATION.search(text, start, match.start()):
+                is_about_errors = kind == "centred" and _ERRORS.search(
+                    text, start, match.end() + 10
+                )
+                yield "balanced" if is_about_errors else kind
 
 
 def sentence(before: str) -> str:
@@ -102,10 +111,14 @@ def sentence(before: str) -> str:
 
 def describes(before: str, after: str) -> bool:
     """Whether the words around a symbol say that it is computed from other things."""
-    before = re.sub(r"(?:□\s*(?:,|and)\s*)+$", "", " ".join(re.sub(r"[][*_]", "", before[-150:]).split()))
+    before = re.sub(
+        r"(?:□\s*(?:,|and)\s*)+$", "", " ".join(re.sub(r"[][*_]", "", before[-150:]).split())
+    )
     if re.search(r"\b(of|between|on|from|in|to|by)$", before.strip()):
         return False
     return bool(_NAMED_BEFORE.search(before) or _NAMED_AFTER.match(after))
+
+
 SEVERAL = _words(r"equations|conditions|system|both|two|three|pair|derivatives|partials")
 THROUGHOUT = _words(r"throughout|from now|from here|always|the rest of|in what follows")
 
@@ -114,11 +127,17 @@ def assumes(words: str, is_plain: bool, is_inline: bool) -> bool:
     """Whether a relation after these words is laid down, and not claimed or merely entertained."""
     if is_inline and _SUPPOSES.search(words[-40:]):
         return False
-    return bool(_ASSUMES.search(words[-60:])) if _CLAIMS.search(words) else is_plain or bool(_ASSUMES.search(words))
+    return (
+        bool(_ASSUMES.search(words[-60:]))
+        if _CLAIMS.search(words)
+        else is_plain or bool(_ASSUMES.search(words))
+    )
 
 
 def kind(before: str, after: str) -> str | None:
     """Whether the words call a symbol a matrix, a vector or a scalar."""
     nouns = "(matrix|vector|scalar|number)"
-    found = re.search(rf"\b{nouns} $", before[-9:]) or re.match(rf"(?:is|be) an? (?:\w+ )?{nouns}\b", after)
+    found = re.search(rf"\b{nouns} $", before[-9:]) or re.match(
+        rf"(?:is|be) an? (?:\w+ )?{nouns}\b", after
+    )
     return found[1].replace("number", "scalar") if found else None

@@ -28,12 +28,18 @@ class Passage:
         self.words = span.text if span.kind == "prose" else "□" * (span.kind == "inline")
         if span.kind not in ("prose", "chapter", "section"):
             try:
+                if span.kind == "macros" and re.match(r"\\\w+['\"]?:", span.text):
+                    tokenize.define_listed(span.text)
+                    return
                 tokens = tokenize(span.source.text, span.start, span.end)
                 self.chains, self.remarks = chains(tokens, previous)
                 self.braced = [chain for claim in tokenize.braced for chain in chains(claim)[0]]
             except Unreadable as error:
                 self.error = str(error)
-        self.trees = [side.tree for chain in self.chains for side in chain.sides]
+
+    @property
+    def trees(self) -> list[Tree]:
+        return [side.tree for chain in self.chains for side in chain.sides]
 
 
 def _passages(sources: Sequence[Source], macros: Sequence[Source]) -> Iterator[Passage]:
@@ -44,6 +50,8 @@ def _passages(sources: Sequence[Source], macros: Sequence[Source]) -> Iterator[P
         passage = Passage(span, tokenize, previous if span.kind == "display" else None)
         if span.kind == "display":
             previous = next((c for c in passage.chains[::-1] if not c.is_aside), None)
+        elif span.kind != "prose" or span.start == 0:
+            previous = None
         yield passage
 
 

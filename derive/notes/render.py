@@ -40,15 +40,24 @@ def _details(step: Step) -> Iterator[tuple[str, str]]:
     if (term := step.outcome.term) is not None:
         yield "read as", printing.text(term.lhs)
         yield "", printing.text(term).removeprefix(printing.text(term.lhs)).strip()
-    yield from (("taking", convention) for convention in step.outcome.conventions)
-    if step.recovery:
-        yield "recovers", f"at {step.recovery.place}, where the slip is undone"
-        yield _quote(step, step.recovery.offset, step.recovery.right[1])
+    yield from (("where", convention) for convention in step.outcome.conventions)
+    yield "fails", step.reason
+    if end := step.recovery:
+        yield "recovers", f"at step {end.row} of the chain, line {end.line}, which undoes the slip"
+        yield _quote(end, end.offset, end.right[1])
 
 
-def _conventions(report: Report) -> list[str]:
+def _headline(step: Step) -> str:
+    if step.status != "refuted":
+        return step.reason
+    if step.outcome.premise:
+        return f"this equation does not follow from {step.outcome.premise}"
+    return f"step {step.row} of this chain is false"
+
+
+def _conventions(report: Report) -> str:
     proved = (step for step in report.steps if step.status == "proved")
-    return list(dict.fromkeys(used for step in proved for used in step.outcome.conventions))
+    return "; ".join(dict.fromkeys(used for step in proved for used in step.outcome.conventions))
 
 
 def terminal(report: Report, verbose: bool = False) -> Text:
@@ -56,19 +65,19 @@ def terminal(report: Report, verbose: bool = False) -> Text:
     for step in report.steps:
         if verbose or not (step.cause or step.status == "proved"):
             text.append(f"{step.place}: ", "bold").append(step.status, _STYLES[step.status])
-            text.append(f": {step.reason}\n")
+            text.append(f": {_headline(step)}\n")
             if step.status == "refuted":
                 for label, detail in _details(step):
                     text.append(f"{label:>10} ", "cyan").append(f"{detail}\n")
                 text.append("\n")
-    for convention in _conventions(report):
-        text.append("Convention: ", "cyan").append(f"{convention}.\n")
+    if conventions := _conventions(report):
+        text.append("Read by convention: ", "cyan").append(f"{conventions}.\n")
     return text.append(summary(report), "bold")
 
 
 def plain(step: Step) -> str:
     details = _details(step) if step.status == "refuted" else ()
-    return "\n".join([step.reason, *(f"{label:>10} {detail}" for label, detail in details)])
+    return "\n".join([_headline(step), *(f"{label:>10} {detail}" for label, detail in details)])
 
 
 def _escaped(text: str, special: str = "") -> str:
@@ -101,5 +110,5 @@ def html(report: Report) -> str:
             cell.format("white-space:pre-wrap;font-family:monospace", escape(body)),
         ]
         rows.append(f"<tr>{''.join(cells)}</tr>")
-    notes = "".join(f"<br>Convention: {escape(used)}." for used in _conventions(report))
+    notes = f"<br>Read by convention: {escape(used)}." if (used := _conventions(report)) else ""
     return f"<p><b>{summary(report)}</b>{notes}</p><table>{''.join(rows)}</table>"

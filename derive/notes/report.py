@@ -20,6 +20,7 @@ class Outcome:
     term: Term = None  # The claim, as the kernel got it.
     hypotheses: tuple[Term, ...] = ()
     counterexample: dict[str, Any] | None = None
+    premise: str = ""  # Where the equation stands from which a refuted one should follow.
     is_identity: bool = False  # Proved from definitions alone.
     is_open: bool = False  # Some part of it has no known meaning.
 
@@ -33,6 +34,7 @@ class Step:
     left: tuple[int, int]  # Where each side starts and ends in the source.
     right: tuple[int, int]
     outcome: Outcome
+    row: int = 1  # Which link of its chain it is.
     recovery: "Step | None" = None  # The later step that undoes this slip.
     cause: "Step | None" = field(default=None, repr=False)  # The slip that this step is part of.
 
@@ -59,7 +61,7 @@ class Step:
 
     def position(self) -> dict[str, int | None]:
         line, column = self.source.locate(self.offset)
-        return {"cell": self.source.cell, "line": line, "column": column}
+        return {"cell": self.source.cell, "line": line, "column": column, "row": self.row}
 
     def as_json(self) -> dict[str, Any]:
         return {

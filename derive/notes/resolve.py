@@ -60,7 +60,9 @@ def _is_array_formula(tree: Tree) -> bool:
 class Resolver:
     """Turns parsed trees into trees whose names are all free, for one reading of one step."""
 
-    def __init__(self, scope: Scope, reading: Reading, held: frozenset[str] = frozenset(), step: Tree = BLANK) -> None:
+    def __init__(
+        self, scope: Scope, reading: Reading, held: frozenset[str] = frozenset(), step: Tree = BLANK
+    ) -> None:
         self.sizes = [size for size in map(name, SIZES) if size in step.names()]
         self.scope, self.reading = scope, reading
         self.held = held  # Variables of differentiation, which no definition replaces.
@@ -97,6 +99,11 @@ class Resolver:
                 if rest and self.reading.maybe("a/bc is a/(bc)"):
                     first, rest = node("mul", first, *rest), []
                 return self(node("mul", node("div", top, first), *rest), bound)
+            case "bracketless":
+                reach = 1 if args[1:] and self.reading.maybe("log ab is (log a)b") else len(args)
+                return self(
+                    node("mul", node(tree.text, node("mul", *args[:reach])), *args[reach:]), bound
+                )
             case "prime" if primed := self.lookup(_primed(args[0]), "", bound):
                 return primed
             case "pow" if args[0] == name("e") and args[1].op != "number":
@@ -104,7 +111,11 @@ class Resolver:
             case "pow" if args[0].op == "name" and args[1].text in ("2", "4"):
                 if square := self.lookup(args[0], "^2", bound):
                     return square if args[1] == TWO else node("pow", square, TWO)
-            case "pow" if args[0].text in _MATRICES and (sign := _HALVES.get(args[1].key)) and args[1].has("div", "slash"):
+            case "pow" if (
+                args[0].text in _MATRICES
+                and (sign := _HALVES.get(args[1].key))
+                and args[1].has("div", "slash")
+            ):
                 if (base := self(args[0], bound)).op == "name":
                     return node("pow", base._replace(text=base.text + "^½"), sign)
             case "entry":
@@ -121,7 +132,9 @@ class Resolver:
                 if is_loose and (longer := _with_longer_sum(term, terms[at + 1 : end])):
                     if self.reading.maybe("a sum ends with its first term"):
                         break
-                    self.reading.note("a sum without brackets reaches over the terms with its index")
+                    self.reading.note(
+                        "a sum without brackets reaches over the terms with its index"
+                    )
                     if end < stop and not self.reading.maybe("a sum ends at its last indexed term"):
                         tail = node("add", *terms[at + 1 : stop])
                         longer, end = _with_longer_sum(term, (tail,)) or longer, stop
@@ -140,7 +153,9 @@ class Resolver:
         else:
             inner.pop(EACH, None)
         if high == BLANK:
-            columns = [n.text for n in body.names() if n.args == (name(letter),) * (EACH not in inner)]
+            columns = [
+                n.text for n in body.names() if n.args == (name(letter),) * (EACH not in inner)
+            ]
             usual_low, high = self.limits(*columns, EACH + letter)
             low = usual_low if low == BLANK else low
         low = ONE if low == BLANK else low
@@ -173,7 +188,9 @@ class Resolver:
             return self.index(tree, bound)
         if tree.text in _SPECIAL and not any(part.key in INDICES for part in tree.args):
             sizes = [self(part, bound) for part in tree.args if part.key != "×"]
-            return Tree(_SPECIAL[tree.text], tuple(sizes), f"#{next(self.serials)}")
+            return Tree(
+                _SPECIAL[tree.text], tuple(sizes), f"#{_SPECIAL[tree.text]}{next(self.serials)}"
+            )
         if EACH in bound and not tree.args and self.is_column(tree):
             return self.name(tree._replace(args=(name(EACH),)), bound)
         return self.linked(tree, bound) or tree._replace(
@@ -200,7 +217,9 @@ class Resolver:
                 body = node("entry", self.name(name(tree.text), bound), index)
                 return Tree("named", (body,), f"{tree.text}_{index.text}")
             if any(n.key in self.scope.columns or n.key in "xy" for n in whole.body.names()):
-                return self.unfold(tree.text, whole, f"{tree.text}_{index.text}", {EACH: index})
+                return self.unfold(
+                    tree.text, whole, whole.body, f"{tree.text}_{index.text}", {EACH: index}
+                )
         elif not tree.args and (tree.bold or tree.text in self.scope.arrays):
             entry = name(tree.text, name("i"))
             if self.scope.find(entry, "") and tree.text not in self.unfolding:
@@ -232,23 +251,30 @@ class Resolver:
         for parameter, argument in zip(definition.parameters, arguments, strict=False):
             if parameter.op == "pow":  # ℓ(μ, σ²) is written in σ.
                 parameter = parameter.args[0]
-                argument = argument.args[0] if argument.args[1:] == (TWO,) else node("sqrt", argument)
+                argument = (
+                    argument.args[0] if argument.args[1:] == (TWO,) else node("sqrt", argument)
+                )
             inner[parameter.key] = self(argument, bound)
         label = tree._replace(args=subscripts).key + power
         label += f"({', '.join(a.key for a in arguments)})" if arguments else ""
-        return self.unfold(key, definition, label, inner)
+        return self.unfold(key, definition, definition.body, label, inner)
 
-    def unfold(self, key: str, definition: Definition, label: str, bound: Bindings) -> Tree:
+    def unfold(
+        self, key: str, definition: Definition | None, body: Tree, label: str, bound: Bindings
+    ) -> Tree:
         if key in self.unfolding:
             raise Unreadable(f"{key} is defined in terms of itself")
         self.used[key] = definition
         self.unfolding.append(key)
         try:
-            return Tree("named", (self(definition.body, bound),), label)
+            return Tree("named", (self(body, bound),), label)
         finally:
             self.unfolding.pop()
 
     def conventional(self, key: str) -> Tree | None:
+        if column := self.scope.means.get(key):
+            self.reading.note(f"{key} is the mean of {column.key}")
+            return self.unfold(key, None, node("mean", column), key, {})
         usual = convention(key)
         if usual is None or usual.columns[0] in self.scope.tables - self.scope.columns:
             return None
@@ -259,16 +285,20 @@ class Resolver:
         divisor = self.reading.choose(f"divisor of {key[0]}", usual.divisors)
         low, high = self.limits(first)
         length = _length(self(low), self(high))
-        divided = f", with divisor {divisor.replace('n', length.key)}" * (len(usual.divisors) > 1)
-        self.reading.note(f"{key} has its usual meaning{divided}")
-        body = meaning(usual.formula, first, second, divisor.replace("n", "ν"))
-        tree = self.unfold(key, Definition(BLANK, body), key, {"ν": length})
-        self.used[key] = None
-        return tree
+        if not self.unfolding or self.used[self.unfolding[-1]]:
+            words = usual.words.replace("@", first).replace("!", second)
+            divided = f", with divisor {divisor.replace('ν', length.key)}" * bool(
+                usual.divisors[1:]
+            )
+            self.reading.note(f"{key.replace('^2', '²')} is {words}{divided}")
+        body = meaning(usual.formula, first, second, divisor)
+        return self.unfold(key, None, body, key, {"ν": length})
 
     def apply(self, head: Tree, scripts: Tree, args: tuple[Tree, ...], bound: Bindings) -> Tree:
         """f(x), or a product such as N(1 - ρ²)."""
-        base, power = (head.args[0], "^2") if head.args[1:] == (TWO,) and head.op == "pow" else (head, "")
+        base, power = (
+            (head.args[0], "^2") if head.args[1:] == (TWO,) and head.op == "pow" else (head, "")
+        )
         definition = self.scope.find(base, power) if base.op == "name" else None
         if definition and len(definition.parameters) == len(args):
             call = self.lookup(base, power, bound, args)
@@ -296,12 +326,16 @@ class Resolver:
 
     def variable(self, tree: Tree, operand: Tree, bound: Bindings) -> Tree:
         tree = differentiated(tree, operand, self.scope)
-        return self(tree, bound) if tree.op != "pow" else node("pow", self(tree.args[0]), tree.args[1])
+        return (
+            self(tree, bound) if tree.op != "pow" else node("pow", self(tree.args[0]), tree.args[1])
+        )
 
 
 def differentiated(variable: Tree, operand: Tree, scope: Scope) -> Tree:
     """The name by which to differentiate. In dL(â)/da it is â, which stands in a's place."""
-    head, arguments = (operand.args[0], operand.args[2:]) if operand.op == "apply" else (operand, ())
+    head, arguments = (
+        (operand.args[0], operand.args[2:]) if operand.op == "apply" else (operand, ())
+    )
     definition = scope.definitions.get(head.key)
     parameters = definition.parameters if definition else ()
     if variable == BLANK:
@@ -309,7 +343,9 @@ def differentiated(variable: Tree, operand: Tree, scope: Scope) -> Tree:
             return Tree("unreadable", (), "the gradient does not say by what; write ∇_w")
         return (arguments or parameters)[0]
     pairs = zip(parameters, arguments, strict=False)
-    return next((argument for parameter, argument in pairs if parameter.key == variable.key), variable)
+    return next(
+        (argument for parameter, argument in pairs if parameter.key == variable.key), variable
+    )
 
 
 def _primed(tree: Tree) -> Tree:

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from derive.notes.syntax import BLANK, INDICES, ONE, SIZES, Tree, node
+from derive.notes.syntax import BAR, BLANK, INDICES, ONE, SIZES, Tree, node
 
 MAX_FACTS = 12
 EACH = "∑"  # Stands for the index that a sum such as Σxy leaves unwritten.
@@ -60,6 +60,7 @@ class Scope:
     ranges: dict[str, tuple[Tree, Tree]] = field(default_factory=dict)  # By column, and by index.
     columns: set[str] = field(default_factory=set)
     tables: set[str] = field(default_factory=set)  # Names seen with two indices.
+    means: dict[str, Tree] = field(default_factory=dict)  # x̄_1 is the mean of x_i1.
     residuals: set[tuple[str, frozenset[str]]] = field(default_factory=set)
     size: str = "n"
     facts: deque[Fact] = field(default_factory=lambda: deque(maxlen=MAX_FACTS))
@@ -79,7 +80,9 @@ class Scope:
         """The definition of this very name, or of one that differs only in its indices."""
         if exact := self.definitions.get(name.key + power):
             return exact
-        for definition in reversed(self.patterns.get((name.text + power, len(name.args)), {}).values()):
+        for definition in reversed(
+            self.patterns.get((name.text + power, len(name.args)), {}).values()
+        ):
             pairs = zip(definition.head.args, name.args, strict=True)
             if all(slot == part or definition.is_slot(slot, part) for slot, part in pairs):
                 return definition
@@ -96,6 +99,7 @@ class Scope:
         self.section += 1
         if is_chapter:
             self.chapter += 1
+            self.facts = deque((fact for fact in self.facts if fact.is_assumed), MAX_FACTS)
             for seen in (self.arrays, self.columns, self.tables):
                 seen.clear()
 
@@ -105,7 +109,9 @@ class Scope:
     def note_residuals(self, tree: Tree) -> None:
         """For each y - a - bx in a formula, note the name that stands alone and the other letters."""
         for terms in (part.args for part in tree.walk() if part.op == "add"):
-            for at, term in enumerate(terms if len(terms) < 9 and any(t.op == "neg" for t in terms) else ()):
+            for at, term in enumerate(
+                terms if len(terms) < 9 and any(t.op == "neg" for t in terms) else ()
+            ):
                 alone = term.args[0] if term.op == "neg" else term
                 if alone.op == "name":
                     self.residuals.add((alone.text, letters(*terms[:at], *terms[at + 1 :])))
@@ -122,9 +128,12 @@ class Scope:
                     if column.args == (index,):
                         self.ranges[column.text] = limits
                         self.columns.add(column.text)
-            elif part.op == "name" and part.args and part.args[0].key in INDICES:
-                is_table = all(slot.key in INDICES for slot in part.args[1:]) and part.args[1:]
-                (self.tables if is_table else self.columns).add(part.text)
+            elif part.op == "name" and any(slot.key in INDICES for slot in part.args):
+                labels = tuple(slot for slot in part.args if slot.key not in INDICES)
+                if labels:
+                    self.means[Tree("name", labels, part.text + BAR).key] = part
+                else:
+                    (self.tables if part.args[1:] else self.columns).add(part.text)
             elif part.op in ("transpose", "prime", "norm") and part.args[0].bare().op == "name":
                 self.arrays.add(family(part.args[0].bare()))
             elif part.op in ("div", "slash") and part.args[1].key in SIZES and not has_size:

@@ -2,19 +2,33 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import combinations, count, islice
 
 from derive.notes.readings import Reading
 from derive.notes.scope import Scope, family
-from derive.notes.syntax import ONE, SIZES, ZERO, Tree, node
+from derive.notes.syntax import ONE, SIZES, ZERO, Tree, name, node
 from derive.notes.tokens import Unreadable
 
 MAX_GUESSES = 64
 Size = Tree | int  # As the notes write it, or an unknown's serial number.
 Shape = tuple[Size, Size]
 SCALAR: Shape = (ONE, ONE)
-ARRAY_OPS = ("transpose", "norm", "trace", "det", "matrix", "rows", "entry", "identity", "ones", "zeros")
-_USUALLY_SCALAR = re.compile(r"[λσηταγκρπnmpkNs]\W*(_.*)?|[^\W\d_]{2,}.*|.*_.*•.*|[A-Z]_[xyXY]+|.\u0304")
+ARRAY_OPS = (
+    "transpose",
+    "norm",
+    "trace",
+    "det",
+    "matrix",
+    "rows",
+    "entry",
+    "identity",
+    "ones",
+    "zeros",
+)
+_USUALLY_SCALAR = re.compile(
+    r"[λσηταγκρπnmpkNs]\W*(_.*)?|[^\W\d_]{2,}.*|.*_.*•.*|[A-Z]_[xyXY]+|.\u0304"
+)
 _SCALAR_ARGUMENTS = ("sqrt", "log", "exp", "sin", "cos")
 
 
@@ -103,6 +117,27 @@ class Shapes:
             if cols == ONE or key in self.scope.arrays:
                 self.apart.append((shape[0], ONE))
         return self.known[key]
+
+    def assume_usual_sizes(self, names: set[str]) -> None:
+        """Settle what authors leave unsaid: R in QR is square, and n counts the rows."""
+        for key in sorted(self.known.keys() & set("RLDΛΣQUV") - self.scope.shapes.keys()):
+            rows, cols = self.settled(key)
+            if len({rows, cols, ONE}) == 3:
+                is_doubtful = not self.scope.mentions("square")
+                if key not in "QUV" or self.reading.maybe(f"{key} is square", is_doubtful):
+                    self.prefer(rows, cols)
+        ones = [self.known[key][0] for key in self.known if key.startswith("#ones")]
+        design = [self.known[key] for key in "XΦ" if key in self.known]
+        rows, *_ = [*ones, *(shape[0] for shape in [*design, *self.known.values()]), ONE]
+        for other in ones:
+            self.prefer(rows, other)
+        for size, letters in ((rows, "nNmT"), *((cols, "pkKd") for _, cols in design)):
+            for letter in sorted(names & {*letters} - self.arrays):
+                self.prefer(size, name(letter))
+
+    def prefer(self, first: Size, second: Size) -> None:
+        with suppress(Mismatch):
+            self.unify(first, second)
 
     def is_one(self, size: Size) -> bool:
         return self.find(size) == ONE
@@ -265,6 +300,7 @@ def infer(relations: Sequence[Tree], scope: Scope, reading: Reading) -> Shapes:
         except Mismatch as error:
             errors.append(error)
         else:
+            shapes.assume_usual_sizes(keys)
             return shapes
     is_exhausted = len(errors) < MAX_GUESSES and not whole.has("call")
     errors[0].is_certain = errors[0].is_forced and is_exhausted and any(map(_is_capital, sure))

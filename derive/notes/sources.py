@@ -125,6 +125,9 @@ _MARKDOWN = rf"""
         (?:[ \t]*:\w+:[^\n]*\n|---\n.*?\n---\n)*(?P<display_fenced>.*?)(?:(?P=math_fence)|\Z)
   | ^[ \t>]*(?:```+|~~~+)\{{(?:note|tip|hint|important|warning|caution|attention|admonition
         |dropdown|margin|sidebar|toggle|exercise|solution|proof|theorem|prf:\w+|=latex|=tex)\}}
+  | \{{\{{<[ ]*include[ ]+(?P<input>[^\s>]+)[ ]*>\}}\}}
+  | ^[ ]+['"]?(?P<macros_listed>\\[A-Za-z]+['"]?:[ ]*['"][^\n]*)['"],?[ ]*$
+  | (?P<hidden_indented>(?<=\n\n)(?:(?:[ ]{{4}}|\t)[^\n]*\n+)++)
   | (?P<hidden><!--.*?(?:-->|\Z) | ^%[^\n]* | <(?P<tag>pre|code|script)\b.*?(?:</(?P=tag)>|\Z)
       | ^[ \t>]*(?P<fence>```+|~~~+)[^`\n]*(?:\n.*?^[ \t>]*(?P=fence)[`~]*[ \t]*$|.*)
       | (?<!`)(?P<ticks>`++)[^\n]*?(?<!`)(?P=ticks)(?!`) | \]\([^()\s]*\))
@@ -161,13 +164,17 @@ def spans(source: Source, parents: tuple[str, ...] = ()) -> Iterator[Span]:
                 )
         elif group == "input":
             yield from _included_macros(source, match[group], parents)
+        elif group == "hidden_indented":  # Code, unless it is the body of a list or an admonition.
+            above = text[max(0, start - 2000) : start].rstrip().rpartition("\n")[2]
+            if re.match(r"[-*+\d!?=:>\s<]|$", above) or source.file.lower().endswith(".txt"):
+                position = start + 1
         elif group == "hidden":
             # A bare fence closes an open MyST admonition, whose body is prose and not code.
             if open_admonitions and (fence := _CLOSING_FENCE.match(text, start)):
                 position, open_admonitions = fence.end(), open_admonitions - 1
         elif kind is None:
             open_admonitions += match[0].endswith("}") and len(match[0]) > 2
-        elif kind == "macros":
+        elif group == "macros":
             position = _end_of_macro(text, end)
             yield Span(kind, source, start, position)
         elif skip == "skip" and kind == "display":
@@ -195,9 +202,13 @@ def _end_of_macro(text: str, start: int) -> int:
 
 
 def _included_macros(source: Source, name: str, parents: tuple[str, ...]) -> Iterator[Span]:
-    """The macros of a TeX file that this one loads from its own folder."""
+    """The macros of a file that this one loads from its own folder."""
     for suffix in ("", ".tex", ".sty"):
         path = Path(source.file).parent / (name + suffix)
-        if path.suffix in TEX_SUFFIXES and path.is_file() and str(path.resolve()) not in parents:
+        if (
+            path.suffix in (*TEX_SUFFIXES, *SUFFIXES)
+            and path.is_file()
+            and str(path.resolve()) not in parents
+        ):
             included = spans(Source(str(path), read(path)), (*parents, str(path.resolve())))
             yield from (span for span in included if span.kind == "macros")

@@ -9,7 +9,7 @@ from derive.notes.layout import Chain
 from derive.notes.parser import parse, split
 from derive.notes.readings import Reading
 from derive.notes.resolve import Resolver, differentiated
-from derive.notes.scope import Definition, Scope, family, letters
+from derive.notes.scope import Definition, Fact, Scope, family, letters
 from derive.notes.syntax import BAR, HAT, HOLE, INDICES, ONE, SIZES, TWO, Tree, is_constant, node
 from derive.notes.tokens import Token, Unreadable, spell
 
@@ -90,6 +90,8 @@ def define(
     if listed and {leaf.text for leaf in listed.args[0].names()} == {head.text}:
         scope.arrays.add(key)  # y = (y_1, …, y_n) says only that y is a vector.
         return True
+    if named.power and (scope.find(head) or head.text in "ABHMPQW"):
+        return False  # P² = … says something about P.
     parameters = node("", *named.parameters)
     resolver = Resolver(scope, Reading({}), frozenset(map(family, parameters.names())))
     try:
@@ -97,6 +99,9 @@ def define(
         if resolved.op == "call" and not named.parameters:
             raise Unreadable
     except Unreadable:
+        if "diag" in body.text:
+            symmetry = "=", node("transpose", head), head, f"{key} being diagonal"
+            scope.facts.append(Fact(*symmetry, True, scope.section))
         if how == "replaced" and "dots" not in body.text:
             scope.forget(key)
             scope.described[family(head)] = scope.section

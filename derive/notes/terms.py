@@ -235,7 +235,9 @@ class Builder:
             raise Unreadable(f"a power is higher than the limit of {MAX_EXPONENT}")
         if not is_matrix(base):
             is_squared_root = base.is_Pow and (base.exp, exponent) == (sp.S.Half, 2)
-            is_norm = is_squared_root and isinstance(base.base, sp.Trace) and _is_gram(base.base.arg)
+            is_norm = (
+                is_squared_root and isinstance(base.base, sp.Trace) and _is_gram(base.base.arg)
+            )
             return base.base if is_norm else power(base, exponent)
         if not exponent.is_Integer:
             raise Unreadable("there is no rule for a fractional power of a matrix")
@@ -272,6 +274,9 @@ class Builder:
             if is_matrix(operand):
                 raise Unreadable("there is no rule for the derivative of a matrix")
             return sp.Expr.__new__(sp.Derivative, operand, sp.Tuple(by, 1))
+        inner = operand.arg if isinstance(operand, sp.Transpose) else operand
+        if isinstance(inner, Gradient) and inner.args[1] == by:
+            return sp.Expr.__new__(sp.Derivative, inner.args[0], sp.Tuple(by, 2))
         if is_matrix(operand):
             raise Unreadable("there is no rule for the derivative of a vector by a vector")
         gradient = Gradient(operand, by)
@@ -279,7 +284,9 @@ class Builder:
 
 
 def _is_gram(matrix: Term) -> bool:
-    return bool(matrix.is_MatMul and matrix.args == (sp.Transpose(matrix.args[-1]), matrix.args[-1]))
+    return bool(
+        matrix.is_MatMul and matrix.args == (sp.Transpose(matrix.args[-1]), matrix.args[-1])
+    )
 
 
 def free_indices(relation: Term) -> list[Term]:

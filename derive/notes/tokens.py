@@ -128,7 +128,9 @@ def _lex(text: str, start: int, end: int) -> Iterator[Token]:
 def _nest(flat: Iterator[Token]) -> Tokens:
     """Fold each brace group and each environment into one token."""
     opened: list[tuple[Token, list[Token]]] = [(Token("", 0, 0), [])]
-    for token in flat:
+    for count, token in enumerate(flat):
+        if count > 2 * MAX_TOKENS:
+            raise Unreadable(f"longer than the limit of {MAX_TOKENS:,} tokens")
         if token.text == "{" or token.text.startswith(r"\begin"):
             opened.append((token, []))
             if len(opened) > MAX_DEPTH:
@@ -148,7 +150,7 @@ def _nest(flat: Iterator[Token]) -> Tokens:
 def spell(tokens: Sequence[Token]) -> str:
     """The characters of some tokens, without their braces and fonts."""
     return "".join(
-        ACCENTS.get(t.text, "^" * (t.text == "^")).join(["", ""]) + "".join(map(spell, t.args))
+        "^" * (t.text == "^") + "".join(map(spell, t.args)) + ACCENTS.get(t.text, "")
         if t.args
         else t.text
         for t in tokens
@@ -201,6 +203,12 @@ class Tokenizer:
     def __call__(self, text: str, start: int = 0, end: int | None = None) -> Tokens:
         self.budget, self.braced = MAX_TOKENS, []
         return self._expand(_nest(_lex(text, start, len(text) if end is None else end)), 0)
+
+    def define_listed(self, entry: str) -> None:
+        """Take in a macro as MyST's front matter lists it: `\\name': 'body`."""
+        name, body = re.split(r"['\"]?: *['\"]", entry, maxsplit=1)
+        arity = max(map(int, re.findall(r"#(\d)", body)), default=0)
+        self(rf"\newcommand{{{name}}}[{arity}]{{{body}}}")
 
     def _expand(self, tokens: Sequence[Token], depth: int) -> Tokens:
         rest, done = list(reversed(tokens)), list[Token]()
