@@ -181,7 +181,7 @@ def _unmask(source: Any, name: str, time_unit: str) -> Column:
 
 
 def _hide(column: Column, hidden: Array) -> Column:
-    if not hidden.any():
+    if not np.count_nonzero(hidden):
         return column
     flaws = np.float32(0) if column.flaws is None else column.flaws
     return column._replace(flaws=np.where(hidden, np.float32("nan"), flaws))
@@ -193,8 +193,8 @@ def _times(source: Array, name: str, time_unit: str) -> Column:
         if source.dtype.kind == "m":
             raise FitError(f"{name} is in months, years or no unit, which have no fixed length")
         return _times(source.astype("datetime64[D]"), name, time_unit)
-    scale = Fraction(count * SECONDS[unit]) / SECONDS[time_unit]
-    ticks = source.astype(np.int64)
+    ticks = source.view(f"{source.dtype.byteorder}i8")
+    scale = Fraction(count * SECONDS[unit], SECONDS[time_unit])
     return _hide(Column(name, ticks, scale=scale, clock=source.dtype.kind), np.isnat(source))
 
 

@@ -16,6 +16,7 @@ from numeric.solvers.filter import driver
 from numeric.sums import Gram
 
 METHODS = ("exact", *floating.METHODS)
+USUAL = ("exact", "raise", "s")
 
 
 def fit(
@@ -51,6 +52,9 @@ def fit(
     Raises:
         FitError: The input is malformed, or has no single answer. The message names the cause.
     """
+    is_usual = (method, missing, time_unit) == USUAL and weights is None and intercept is True
+    if is_usual and (answer := driver.solve_pair(x, y, degree)):
+        return Fit(answer)
     choose("method", method, METHODS)
     if distributed.any_dask(x, y, weights):
         if method != "exact":
@@ -62,7 +66,8 @@ def fit(
     if method == "exact":
         return best
     coef = floating.solve(data, method)
-    return Fit(coef, best.n, method, data.model, exact.Solution(best._solution.gram, [*coef]))
+    solution = exact.Solution(best._solution.gram, coef.tolist())
+    return Fit((coef, best.n, data.model, solution, None), method)
 
 
 def fit_many(
@@ -104,7 +109,7 @@ def fit_many(
     count = len(model.fitted)
     results = np.full((shape[0], 2 * count + 3), np.nan)
     driver.solve_groups(model, columns, results)
-    for group in np.flatnonzero(np.isnan(results[:, 0])):
+    for group in np.flatnonzero(np.isnan(results[:, count])):
         data = Data(model, [column.part(group) for column in columns], missing == "drop", None)
         try:
             one = _exact_fit(data)
@@ -127,8 +132,4 @@ def moments(x: Any, y: Any, *, weights: Any = None, missing: str = "raise") -> M
 
 
 def _exact_fit(data: Data) -> Fit:
-    if not (answer := driver.solve(data)):
-        return Sums(Gram.of(data)).fit()
-    n, results, solution = answer
-    count = (len(results) - 3) // 2
-    return Fit(results[:count], n, "exact", data.model, solution, results[count:])
+    return Fit(driver.solve(data) or exact.solve(Gram.of(data)))

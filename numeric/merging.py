@@ -63,8 +63,7 @@ class Sums:
 
     def fit(self) -> Fit:
         """The fit that `numeric.fit` gives on all the rows at once."""
-        coef, solution = exact.solve(self._gram)
-        return Fit(coef, self.n, "exact", self._gram.model, solution)
+        return Fit(exact.solve(self._gram))
 
 
 class Moments(NamedTuple):

@@ -1,7 +1,7 @@
 """What a fit returns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from numeric.curve import Curve
 from numeric.errors import FitError
 from numeric.inputs import check_lengths, choose, default_names
 from numeric.model import Model
-from numeric.solvers.exact import Solution
+from numeric.solvers.exact import Answer, Solution
 from numeric.summary import Summary, Terms, centred_terms, equation, summarise
 
 
@@ -42,9 +42,9 @@ def frozen(values: Any) -> Floats:
     return array
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class Fit:
-    """A least-squares fit. It is immutable, and keeps no reference to the data.
+    """A least-squares fit. It is immutable, and does not depend on the caller's arrays.
 
     A statistic that the data does not define is NaN.
 
@@ -57,16 +57,20 @@ class Fit:
 
     coef: Floats
     n: int
-    method: str
     model: Model
+    method: str
     _source: Solution | Callable[[], Solution]
-    _certified: Floats | None = None  # `Solution.statistics`, if the filter already has them
+    _certified: Floats | None  # `Solution.statistics`, if the filter already has them
 
-    def __post_init__(self) -> None:
-        self.coef.setflags(write=False)
+    def __init__(self, answer: Answer, method: str = "exact") -> None:
+        coef, n, model, source, certified = answer
+        coef.setflags(False)
+        vars(self).update(
+            coef=coef, n=n, model=model, method=method, _source=source, _certified=certified
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Fit, tuple(getattr(self, field.name) for field in fields(self))
+        return Fit, ((self.coef, self.n, self.model, self._solution, self._certified), self.method)
 
     @cached_property
     def _solution(self) -> Solution:

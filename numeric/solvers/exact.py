@@ -5,7 +5,7 @@ whose answer would only describe the rounding of its columns, is refused.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from flint import fmpq, fmpq_mat
 
 from numeric.columns import Floats, nearest
 from numeric.errors import FitError
+from numeric.model import Model
 from numeric.sums import Gram, nearest_root, rational
 
 NOISE = 2  # how many of a column's own roundings count as no information
@@ -70,7 +71,11 @@ class Solution:
         return np.array([nearest(self.rss), self.deviation(fmpq(1)), r_squared, *errors])
 
 
-def solve(gram: Gram) -> tuple[Floats, Solution]:
+# The coefficients, the rows used, the model, the solution or a way to it, and any statistics known.
+Answer = tuple[Floats, int, Model, Solution | Callable[[], Solution], Floats | None]
+
+
+def solve(gram: Gram) -> Answer:
     """The correctly rounded coefficients, or a FitError that says why there are none."""
     model, needed = gram.model, len(gram.model.fitted)
     if gram.n < needed:
@@ -93,7 +98,7 @@ def solve(gram: Gram) -> tuple[Floats, Solution]:
                 f"the coefficient of {model.term_names()[index]} overflows: "
                 "it is too large for a float, so rescale x or y"
             )
-    return np.array(coef), solution
+    return np.array(coef), gram.n, model, solution, None
 
 
 def _check_columns(solution: Solution) -> None:

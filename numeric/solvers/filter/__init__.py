@@ -4,3 +4,9 @@ Error: none. It answers only where a proved bound shows how each result rounds. 
 result that is zero or nearly a tie, on a fit that is perfect to ten digits, on condition
 numbers past about 10⁵ after centring, and on magnitudes past about 10^±(60/degree).
 """
+
+# How much of a fit is certain. RANK: that it has one answer, which the exact solver would not
+# refuse. PERFECT: all of it, and with no residual, so the enclosed sums are too blunt to keep.
+NOTHING, RANK, COEFFICIENTS, ALL, PERFECT = range(5)
+SHIFT, PILOT, NEXT_PILOT = range(3)  # the rows of a plan
+SIZES, COUNTS = -2, -1  # the rows that follow the Gram matrix in the totals

@@ -6,6 +6,17 @@ docs/reference/exact-solver.md proves the bounds, and uses the same letters.
 import math
 
 from numeric.columns import Floats
+from numeric.solvers.filter import (
+    ALL,
+    COEFFICIENTS,
+    COUNTS,
+    NEXT_PILOT,
+    NOTHING,
+    PILOT,
+    RANK,
+    SHIFT,
+    SIZES,
+)
 from numeric.solvers.filter.double import (
     Pair,
     add,
@@ -19,11 +30,6 @@ from numeric.solvers.filter.double import (
     root,
 )
 from numeric.solvers.filter.enclose import (
-    COUNTS,
-    NEXT_PILOT,
-    PILOT,
-    SHIFT,
-    SIZES,
     Shape,
     pilot_error,
     relative_error,
@@ -97,19 +103,20 @@ def _explained(matrix: Floats, plan: Floats, last: int) -> Pair:
 
 
 @inner
-def _settle(value: Pair, error: float) -> float:
-    """The one float to which all numbers within `error` of a value round; NaN if there is none."""
+def _settle(results: Floats, index: int, value: Pair, error: float) -> bool:
+    """Write a value, and say whether all numbers within `error` of it round to the same float."""
     high, low = value
     reach = SAFETY * abs(error)
-    certain = high + (low + reach) == high and high + (low - reach) == high
-    return high if certain and 2.0**-900 < abs(high) < math.inf else math.nan
+    results[index] = 0.0 if abs(high) <= reach else high
+    alike = high + (low + reach) == high and high + (low - reach) == high
+    return alike and 2.0**-900 < abs(high) < math.inf
 
 
 @inner
 def certify(
     shape: Shape, traits: Floats, plan: Floats, totals: Floats, matrix: Floats, results: Floats
-) -> bool:
-    """Write the coefficients and `Solution.statistics`, and say whether all are certain.
+) -> int:
+    """Write the coefficients and `Solution.statistics`, and say how much of that is certain.
 
     `traits` has a row for each column of x: the pair 1/scale, and the noise of its rounding.
     """
@@ -137,24 +144,23 @@ def certify(
     tss_error = epsilon * (whole_y * (1 + d_0 / math.sqrt(totals[0, 0, 0]))) ** 2
     sd = root(divide(rss, (rows - count, 0.0)))
     r_squared = divide(ess, add(ess, rss))
-    results[count] = _settle(rss, rss_error)
-    results[count + 1] = _settle(sd, sd[0] * rss_error / rss[0])
-    results[count + 2] = _settle(r_squared, 2 * r_squared[0] * (tss_error + rss_error) / ess[0])
+    ess_error = 2 * r_squared[0] * (tss_error + rss_error) / ess[0]
+    coefficients, statistics = True, _settle(results, count, rss, rss_error)
+    statistics &= _settle(results, count + 1, sd, sd[0] * rss_error / rss[0])
+    statistics &= _settle(results, count + 2, r_squared, ess_error)
     for j in range(first, last):
         column = size + 2 * j + 1
         spread = root(get(matrix, FACTORS, column))
-        coef_error = spread[0] * (epsilon * kappa * s + y_error)
-        coef_error += epsilon * matrix[0, CARRIED, column]
-        results[j - first] = _settle(negate(get(matrix, last, column)), coef_error)
-        stderr = multiply(sd, spread)
-        share = rss_error / rss[0] + epsilon * kappa * kappa
-        results[count + 3 + j - first] = _settle(stderr, stderr[0] * share)
+        error = spread[0] * (epsilon * kappa * s + y_error) + epsilon * matrix[0, CARRIED, column]
+        coefficients &= _settle(results, j - first, negate(get(matrix, last, column)), error)
+        stderr, share = multiply(sd, spread), rss_error / rss[0] + epsilon * kappa * kappa
+        statistics &= _settle(results, count + 3 + j - first, stderr, stderr[0] * share)
 
-    close = s * s > CLOSE_FIT * rss[0]
+    # Columns that come near a refusal are for the exact sums to judge.
+    sound = epsilon * kappa * kappa < 2.0**-20 and noise < 0.5 and largest < 2.0**270
+    close = sound and s * s > CLOSE_FIT * rss[0]
     for j in range(first, last):
         plan[NEXT_PILOT, j] = plan[PILOT, j] - (matrix[0, last, size + 2 * j] if close else 0.0)
-    # Columns that come near a refusal are for the exact sums to judge.
-    certain = noise < 0.5 and largest < 2.0**270
-    for value in results:
-        certain &= not math.isnan(value)
-    return certain
+    if not sound:
+        return NOTHING
+    return RANK if not coefficients else ALL if statistics else COEFFICIENTS

@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import types
+from numba.extending import intrinsic, register_jitable
 
 from numeric.columns import Floats
 
@@ -23,8 +23,7 @@ REAL = types.float64
 def inner(function: Function) -> Function:
     """Compile a function that only other compiled functions call, and that allocates nothing."""
     # Counting references to each array view would cost more than the sums of a small fit.
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, njit(error_model="numpy", **options)(function))
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
 
 
 def _instruction(signature: Any, emit: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,28 +1,28 @@
-"""Decide whether the filter is worth loading, feed it floats, and spread it over threads."""
+"""Decide whether the filter is worth loading, and spread its work over threads."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from functools import lru_cache, partial
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
 from numeric.columns import Array, Column, Floats, nearest
 from numeric.errors import FitError
-from numeric.inputs import Data
+from numeric.inputs import Data, read_data
 from numeric.model import Model
-from numeric.solvers.exact import NOISE, Solution
+from numeric.solvers.exact import NOISE, Answer, Solution
+from numeric.solvers.filter import ALL, COEFFICIENTS, COUNTS, NEXT_PILOT, PILOT, SHIFT, feeding
+from numeric.solvers.filter.feeding import FLOAT
 from numeric.sums import Gram, rational
 
 MAX_DEGREE = 12
 LOAD_SECONDS = 1.0  # to import numba and read its cache
 THREAD_PRODUCTS = 2**21  # the least work that repays starting a thread
 CHUNK_VALUES = 2**17  # how many numbers are converted to floats at once
-NONE = np.empty(0)
-FLOAT = NONE.dtype
+KEPT_VALUES = 2**14  # up to here, a copy of the data costs next to nothing
 
 
 class Loader:
@@ -49,164 +49,184 @@ class Loader:
 loader = Loader()
 
 
-def solve(data: Data) -> tuple[int, Floats, Callable[[], Solution]] | None:
-    """The rows used, the coefficients followed by the statistics, and a way to the rest."""
-    model = data.model
-    if (traits := _traits(model, data.columns)) is None:
+class Recipe(NamedTuple):
+    """All that the kernels need to know of a fit, apart from its numbers."""
+
+    model: Model
+    scales: tuple[Any, ...]
+    shape: tuple[int, int, int]
+    traits: Floats
+    size: int  # of the Gram matrix
+    fitted: int
+
+    def scratch(self) -> tuple[Floats, Floats, Floats]:
+        """Room for a plan, its totals, and one row of results."""
+        size = self.size
+        return (
+            np.empty((3, size)),
+            np.empty((2, size + 2, size)),
+            np.empty((1, 2 * self.fitted + 3)),
+        )
+
+    def answer(
+        self, n: int, results: Floats, certain: int, source: Callable[[], Solution]
+    ) -> Answer:
+        statistics = results[0, self.fitted :] if certain >= ALL else None
+        return results[0, : self.fitted], n, self.model, source, statistics
+
+
+def solve_pair(x: Any, y: Any, degree: Any) -> Answer | None:
+    """A short cut for two small arrays, where reading arguments is most of the work."""
+    if not (
+        (kernels := loader.kernels)
+        and type(x) is type(y) is np.ndarray
+        and x.ndim == y.ndim == 1
+        and type(degree) is int
+        and degree < len(x) == len(y) <= KEPT_VALUES // 2
+        and (recipe := _pair_recipe(x.dtype, y.dtype, degree))
+        and not (feeding.is_wide(x) or feeding.is_wide(y))
+    ):
         return None
-    rows, size = data.rows, model.width + 1
-    if rows < size or not (kernels := loader.kernels or loader.consider(model, rows)):
+    x, y = x.astype(FLOAT), y.astype(FLOAT)
+    results = np.empty((1, 2 * degree + 5))
+    if (certain := kernels.fit_pair(x, y, degree, recipe.traits, results)) < COEFFICIENTS:
         return None
-    shape = len(traits), model.degree, 0 if model.intercept else 1
-    plan, totals = np.empty((3, size)), np.empty((2, size + 2, size))
-    results = np.empty((1, 2 * (size - shape[2]) + 1))
-    plain = _is_plain(data)
-    table = partial(_view if plain else _convert, data)
-    threads = min(kernels.THREADS, rows * size * size // THREAD_PRODUCTS) or 1
-    chunk = rows if plain else CHUNK_VALUES // len(data.columns)
+    return recipe.answer(len(x), results, certain, partial(_kept_solution, recipe, [x, y]))
+
+
+def solve(data: Data) -> Answer | None:
+    """What `exact.solve` would answer, or None if the filter abstains."""
+    rows, recipe = data.rows, _recipe_for(data.model, data.columns)
+    if not recipe or rows < recipe.fitted:
+        return None
+    if not (kernels := loader.kernels or loader.consider(data.model, rows)):
+        return None
+    plain = feeding.is_plain(data)
+    few = rows * recipe.size**2 < 2 * THREAD_PRODUCTS
+    small = few and (plain or rows * len(data.columns) <= CHUNK_VALUES)
     try:
-        if threads == 1 and rows <= chunk:
-            certain = kernels.fit_groups(
-                table(slice(0, rows)), shape, traits, plan, totals, results
-            )
-        else:
-            sample = _convert(data, slice(0, rows, max(1, rows // (128 + 4 * size))))
-            kernels.fit_groups(sample, shape, traits, plan, totals, results)
-            plan[1] = plan[2]
-            shares = np.zeros((threads, *totals.shape))
-
-            def add_share(thread: int, start: int, stop: int) -> None:
-                for first in range(start, stop, chunk):
-                    part = table(slice(first, min(first + chunk, stop)))
-                    kernels.add_rows(part, shape, plan, shares[thread])
-
-            _spread(add_share, rows, threads)
-            certain, totals = kernels.finish(shape, traits, plan, shares, results[0]), shares[0]
-    except FitError:  # the exact sums will name the first bad row, whatever the threads met first
+        return (_at_once if small else _in_chunks)(kernels, recipe, data, plain)
+    except FitError:  # the exact sums will name the first bad row, whatever a thread met first
         return None
-    if not certain:
+
+
+def _at_once(kernels: ModuleType, recipe: Recipe, data: Data, plain: bool) -> Answer | None:
+    everything = slice(0, None)
+    block = [column.values for column in data.columns] if plain else data.block(everything)
+    table = feeding.view(data, everything) if plain else feeding.convert(block, recipe.shape[0])
+    plan, totals, results = recipe.scratch()
+    certain = kernels.fit_groups(table, recipe.shape, recipe.traits, plan, totals, results)
+    if certain < COEFFICIENTS:
         return None
-    scales = [column.scale for column in data.columns[: shape[0]]]
-    n = int(totals[0, -1, 0])
-    return n, results[0], partial(_solution, model, n, scales, plan, totals)
+    n = len(block[0])
+    if certain == ALL and n * len(block) > KEPT_VALUES:
+        return recipe.answer(n, results, certain, partial(_enclosed_solution, recipe, plan, totals))
+    kept = [values.copy() for values in block]
+    return recipe.answer(n, results, certain, partial(_kept_solution, recipe, kept))
+
+
+def _in_chunks(kernels: ModuleType, recipe: Recipe, data: Data, plain: bool) -> Answer | None:
+    def converted(rows: slice) -> tuple[Any, ...]:
+        return feeding.convert(data.block(rows), recipe.shape[0])
+
+    def add_chunk(thread: int, rows: slice) -> None:
+        table = feeding.view(data, rows) if plain else converted(rows)
+        kernels.add_rows(table, recipe.shape, plan, shares[thread])
+
+    plan, totals, results = recipe.scratch()
+    sample = converted(slice(0, None, max(1, data.rows // (128 + 4 * recipe.size))))
+    kernels.fit_groups(sample, recipe.shape, recipe.traits, plan, totals, results)
+    plan[PILOT] = plan[NEXT_PILOT]
+    threads = _threads(kernels, data.rows * recipe.size**2)
+    shares = np.zeros((threads, *totals.shape))
+    chunk = data.rows // (8 * threads) if plain else CHUNK_VALUES // len(data.columns)
+    _spread(add_chunk, data.rows, max(chunk, kernels.BLOCK), threads)
+    if kernels.finish(recipe.shape, recipe.traits, plan, shares, results[0]) < ALL:
+        return None
+    source = partial(_enclosed_solution, recipe, plan, shares[0].copy())
+    return recipe.answer(int(shares[0, 0, COUNTS, 0]), results, ALL, source)
 
 
 def solve_groups(model: Model, columns: list[Column], results: Floats) -> None:
     """Fill the rows of `results` that are certain. Columns have a row for each group."""
     groups, rows = columns[0].values.shape
-    size = model.width + 1
-    if (traits := _traits(model, columns)) is None or rows < size:
+    if not (recipe := _recipe_for(model, columns)) or not rows:
         return
     if not (kernels := loader.kernels or loader.consider(model, rows, groups)):
         return
-    shape, chunk = (1, model.degree, 0 if model.intercept else 1), max(1, CHUNK_VALUES // rows)
 
-    def fit_share(thread: int, start: int, stop: int) -> None:
-        plan, totals = np.empty((3, size)), np.empty((2, size + 2, size))
-        for first in range(start, stop, chunk):
-            part = slice(first, min(first + chunk, stop))
-            x, y, *weights = (_floats_or_nan(column.part(part)) for column in columns)
-            positive = np.where(weights[0] > 0, weights[0], np.nan) if weights else NONE
-            table = x, y, positive, NONE, 1, 0
-            kernels.fit_groups(table, shape, traits, plan, totals, results[part])
+    def fit_chunk(thread: int, part: slice) -> None:
+        table = feeding.groups([column.part(part) for column in columns])
+        kernels.fit_groups(table, recipe.shape, recipe.traits, *recipe.scratch()[:2], results[part])
 
-    products = groups * (rows + 200) * size * size
-    _spread(fit_share, groups, min(kernels.THREADS, products // THREAD_PRODUCTS) or 1)
+    threads = _threads(kernels, groups * (rows + 500) * recipe.size**2)
+    _spread(fit_chunk, groups, max(1, CHUNK_VALUES // (rows + 100)), threads)
 
 
-def _spread(task: Callable[[int, int, int], None], count: int, threads: int) -> None:
-    """Run equal shares of a range at once. No thread outlives the call, so forking is safe."""
-    shares = [(i, count * i // threads, count * (i + 1) // threads) for i in range(threads)]
+def _threads(kernels: ModuleType, products: int) -> int:
+    return int(min(kernels.THREADS, products // THREAD_PRODUCTS)) or 1
+
+
+def _spread(task: Callable[[int, slice], None], count: int, chunk: int, threads: int) -> None:
+    """Share the chunks of a range among threads. None outlives the call, so forking is safe."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    starts = iter(range(0, count, chunk))
+
+    def work(thread: int) -> None:
+        for start in starts:
+            task(thread, slice(start, start + chunk))
+
     with ThreadPoolExecutor(threads) as pool:
-        others = [pool.submit(task, *share) for share in shares[1:]]
-        task(*shares[0])
-        for other in others:
-            other.result()
+        others = pool.map(work, range(1, threads))
+        work(0)
+        list(others)
 
 
-def _traits(model: Model, columns: list[Column]) -> Floats | None:
-    """What `certify` needs to know of each x column, if the filter can take the data at all."""
-    scales = tuple([None if c.values.dtype.hasobject else c.scale for c in columns])
-    return _cached_traits(model.degree, model.roundings, scales)
+def _recipe_for(model: Model, columns: list[Column]) -> Recipe | None:
+    return _recipe(model, tuple([None if c.values.dtype.hasobject else c.scale for c in columns]))
 
 
-@lru_cache(maxsize=64)
-def _cached_traits(
-    degree: int, roundings: tuple[float, ...], scales: tuple[Any, ...]
-) -> Floats | None:
-    if not 1 <= degree <= MAX_DEGREE or None in scales or set(scales[len(roundings) :]) != {1}:
+@lru_cache
+def _pair_recipe(x: np.dtype[Any], y: np.dtype[Any], degree: int) -> Recipe | None:
+    if not (np.can_cast(x, FLOAT) and np.can_cast(y, FLOAT)):
         return None
-    gains = [1 / Fraction(scale) for scale in scales[: len(roundings)]]
-    if not all(2**-200 < gain**degree < 2**200 for gain in gains):
+    data = read_data(np.empty(0, x), np.empty(0, y), degree, None, True, "raise", "s")
+    return _recipe_for(data.model, data.columns)
+
+
+@lru_cache
+def _recipe(model: Model, scales: tuple[Any, ...]) -> Recipe | None:
+    """None if the filter cannot take such a fit. A scale of None marks a column of objects."""
+    count = len(model.x_names)
+    if not 1 <= model.degree <= MAX_DEGREE or None in scales or set(scales[count:]) != {1}:
         return None
-    return np.array(
-        [
-            (nearest(gain), nearest(gain - Fraction(nearest(gain))), NOISE * rounding)
-            for gain, rounding in zip(gains, roundings, strict=True)
-        ]
-    )
+    gains = [1 / Fraction(scale) for scale in scales[:count]]
+    if not all(2**-200 < gain**model.degree < 2**200 for gain in gains):
+        return None
+    traits = [
+        (nearest(gain), nearest(gain - Fraction(nearest(gain))), NOISE * rounding)
+        for gain, rounding in zip(gains, model.roundings, strict=True)
+    ]
+    shape = count, model.degree, model.fitted.start
+    return Recipe(model, scales, shape, np.array(traits), model.width + 1, len(model.fitted))
 
 
-def _is_plain(data: Data) -> bool:
-    """Whether the kernels can read the caller's arrays as they are. A NaN makes them abstain."""
-    if data.matrix is None or data.drop:
-        return False
-    others = [column.values for column in data.columns[len(data.model.x_names) :]]
-    for array in (data.matrix, *others):
-        flags = array.flags
-        if array.dtype != FLOAT or not (flags.forc and flags.aligned):
-            return False
-    return len(others) == 1 or bool(others[1].min() > 0)
+def _kept_solution(recipe: Recipe, block: list[Array]) -> Solution:
+    pairs = zip(block, recipe.scales, strict=True)
+    columns = [Column("", values, scale=scale) for values, scale in pairs]
+    return Solution(Gram.of(Data(recipe.model, columns, False, None)))
 
 
-def _view(data: Data, rows: slice) -> tuple[Any, ...]:
-    assert data.matrix is not None
-    count = len(data.model.x_names)
-    steps = (count, 1) if data.matrix.flags.c_contiguous else (1, data.rows)
-    x = data.matrix.ravel("K")[rows.start * steps[0] :]
-    weights = data.columns[-1].values[rows] if data.model.weighted else NONE
-    return x, data.columns[count].values[rows], weights, NONE, *steps
-
-
-def _convert(data: Data, rows: slice) -> tuple[Any, ...]:
-    """The usable rows as floats, with the tails of any integers that floats cannot hold."""
-    block, count = data.block(rows), len(data.model.x_names)
-    floats, tails = np.array(block, FLOAT), NONE
-    for j, values in enumerate(block):
-        if _is_wide(values):
-            if j > count:
-                floats[j] = np.nan
-                continue
-            tails = tails if len(tails) else np.zeros((count + 1, len(values)))
-            tails[j] = tail = values & 2047
-            floats[j] = values - tail
-    weights = floats[-1] if data.model.weighted else NONE
-    return floats.ravel(), floats[count], weights, tails.ravel(), 1, floats.shape[1]
-
-
-def _is_wide(values: Array) -> bool:
-    if values.dtype.kind == "f" or values.itemsize < 8 or not values.size:
-        return False
-    return bool(values.max() > 2**53 or values.min() < -(2**53))
-
-
-def _floats_or_nan(column: Column) -> Floats:
-    floats = np.require(column.values, FLOAT, "CA")
-    if _is_wide(column.values):
-        floats[np.abs(floats) >= 2**53] = np.nan
-    if column.flaws is not None and column.values.dtype.kind != "f":
-        floats = floats + column.flaws
-    return floats.ravel()
-
-
-def _solution(model: Model, n: int, scales: list[Any], plan: Floats, totals: Floats) -> Solution:
+def _enclosed_solution(recipe: Recipe, plan: Floats, totals: Floats) -> Solution:
     """Undo the shifts and the pilot exactly. What remains is the sums' own tiny error."""
-    size = model.width + 1
-    units = [*map(rational, scales)]
-    centres = [unit * rational(shift) for unit, shift in zip(units, plan[0, 1:], strict=False)]
+    model, size = recipe.model, recipe.size
+    units = [*map(rational, recipe.scales[: len(model.x_names)])]
+    centres = [unit * rational(shift) for unit, shift in zip(units, plan[SHIFT, 1:], strict=False)]
     rows = [[*row, 0] for row in model.expansion(centres, units).tolist()]
-    basis = fmpq_mat([*rows, [*map(rational, plan[1, :-1]), fmpq(1)]])
+    basis = fmpq_mat([*rows, [*map(rational, plan[PILOT, :-1]), fmpq(1)]])
     shifted = fmpq_mat(size, size)
     for a, b in zip(*np.triu_indices(size), strict=True):
         shifted[a, b] = shifted[b, a] = rational(totals[0, a, b]) + rational(totals[1, a, b])
-    return Solution(Gram(model, n, tuple((basis * shifted * basis.transpose()).entries())))
+    entries = (basis * shifted * basis.transpose()).entries()
+    return Solution(Gram(model, int(totals[0, COUNTS, 0]), tuple(entries)))

@@ -3,31 +3,31 @@
 docs/reference/exact-solver.md proves the bound; its constants depend on each operation here.
 """
 
+import numpy as np
+
 from numeric.columns import Floats
+from numeric.solvers.filter import COUNTS, PILOT, SHIFT, SIZES
 from numeric.solvers.filter.double import (
     Pair,
     U,
     add,
     bits,
-    fma,
     from_bits,
-    increase,
     inner,
-    loose_add,
     put,
     rough_product,
     two_sum,
 )
+from numeric.solvers.filter.products import add_products, multiply_rows
 
 # x, y, weights, what floats cannot hold of x and y, and the steps between x's rows and columns.
 # Absent weights and tails are empty. Weights are positive or NaN.
 Table = tuple[Floats, Floats, Floats, Floats, int, int]
 Shape = tuple[int, int, int]  # the columns of x, the degree, and the first fitted term
 
-BLOCK = 512
-SHIFT, PILOT, NEXT_PILOT = range(3)  # the rows of a plan
-SIZES, COUNTS = -2, -1  # the rows that follow the Gram matrix in the totals
-MAGNITUDE, EXPONENT = 2**63 - 1, 0x7FF << 52  # masks
+BLOCK = 1024
+TILE = 32  # rows that are transposed while they are in the cache
+MAGNITUDE = 2**63 - 1  # masks the sign
 
 
 @inner
@@ -45,31 +45,43 @@ def pilot_error(degree: int, size: int) -> float:
 
 
 @inner
-def choose_shift(values: Floats, step: int, count: int, always: bool) -> float:
-    """A short number near the mean, or zero where a shift would cost more than it gains."""
+def choose_shift(values: Floats, step: int, count: int, offset: float) -> float:
+    """A short number near the mean; zero if that is within `offset` ranges of zero."""
     total, least, most = 0.0, 0.0, 0.0
     for i in range(count):
         distance = values[i * step] - values[0]
         total, least, most = total + distance, min(least, distance), max(most, distance)
     mean, grid = values[0] + total / count, (most - least) * 2.0**48
-    return (mean + grid) - grid if always or abs(mean) > 2 * (most - least) else 0.0
+    return (mean + grid) - grid if abs(mean) > offset * (most - least) else 0.0
 
 
 @inner
-def _load(values: Floats, step: int, count: int, shift: float, work: Floats, row: int) -> None:
-    high, low = work[0, row], work[1, row]
-    if step == 1:  # the same loop, but this one vectorises
+def _load(
+    values: Floats, steps: tuple[int, int], count: int, work: Floats, first: int, columns: int
+) -> None:
+    """Copy columns into rows of `work`, and note their magnitudes."""
+    row_step, column_step = steps
+    highs, lows = work[0, first : first + columns], work[1, first : first + columns]
+    for start in range(0, count if row_step > 1 else 0, TILE):
+        for j in range(columns):
+            high, source = highs[j, start:count], values[start * row_step + j * column_step :]
+            for i in range(min(TILE, len(high))):
+                high[i] = source[np.uint64(i * row_step)]
+    for j in range(columns):
+        high, source, largest = highs[j], values[j * column_step :], 0
         for i in range(count):
-            high[i], low[i] = two_sum(values[i], -shift)
-    else:
-        for i in range(count):
-            high[i], low[i] = two_sum(values[i * step], -shift)
+            if row_step == 1:
+                high[i] = source[i]
+            largest = max(largest, bits(high[i]) & MAGNITUDE)  # a float maximum would lose NaN
+        high[-1] = from_bits(largest)
+        if lows[j, -1]:
+            lows[j].fill(0.0)
 
 
 @inner
-def _measure(work: Floats, row: int, count: int, floor: float) -> None:
-    """Note a row's largest magnitude (NaN if it has one), and whether it has low parts."""
-    largest, lows = bits(floor), 0
+def _measure(work: Floats, row: int, count: int) -> None:
+    """Note a row's largest magnitude anew, and whether it has low parts."""
+    largest, lows = 0, 0
     for i in range(count):
         largest = max(largest, bits(work[0, row, i]) & MAGNITUDE)
         lows |= bits(work[1, row, i])
@@ -77,12 +89,22 @@ def _measure(work: Floats, row: int, count: int, floor: float) -> None:
 
 
 @inner
-def _multiply(work: Floats, a: int, b: int, target: int, count: int) -> None:
-    a_high, a_low, b_high, b_low = work[0, a], work[1, a], work[0, b], work[1, b]
-    high, low = work[0, target], work[1, target]
-    for i in range(count):
-        high[i], low[i] = rough_product((a_high[i], a_low[i]), (b_high[i], b_low[i]))
-    high[-1], low[-1] = a_high[-1] * b_high[-1], 1.0
+def _shift(work: Floats, row: int, count: int, shift: float, tails: Floats, step: int) -> None:
+    """Subtract `shift` from a row that was just loaded, and add its tails, both exactly."""
+    high, low = work[0, row], work[1, row]
+    if shift or len(tails):
+        for i in range(count):
+            high[i], low[i] = two_sum(high[i], -shift)
+        for i in range(count if len(tails) else 0):
+            high[i], low[i] = two_sum(high[i], low[i] + tails[i * step])
+        _measure(work, row, count)
+
+
+@inner
+def _raise(work: Floats, row: int, floor: float) -> None:
+    """Put a floor under a row's magnitude, which keeps the bound above any underflow."""
+    if work[0, row, -1] < floor:
+        work[0, row, -1] = floor
 
 
 @inner
@@ -96,28 +118,6 @@ def subtract(pairs: Floats, target: int, row: int, factor: Pair, start: int, sto
 
 
 @inner
-def _dot(work: Floats, a: int, b: int, count: int) -> Pair:
-    """Σ a·b. Adding `anchor` rounds each product to a grid, on which integers sum it exactly."""
-    a_high, a_low, b_high, b_low = work[0, a], work[1, a], work[0, b], work[1, b]
-    power = 4 * from_bits(bits(a_high[-1] * b_high[-1]) & EXPONENT)
-    anchor = 3 * power
-    steps, rest = -count * bits(anchor), 0.0
-    if a_low[-1] or b_low[-1]:
-        for i in range(count):
-            rounded = fma(a_high[i], b_high[i], anchor)
-            steps += bits(rounded)
-            left = fma(a_high[i], b_high[i], anchor - rounded)
-            rest = loose_add(rest, fma(a_low[i], b_high[i], fma(a_high[i], b_low[i], left)))
-    else:
-        for i in range(count):
-            rounded = fma(a_high[i], b_high[i], anchor)
-            steps += bits(rounded)
-            rest = loose_add(rest, fma(a_high[i], b_high[i], anchor - rounded))
-    grid, coarse = 4 * U * power, float(steps)
-    return two_sum(coarse * grid, (steps - int(coarse)) * grid + rest)
-
-
-@inner
 def _fill(
     table: Table, shape: Shape, plan: Floats, work: Floats, start: int, every: int, count: int
 ) -> None:
@@ -125,27 +125,22 @@ def _fill(
     x, y, _, tails, row_step, column_step = table
     columns, degree, _ = shape
     last = columns * degree + 1
-    # The floor keeps the bound above any underflow.
-    floor = from_bits((1023 - 200 // degree) << 52)
-    for j in range(columns + 1):
-        if j < columns:
-            row, values = j + 1, x[j * column_step + start * row_step :]
-            _load(values, every * row_step, count, plan[SHIFT, row], work, row)
-        else:
-            row = last
-            _load(y[start:], every, count, plan[PILOT, 0], work, row)
-        if len(tails):
-            for i in range(count):
-                tail = tails[j * len(y) + start + i * every]
-                put(work, row, i, two_sum(work[0, row, i], work[1, row, i] + tail))
-        if j < columns:
-            _measure(work, row, count, floor)
+    _load(x[start * row_step :], (every * row_step, column_step), count, work, 1, columns)
+    for j in range(columns):
+        _shift(work, j + 1, count, plan[SHIFT, j + 1], tails[j * len(y) + start :], every)
+        _raise(work, j + 1, from_bits((1023 - 200 // degree) << 52))
     for power in range(2, degree + 1):
-        _multiply(work, power - 1, 1, power, count)
+        multiply_rows(work, power - 1, 1, power, count)
+    _load(y[start:], (every, 0), count, work, last, 1)
+    _shift(work, last, count, plan[PILOT, 0], tails[columns * len(y) + start :], every)
+    piloted = False
     for term in range(1, last):
         if plan[PILOT, term]:
             subtract(work, last, term, (plan[PILOT, term], 0.0), 0, count)
-    _measure(work, last, count, 2.0**-200)
+            piloted = True
+    if piloted:
+        _measure(work, last, count)
+    _raise(work, last, 2.0**-200)
 
 
 @inner
@@ -164,21 +159,11 @@ def accumulate(
         _fill(table, shape, plan, work, start, every, count)
         heaviest = 1.0
         if len(weights):
-            _load(weights[start:], every, count, 0.0, work, size)
-            _measure(work, size, count, 2.0**-100)
+            _load(weights[start:], (every, 0), count, work, size, 1)
+            _raise(work, size, 2.0**-100)
             heaviest = work[0, size, -1]
-        else:
-            increase(totals, 0, 0, (float(count), 0.0))
         for a in range(size):
             totals[0, SIZES, a] += count * heaviest * work[0, a, -1] ** 2
-            left = a
-            if len(weights):
-                left = size + 1 if a else size
-                if a:
-                    _multiply(work, a, size, left, count)
-            for b in range(a if left else 1, size):
-                # Σ xᵃ·xᵇ depends on a + b alone, so most pairs of powers are repeats.
-                if degree == 1 or b <= a + 1 or b == size - 1:
-                    increase(totals, a, b, _dot(work, left, b, count))
+        add_products(work, totals, count, degree, len(weights) > 0)
         totals[0, COUNTS, 0] += count
         totals[0, COUNTS, 1] += 1

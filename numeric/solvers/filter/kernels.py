@@ -1,23 +1,19 @@
-"""The filter's compiled entry points. Importing this loads numba, and compiles on first use.
+"""The filter's compiled entry points. Importing this loads numba, and compiles on first use."""
 
-numba's cache follows this file's date alone: touch it after editing the files that it imports.
-"""
-
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 from numba import config, njit, types
 
 from numeric.columns import Floats
+from numeric.solvers.filter import ALL, COUNTS, NEXT_PILOT, PERFECT, PILOT, RANK, SHIFT
 from numeric.solvers.filter.certify import certify
-from numeric.solvers.filter.double import REAL, Function, get, increase, inner
+from numeric.solvers.filter.double import REAL, Function, fma, get, increase, inner, two_sum
 from numeric.solvers.filter.enclose import (
     BLOCK,
-    COUNTS,
-    NEXT_PILOT,
-    PILOT,
-    SHIFT,
     Shape,
     Table,
     accumulate,
@@ -26,6 +22,7 @@ from numeric.solvers.filter.enclose import (
 
 THREADS: int = config.NUMBA_NUM_THREADS
 
+_VERSION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 _INPUT, _INDEX = types.Array(REAL, 1, "C", readonly=True), types.int64
 _TABLE, _SHAPE = types.Tuple([_INPUT] * 4 + [_INDEX] * 2), types.UniTuple(_INDEX, 3)
 _1D, _2D, _3D, _4D = (types.Array(REAL, dimensions, "C") for dimensions in range(1, 5))
@@ -35,6 +32,8 @@ def _entry(*arguments: Any) -> Callable[[Function], Function]:
     """Compile for one signature, so that no other type of array compiles anything again."""
 
     def decorate(function: Function) -> Function:
+        # numba's cache would miss a change in the files that this one imports.
+        function.__qualname__ += f"_{_VERSION:x}"
         try:
             return cast(Function, njit([arguments], nogil=True, cache=True)(function))
         except (RuntimeError, OSError):  # neither the package nor the user's cache is writable
@@ -46,8 +45,8 @@ def _entry(*arguments: Any) -> Callable[[Function], Function]:
 @njit
 def _workspace(size: int, rows: int) -> Floats:
     # The 8 spare places hold each row's notes, and keep the rows off one cache set.
-    work = np.empty((2, size + 2, min(rows + -rows % 4, BLOCK) + 8))
-    work[0, 0], work[1, 0] = 1.0, 0.0
+    work = np.zeros((2, size + 2, min(rows + -rows % 4, BLOCK) + 8))
+    work[0, 0] = 1.0
     return work
 
 
@@ -56,27 +55,60 @@ def _plan(table: Table, shape: Shape, plan: Floats) -> None:
     x, y, _, _, row_step, column_step = table
     columns, degree, first = shape
     plan.fill(0.0)
-    if first == 0:
+    if first == 0 and len(y):
         count = min(len(y), 16)
         every = len(y) // count
+        # A shift costs time, which only powers repay unless the offset is large.
+        offset = 2.0 if degree == 1 else 0.125
         for j in range(columns):
-            values = x[j * column_step :]
-            plan[SHIFT, j + 1] = choose_shift(values, every * row_step, count, degree > 1)
-        plan[PILOT, 0] = choose_shift(y, every, count, False)
+            plan[SHIFT, j + 1] = choose_shift(x[j * column_step :], every * row_step, count, offset)
+        plan[PILOT, 0] = choose_shift(y, every, count, 2.0)
+
+
+@inner
+def _exact_product(a: float, b: float) -> float:
+    """NaN unless a float holds a·b."""
+    product = a * b
+    exact = a == 0 or b == 0 or (abs(product) > 2.0**-900 and fma(a, b, -product) == 0)
+    return product if exact else np.nan
+
+
+@inner
+def _passes_through(table: Table, shape: Shape, traits: Floats, results: Floats) -> bool:
+    """Whether the guessed coefficients give every y with no rounding. If so, finish `results`."""
+    x, y, _, tails, row_step, column_step = table
+    columns, degree, first = shape
+    count, sloped = columns * degree + 1 - first, False
+    for i in range(len(y)):
+        total = 0.0 if first else results[0]
+        for j in range(columns):
+            term = 1.0 if traits[j, 0] == 1 and traits[j, 1] == 0 else np.nan
+            for k in range(degree):
+                coef = results[1 - first + j + k]
+                term = _exact_product(term, x[i * row_step + j * column_step])
+                total, lost = two_sum(total, _exact_product(coef, term))
+                sloped |= coef != 0
+                if lost or np.isnan(term):
+                    return False
+        if total != y[i] or len(tails):
+            return False
+    results[count:].fill(0.0 if len(y) > count else np.nan)
+    results[count], results[count + 2] = 0.0, 1.0 if sloped else np.nan
+    return True
 
 
 @_entry(_TABLE, _SHAPE, _2D, _2D, _3D, _2D)
 def fit_groups(
     table: Table, shape: Shape, traits: Floats, plan: Floats, totals: Floats, results: Floats
-) -> bool:
-    """Fit equal runs of a table, one for each row of `results`, and say whether all are certain.
+) -> int:
+    """Fit equal runs of a table, one for each row of `results`.
 
-    A row that is not certain starts with NaN. The last run's plan and totals are left in place.
+    A run that is not wholly certain gets a NaN for its RSS. The last run's plan and totals are
+    left in place, and what is certain of it is returned.
     """
     x, y, weights, tails, row_step, column_step = table
     size, rows = totals.shape[2], len(y) // len(results)
     work, matrix = _workspace(size, rows), np.empty((2, size + 2, 3 * size))
-    all_certain = True
     for group in range(len(results)):
         start, stop = group * rows, (group + 1) * rows
         run = x[start * row_step :], y[start:stop], weights[start:], tails, row_step, column_step
@@ -87,14 +119,24 @@ def fit_groups(
             totals.fill(0.0)
             accumulate(run, shape, plan, work, totals, range(0, rows, every))
             certain = certify(shape, traits, plan, totals, matrix, results[group])
-            if last_try or (certain and every == 1):
+            if RANK <= certain < ALL and _passes_through(run, shape, traits, results[group]):
+                certain = PERFECT
+            if last_try or certain == PERFECT or (certain == ALL and every == 1):
                 break
             every = 1
             for j in range(size):
                 plan[PILOT, j] = plan[NEXT_PILOT, j]
-        if not certain:
-            results[group, 0], all_certain = np.nan, False
-    return all_certain
+        if certain < ALL:
+            results[group, size - 1 - shape[2]] = np.nan
+    return certain
+
+
+@_entry(_1D, _1D, _INDEX, _2D, _2D)
+def fit_pair(x: Floats, y: Floats, degree: int, traits: Floats, results: Floats) -> int:
+    """`fit_groups` for one plain polynomial, with fewer arguments to pass."""
+    size = degree + 2
+    plan, totals = np.empty((3, size)), np.empty((2, size + 2, size))
+    return fit_groups((x, y, x[:0], x[:0], 1, 0), (1, degree, 0), traits, plan, totals, results)
 
 
 @_entry(_TABLE, _SHAPE, _2D, _3D)
@@ -104,7 +146,7 @@ def add_rows(table: Table, shape: Shape, plan: Floats, totals: Floats) -> None:
 
 
 @_entry(_SHAPE, _2D, _2D, _4D, _1D)
-def finish(shape: Shape, traits: Floats, plan: Floats, shares: Floats, results: Floats) -> bool:
+def finish(shape: Shape, traits: Floats, plan: Floats, shares: Floats, results: Floats) -> int:
     """Add every thread's totals into the first, and certify them."""
     totals, size = shares[0], shares.shape[3]
     for share in shares[1:]:

@@ -1,0 +1,66 @@
+"""Present columns to the kernels as float64, without changing a value."""
+
+from typing import Any
+
+import numpy as np
+
+from numeric.columns import Array, Column, Floats
+from numeric.inputs import Data
+
+NONE = np.empty(0)
+FLOAT = NONE.dtype
+
+
+def is_plain(data: Data) -> bool:
+    """Whether the kernels can read the caller's arrays as they are. A NaN makes them abstain."""
+    if data.matrix is None or data.drop:
+        return False
+    others = [column.values for column in data.columns[len(data.model.x_names) :]]
+    for array in (data.matrix, *others):
+        if array.dtype != FLOAT or not (array.flags.forc and array.flags.aligned):
+            return False
+    return len(others) == 1 or bool(others[1].min() > 0)
+
+
+def view(data: Data, rows: slice) -> tuple[Any, ...]:
+    """The table of some consecutive rows of plain data."""
+    assert data.matrix is not None
+    count = len(data.model.x_names)
+    steps = (count, 1) if data.matrix.flags.c_contiguous else (1, data.rows)
+    x = data.matrix.ravel("K")[rows.start * steps[0] :]
+    weights = data.columns[-1].values[rows] if data.model.weighted else NONE
+    return x, data.columns[count].values[rows], weights, NONE, *steps
+
+
+def convert(block: list[Array], count: int) -> tuple[Any, ...]:
+    """The table of a block with `count` x columns, with the tails of any wide integers."""
+    floats, tails = np.array(block, FLOAT), NONE
+    for j, values in enumerate(block):
+        if is_wide(values):
+            tails = tails if len(tails) else np.zeros(floats.shape)
+            tails[j] = tail = values & 2047
+            floats[j] = values - tail if j <= count else np.nan  # weights have no tails
+    weights = floats[-1] if len(block) > count + 1 else NONE
+    return floats.ravel(), floats[count], weights, tails.ravel(), 1, floats.shape[1]
+
+
+def groups(columns: list[Column]) -> tuple[Any, ...]:
+    """The table of groups laid end to end, with NaN for whatever needs the exact sums."""
+    x, y, *weights = map(_floats_or_nan, columns)
+    return x, y, np.where(weights[0] > 0, weights[0], np.nan) if weights else NONE, NONE, 1, 0
+
+
+def _floats_or_nan(column: Column) -> Floats:
+    floats = np.require(column.values, FLOAT, "CA")
+    if is_wide(column.values):
+        floats[np.abs(floats) >= 2**53] = np.nan
+    if column.flaws is not None and column.values.dtype.kind != "f":
+        floats = floats + column.flaws
+    return floats.ravel()
+
+
+def is_wide(values: Array) -> bool:
+    """Whether there are integers that a float may not hold."""
+    if values.dtype.char not in "lLqQ" or not values.size:
+        return False
+    return bool(values.flat[values.argmax()] > 2**53 or values.flat[values.argmin()] < -(2**53))

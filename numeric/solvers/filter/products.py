@@ -1,0 +1,113 @@
+"""The sums of products of one block's rows, to about twice the precision of a float.
+
+Adding an anchor rounds each product to a grid, on which integers sum it exactly. A fused
+multiply-add recovers what that rounding lost, and those small remainders are summed in floats.
+"""
+
+from numeric.columns import Floats
+from numeric.solvers.filter.double import (
+    U,
+    bits,
+    fma,
+    from_bits,
+    increase,
+    inner,
+    loose_add,
+    rough_product,
+    two_sum,
+)
+
+EXPONENT = 0x7FF << 52
+Running = tuple[float, int, float]  # the anchor, the sum on its grid, and the sum of remainders
+
+
+@inner
+def multiply_rows(work: Floats, a: int, b: int, target: int, count: int) -> None:
+    a_high, a_low, b_high, b_low = work[0, a], work[1, a], work[0, b], work[1, b]
+    high, low = work[0, target], work[1, target]
+    for i in range(count):
+        high[i], low[i] = rough_product((a_high[i], a_low[i]), (b_high[i], b_low[i]))
+    high[-1], low[-1] = a_high[-1] * b_high[-1], 1.0
+
+
+@inner
+def _start(work: Floats, a: int, b: int, count: int) -> Running:
+    anchor = 12 * from_bits(bits(work[0, a, -1] * work[0, b, -1]) & EXPONENT)
+    return anchor, -count * bits(anchor), 0.0
+
+
+@inner
+def _step(running: Running, a: float, b: float) -> Running:
+    anchor, steps, rest = running
+    rounded = fma(a, b, anchor)
+    return anchor, steps + bits(rounded), loose_add(rest, fma(a, b, anchor - rounded))
+
+
+@inner
+def _finish(totals: Floats, a: int, b: int, running: Running) -> None:
+    anchor, steps, rest = running
+    grid, coarse = 2 * U * from_bits(bits(anchor) & EXPONENT), float(steps)
+    increase(totals, a, b, two_sum(coarse * grid, (steps - int(coarse)) * grid + rest))
+
+
+@inner
+def _one(work: Floats, a: int, b: int, count: int) -> Running:
+    """`_step` over two rows, with the products of any low parts among the remainders."""
+    a_high, a_low, b_high, b_low = work[0, a], work[1, a], work[0, b], work[1, b]
+    a_has_low, b_has_low = a_low[-1] != 0, b_low[-1] != 0
+    anchor, steps, rest = _start(work, a, b, count)
+    for i in range(count):
+        _, steps, lost = _step((anchor, steps, -0.0), a_high[i], b_high[i])
+        lost = fma(a_low[i], b_high[i], lost) if a_has_low else lost
+        rest = loose_add(rest, fma(a_high[i], b_low[i], lost) if b_has_low else lost)
+    return anchor, steps, rest
+
+
+# Reading the rows is what limits `_one`. The next two read each number once for several sums.
+
+
+@inner
+def _three(work: Floats, a: int, b: int, count: int) -> tuple[Running, Running, Running]:
+    row, p, q, r = work[0, a], work[0, b], work[0, b + 1], work[0, b + 2]
+    sp, sq = _start(work, a, b, count), _start(work, a, b + 1, count)
+    sr = _start(work, a, b + 2, count)
+    for i in range(count):
+        sp, sq, sr = _step(sp, row[i], p[i]), _step(sq, row[i], q[i]), _step(sr, row[i], r[i])
+    return sp, sq, sr
+
+
+@inner
+def _line(work: Floats, totals: Floats, count: int) -> None:
+    x, y = work[0, 1], work[0, 2]
+    sx, sy = _start(work, 0, 1, count), _start(work, 0, 2, count)
+    xx, xy, yy = _start(work, 1, 1, count), _start(work, 1, 2, count), _start(work, 2, 2, count)
+    for i in range(count):
+        sx, sy = _step(sx, 1.0, x[i]), _step(sy, 1.0, y[i])
+        xx, xy, yy = _step(xx, x[i], x[i]), _step(xy, x[i], y[i]), _step(yy, y[i], y[i])
+    for a, b, running in ((0, 1, sx), (0, 2, sy), (1, 1, xx), (1, 2, xy), (2, 2, yy)):
+        _finish(totals, a, b, running)
+
+
+@inner
+def add_products(work: Floats, totals: Floats, count: int, degree: int, weighted: bool) -> None:
+    """Add a block to the upper triangle of the Gram matrix."""
+    size, low = totals.shape[2], work[1, :, -1]
+    if not weighted:
+        increase(totals, 0, 0, (float(count), 0.0))
+        if size == 3 and not (low[1] or low[2]):
+            _line(work, totals, count)
+            return
+    for a in range(size):
+        left = a if not weighted else size + 1 if a else size
+        if left > size:
+            multiply_rows(work, a, size, left, count)
+        b = a if left else 1
+        while b < size:
+            if b + 3 <= size and not (low[left] or low[b] or low[b + 1] or low[b + 2]):
+                for running in _three(work, left, b, count):
+                    _finish(totals, a, b, running)
+                    b += 1
+            else:
+                _finish(totals, a, b, _one(work, left, b, count))
+                # Σ xᵃ·xᵇ depends on a + b alone, so most pairs of powers are repeats.
+                b = max(b + 1, size - 1) if degree > 1 and b > a else b + 1
