@@ -21,6 +21,7 @@ WHITESPACE = " "
 
 _NEWLINE, _QUOTE, _SPACE, _TAB = b'\n" \t'
 _PREFIXES = np.tri(MAX_CELL_BYTES + 1, MAX_CELL_BYTES, -1, np.uint8) * np.uint8(255)
+_FEW_RUNS = 500
 _HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -31,6 +32,7 @@ class Block:
     data: bytes
     separator: str
     first_line: int
+    next_line: int
     starts: Indices
     ends: Indices
     firsts: Indices
@@ -110,27 +112,30 @@ def cell_text(cell: bytes) -> str:
 def equal_rows(matrix: Bytes) -> tuple[Indices, list[slice]]:
     """An order of the rows that brings equal ones together, and its runs of equal rows."""
     words = matrix.view(np.uint64)
-    index_mask = np.uint64((1 << len(words).bit_length()) - 1)
     keys = words[:, 0] * _HASH
     for word in words.T[1:]:
         keys ^= keys >> np.uint64(29)
         keys += word
         keys *= _HASH
-    keys &= ~index_mask
-    keys |= np.arange(len(words), dtype=np.uint64)
-    keys.sort()  # Several times quicker than argsort. A collision only splits a run in two.
-    keys &= index_mask
-    order = keys.view(np.int64)
-    words = words.take(order, axis=0)
-    changes = np.flatnonzero(words[1:] != words[:-1]) // words.shape[1] + 1
+    # Short keys sort by radix. A collision only splits runs, and then the long keys are used.
+    order = (keys >> np.uint64(48)).astype(np.uint16).argsort(kind="stable")
+    if len(changes := _changes(words.take(order, axis=0))) > _FEW_RUNS:
+        order = keys.argsort()
+        changes = _changes(words.take(order, axis=0))
     return order, [slice(*run) for run in pairwise(sorted({0, *changes.tolist(), len(words)}))]
+
+
+def _changes(rows: NDArray[np.uint64]) -> Indices:
+    return np.flatnonzero(rows[1:] != rows[:-1]) // len(rows.T) + 1
 
 
 def split(data: bytes, separator: str, first_line: int = 1) -> tuple[Block, bytes]:
     """Split the whole rows of `data`, and return what is left of it."""
     padded = data + bytes(MAX_CELL_BYTES)
     text = np.frombuffer(padded, np.uint8)
-    breaks = (text == _NEWLINE) | (text == ord(separator))
+    breaks = text == _NEWLINE
+    lines = int(np.count_nonzero(breaks))
+    breaks |= text == ord(separator)
     if separator == WHITESPACE:
         breaks |= text == _TAB
     ends = np.flatnonzero(breaks)
@@ -145,7 +150,8 @@ def split(data: bytes, separator: str, first_line: int = 1) -> tuple[Block, byte
         starts, ends, lasts = starts[:-1][kept], ends[kept], np.cumsum(kept)[lasts] - 1
         lasts = lasts[np.diff(lasts, prepend=-1) > 0]
     widths = np.diff(lasts, prepend=-1)
-    return Block(padded, separator, first_line, starts, ends, lasts + 1 - widths, widths), rest
+    next_line, firsts = first_line + lines - rest.count(b"\n"), lasts + 1 - widths
+    return Block(padded, separator, first_line, next_line, starts, ends, firsts, widths), rest
 
 
 def _quoted(text: Bytes, breaks: Mask, places: Indices, first_line: int) -> Mask:
@@ -170,12 +176,8 @@ def _quoted(text: Bytes, breaks: Mask, places: Indices, first_line: int) -> Mask
     after = runs + lengths
     for run in np.flatnonzero(inside[:-1] & ~breaks[after] & (text[after] > _SPACE)):
         if _NEWLINE in text[runs[run - 1] : runs[run]]:
-            raise _unclosed_quote(first_line + _lines(text[: runs[run - 1]]))
+            raise _unclosed_quote(first_line + text[: runs[run - 1]].tobytes().count(b"\n"))
     return np.repeat(inside, np.diff(np.searchsorted(places, runs), prepend=0, append=len(places)))
-
-
-def _lines(text: Bytes) -> int:
-    return int(np.count_nonzero(text == _NEWLINE))  # several times quicker than bytes.count
 
 
 def _unclosed_quote(line: int) -> FitError:
@@ -187,7 +189,7 @@ def blocks(chunks: Iterator[bytes], separator: str) -> Iterator[Block]:
     data, following, line = next(chunks), next(chunks, b""), 1
     for chunk in chunks:
         block, rest = split(data, separator, line)
-        line += _lines(np.frombuffer(data, np.uint8, len(data) - len(rest)))
+        line = block.next_line
         if len(rest) > MAX_ROW_BYTES:
             raise FitError(
                 f"line {line}: the row is over {MAX_ROW_BYTES >> 20} MB, or has an unclosed quote"
@@ -197,5 +199,5 @@ def blocks(chunks: Iterator[bytes], separator: str) -> Iterator[Block]:
     data += following + b"\n"
     block, rest = split(data, separator, line)
     if rest:
-        raise _unclosed_quote(line + data.count(b"\n") - rest.count(b"\n"))
+        raise _unclosed_quote(block.next_line)
     yield replace(block, is_last=True)

@@ -98,9 +98,7 @@ class Screen:
         """Leave out comments, repeated headers, and rows of words before or after the data."""
         is_words = live & is_text & ((worst == Status.TEXT) | (block.widths == 1))
         header = [*map(fold, self._layout.names)]
-        is_marked = block.starts_with("# ") | (
-            block.starts_with("#") & (0 in self._layout.value_columns)
-        )
+        is_marked = block.starts_with("#" if 0 in self._layout.value_columns else "# ")
         for row in np.flatnonzero(is_words | is_marked | (worst == Status.TEXT)).tolist():
             cells = block.row(row)
             if re.match(_COMMENT, cells[0]):

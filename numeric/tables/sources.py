@@ -16,7 +16,7 @@ from numeric.tables.spelling import fold
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
-CHUNK_BYTES = 1 << 22
+CHUNK_BYTES = 1 << 21
 CHUNK_CELLS = 1 << 17
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

@@ -16,7 +16,7 @@ from numeric.tables.cells import Block, Bytes, Indices, cell_text, equal_rows
 from numeric.tables.spelling import DATE, Date, Number, Reading, Status, Style, Truth, reading
 
 MAX_EXPONENT = 350
-GROUP_DIGITS = 7  # as many as a float32 holds exactly
+GROUP_DIGITS = 6  # A float32 holds a group exactly, and a float64 thousands of products of two.
 GROUP = 10**GROUP_DIGITS
 _DAY = 86400
 _ZERO = np.uint8(ord("0"))
@@ -26,7 +26,7 @@ Groups = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Values:
-    """Cell i is scale · Σ groups[i, j] · GROUP^j, and `rough[i]` to a few ulps, or else nan."""
+    """Cell i is scale · Σ groups[j, i] · GROUP^j, and `rough[i]` to a few ulps, or else nan."""
 
     groups: Groups
     scale: Fraction
@@ -38,12 +38,12 @@ class Values:
         """The exact sign of each cell minus `bound`."""
         whole, part = divmod(bound / self.scale, 1)
         others = []
-        for _ in self.groups.T:
+        for _ in self.groups:
             whole, group = divmod(whole, GROUP)
             others.append(group)
         # Horner's rule on the difference. Once it is past ±3, no lower group can turn its sign.
-        difference = np.full(len(self.groups), -max(-3.0, min(whole, 3.0)))
-        for column, other in zip(self.groups.T[::-1], reversed(others), strict=True):
+        difference = np.full(len(self.rough), -max(-3.0, min(whole, 3.0)))
+        for column, other in zip(self.groups[::-1], reversed(others), strict=True):
             difference = np.clip(difference * GROUP + column - other, -3, 3)
         return np.sign(difference - 0.5 * bool(part))
 
@@ -55,8 +55,8 @@ class Values:
         return np.array(self._integers(rows) * self.scale.numerator / self.scale.denominator, float)
 
     def _integers(self, rows: Indices) -> Array:
-        powers = np.array([GROUP**j for j in range(self.groups.shape[1])], object)
-        return np.asarray(self.groups[rows].astype(np.int64).astype(object) @ powers)
+        powers = np.array([GROUP**j for j in range(len(self.groups))], object)
+        return np.asarray(powers @ self.groups[:, rows].astype(np.int64).astype(object))
 
 
 class _Part(NamedTuple):
@@ -94,12 +94,12 @@ def read_values(block: Block, column: int, style: Style) -> Values:
     groups, exponent = _gather(parts, len(cells))
     back = np.empty_like(order)
     back[order] = np.arange(len(order))
-    groups, status = groups.take(back, axis=0), status.take(back)
+    groups, status = groups.take(back, axis=1), status.take(back)
 
     unit = _DAY if units[DATE] else 1
-    powers = [float(f"1e{exponent + GROUP_DIGITS * j}") / unit for j in range(groups.shape[1])]
+    powers = [float(f"1e{exponent + GROUP_DIGITS * j}") / unit for j in range(len(groups))]
     with np.errstate(over="ignore"):
-        rough = groups @ np.minimum(powers, sys.float_info.max)
+        rough = np.minimum(powers, sys.float_info.max) @ groups.astype(np.float64)
     status[np.abs(rough) >= sys.float_info.max] = Status.OUT_OF_RANGE
     status[too_long & (status != Status.TEXT)] = Status.TOO_LONG
     rough[status.nonzero()] = np.nan
@@ -174,19 +174,19 @@ def _gather(parts: list[_Part], size: int) -> tuple[Groups, int]:
     """All digits in groups, and the exponent of the lowest. BLAS adds such integers exactly."""
     lowest = min((part.exponent for part in parts), default=0)
     highest = max((part.exponent + len(part.places) for part in parts), default=1)
-    groups = np.zeros((size, -((lowest - highest) // GROUP_DIGITS)), np.float32)
+    groups = np.zeros((-((lowest - highest) // GROUP_DIGITS), size), np.float32)
     for rows, digits, places, exponent, sign in parts:
-        weights = _weights(places, exponent - lowest, sign, digits.shape[1], groups.shape[1])
-        groups[rows] = digits.astype(np.float32) @ weights
+        weights = _weights(places, exponent - lowest, sign, digits.shape[1], len(groups))
+        groups[:, rows] = weights @ digits.astype(np.float32).T
     return groups, lowest
 
 
 @lru_cache(maxsize=4096)
 def _weights(places: tuple[int, ...], shift: int, sign: int, width: int, count: int) -> Groups:
     """What the byte at each place adds to each group."""
-    weights = np.zeros((width, count), np.float32)
+    weights = np.zeros((count, width), np.float32)
     for power, place in enumerate(reversed(places), shift):
-        weights[place, power // GROUP_DIGITS] = sign * 10 ** (power % GROUP_DIGITS)
+        weights[power // GROUP_DIGITS, place] = sign * 10 ** (power % GROUP_DIGITS)
     return weights
 
 

@@ -1,0 +1,75 @@
+"""`provenfit fit` against a pandas and np.polyfit script, as whole processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from tests.benchmarks.harness import ROOT, SHARED, record, seconds
+
+PEER = """
+import sys, numpy as np, pandas as pd
+path, x, y = sys.argv[1:]
+table = (pd.read_excel if path.endswith("xlsx") else pd.read_csv)(path)[[x, y]].dropna()
+print(np.polyfit(table[x], table[y], 1))
+"""
+# A small parent, since a child's peak memory starts from that of the process that forked it.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(peak >> (20 if sys.platform == "darwin" else 10))
+"""
+FORMS = {
+    "3 decimals": {"float_precision": 3},
+    "17 digits": {},
+    "exponents": {"float_precision": 18, "float_scientific": True},
+}
+
+
+def cases(folder):
+    yield "10 rows", ROOT / "docs" / "examples" / "femur.csv", "femur", "height", 9
+    yield "HVAC workbook", SHARED / "data" / "temperature_raw.xlsx", "t_out", "hvac", 5
+    for power, repeats in ((6, 3), (7, 2)):
+        x, noise = np.random.default_rng(power).normal(50, 20, (2, 10**power))
+        table = pl.DataFrame({"x": x, "y": 3 * x - 4 * noise})
+        for form, options in FORMS.items():
+            table.write_csv(folder / "table.csv", **options)
+            yield f"1e{power} rows, {form}", folder / "table.csv", "x", "y", repeats
+
+
+def measure(commands, repeats):
+    """Each command's least time and peak memory. They take turns, so that both meet any noise."""
+    peaks = [int(subprocess.check_output([sys.executable, "-c", PEAK, *c])) for c in commands]
+    rounds = [
+        [seconds(lambda c=c: subprocess.check_output(c)) for c in commands] for _ in range(repeats)
+    ]
+    return np.min(rounds, axis=0), peaks
+
+
+def main():
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        # Both sides start from cached bytecode, as they do once installed.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", folder)
+        for name, path, x, y, repeats in cases(Path(folder)):
+            ours = [Path(sys.executable).with_name("provenfit"), "fit", path, "--x", x, "--y", y]
+            times, peaks = measure([ours, [sys.executable, "-c", PEER, path, x, y]], repeats)
+            rows.append([name, *(f"{t:.2f}" for t in times), f"{times[1] / times[0]:.1f}x", *peaks])
+    record(
+        "table",
+        ["Table", "provenfit (s)", "pandas (s)", "Speed-up", "provenfit (MB)", "pandas (MB)"],
+        rows,
+        "Least wall time and peak memory of whole processes that fit a line: `provenfit fit`, "
+        "and a script of `pandas.read_csv` or `read_excel`, `dropna` and `numpy.polyfit`.",
+        ["numpy", "pandas"],
+    )
+
+
+if __name__ == "__main__":
+    main()
