@@ -3,9 +3,9 @@
 from numeric.columns import Scaled
 from numeric.errors import FitError
 from numeric.fitting import METHODS, fit, fit_many, moments
-from numeric.merging import Moments, Sums
+from numeric.merging import Sums
 from numeric.plots import plot
-from numeric.result import Fit, Fits, Interval
+from numeric.result import Fit, Fits, Interval, Moments
 
 __all__ = [
     "METHODS",

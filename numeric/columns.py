@@ -154,7 +154,7 @@ def _unwrap(source: Any, name: str) -> Array:
             return np.array(source.to_list(), dtype=object)
         if dtype.is_integer() and source.has_nulls():
             return np.ma.array(source.fill_null(0).to_numpy(), mask=source.is_null().to_numpy())
-    if origin == "pyarrow" and getattr(source, "null_count", 0):
+    if origin == "pyarrow" and getattr(source, "null_count", None):
         return np.array(source.to_pylist(), dtype=object)
     if isinstance(source, np.ndarray):
         return source if np.ma.isMaskedArray(source) else np.asarray(source)
@@ -230,7 +230,7 @@ def _is_missing(value: Any) -> bool:
 def _objects(source: Array, name: str) -> Column:
     """Read values one at a time, into an array of a machine type if one holds them all."""
     numbers: list[Any] = [0] * source.size
-    flaws = np.zeros(source.size, np.float32)
+    flaws: Array = np.zeros(source.size, np.float32)
     for index, value in enumerate(source.flat):
         value = value.item() if isinstance(value, np.generic) else value
         if _is_missing(value):

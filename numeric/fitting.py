@@ -9,8 +9,8 @@ from numeric import distributed
 from numeric.columns import read
 from numeric.errors import FitError
 from numeric.inputs import Data, choose, read_data
-from numeric.merging import Moments, Sums, moments_of
-from numeric.result import Fit, Fits, frozen
+from numeric.merging import Sums
+from numeric.result import Fit, Fits, Moments, frozen
 from numeric.solvers import exact, floating
 from numeric.solvers.filter import driver
 from numeric.sums import Gram
@@ -128,7 +128,11 @@ def moments(x: Any, y: Any, *, weights: Any = None, missing: str = "raise") -> M
     >>> moments([0, 2], [1, 5])
     Moments(mean_x=1.0, mean_y=3.0, sigma_x=1.0, sigma_y=2.0, covariance=2.0, rho=1.0, n=2)
     """
-    return moments_of(Sums.of(x, y, weights=weights, missing=missing))
+    if distributed.any_dask(x, y, weights):
+        gram = Sums.of(x, y, weights=weights, missing=missing)._gram
+        return Moments(*exact.moments(gram))
+    data = read_data(x, y, 1, weights, True, missing, "s")
+    return Moments(*(driver.moments(data) or exact.moments(Gram.of(data))))
 
 
 def _exact_fit(data: Data) -> Fit:

@@ -1,17 +1,14 @@
 """Exact sums as a public value: gather them chunk by chunk, add them, then fit."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from numeric import distributed
-from numeric.columns import nearest
-from numeric.errors import FitError
 from numeric.inputs import read_data
 from numeric.result import Fit
 from numeric.solvers import exact
-from numeric.sums import Gram, nearest_root
+from numeric.sums import Gram
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,27 +61,3 @@ class Sums:
     def fit(self) -> Fit:
         """The fit that `numeric.fit` gives on all the rows at once."""
         return Fit(exact.solve(self._gram))
-
-
-class Moments(NamedTuple):
-    """Means, standard deviations and covariance with divisor N, and the correlation ρ."""
-
-    mean_x: float
-    mean_y: float
-    sigma_x: float
-    sigma_y: float
-    covariance: float
-    rho: float
-    n: int
-
-
-def moments_of(sums: Sums) -> Moments:
-    gram = sums._gram
-    if gram.model.width != 2:
-        raise FitError(f"moments need one x column, not {len(gram.model.x_names)}")
-    if not gram.n:
-        raise FitError("too few rows: the data is empty or has no usable row")
-    xx, yy, xy = gram.covariance(1, 1), gram.covariance(2, 2), gram.covariance(1, 2)
-    rho = nearest_root(xy**2 / (xx * yy)) * (-1 if xy < 0 else 1) if xx and yy else math.nan
-    means = nearest(gram.mean(1)), nearest(gram.mean(2))
-    return Moments(*means, nearest_root(xx), nearest_root(yy), nearest(xy), rho, gram.n)

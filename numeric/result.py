@@ -26,6 +26,18 @@ class Interval(NamedTuple):
     high: Any
 
 
+class Moments(NamedTuple):
+    """Means, standard deviations and covariance with divisor N, and the correlation ρ."""
+
+    mean_x: float
+    mean_y: float
+    sigma_x: float
+    sigma_y: float
+    covariance: float
+    rho: float
+    n: int
+
+
 class Fits(NamedTuple):
     """The results of `fit_many`, as in `Fit`, each with one row or entry for each group."""
 
@@ -64,7 +76,7 @@ class Fit:
 
     def __init__(self, answer: Answer, method: str = "exact") -> None:
         coef, n, model, source, certified = answer
-        coef.setflags(False)
+        coef.setflags(write=False)
         vars(self).update(
             coef=coef, n=n, model=model, method=method, _source=source, _certified=certified
         )

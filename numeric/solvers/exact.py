@@ -101,6 +101,18 @@ def solve(gram: Gram) -> Answer:
     return np.array(coef), gram.n, model, solution, None
 
 
+def moments(gram: Gram) -> tuple[Any, ...]:
+    """The fields of `Moments`."""
+    if gram.model.width != 2:
+        raise FitError(f"moments need one x column, not {len(gram.model.x_names)}")
+    if not gram.n:
+        raise FitError("too few rows: the data is empty or has no usable row")
+    xx, yy, xy = gram.covariance(1, 1), gram.covariance(2, 2), gram.covariance(1, 2)
+    rho = nearest_root(xy**2 / (xx * yy)) * (-1 if xy < 0 else 1) if xx and yy else math.nan
+    means = nearest(gram.mean(1)), nearest(gram.mean(2))
+    return *means, nearest_root(xx), nearest_root(yy), nearest(xy), rho, gram.n
+
+
 def _check_columns(solution: Solution) -> None:
     """Refuse columns that are constant or dependent, exactly or to within their rounding.
 
@@ -126,8 +138,8 @@ def _check_columns(solution: Solution) -> None:
         # 1 / inverse[j, j] is what is left of column j once the others have explained it.
         shares = [solution.inverse[j, j] * size for j, size in enumerate(noise, first)]
     except ZeroDivisionError:
-        relations, how = solution.normal.numer_denom()[0].nullspace()[0], ""
-        worst = 0
+        relations = fmpq_mat(solution.normal.numer_denom()[0].nullspace()[0])
+        worst, how = 0, ""
     else:
         if sum(shares) < 1:
             return

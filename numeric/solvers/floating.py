@@ -61,7 +61,7 @@ def _eliminate(matrix: Floats, right: Floats) -> Floats:
     """Gaussian elimination with partial pivoting."""
     work = np.column_stack([matrix, right])
     for k in range(len(work)):
-        pivot = k + np.argmax(np.abs(work[k:, k]))
+        pivot = k + int(np.argmax(np.abs(work[k:, k])))
         work[[k, pivot]] = work[[pivot, k]]
         work[k + 1 :] -= np.outer(work[k + 1 :, k] / work[k, k], work[k])
     return _substitute(work)

@@ -28,17 +28,17 @@ from numeric.solvers.filter.double import (
     negate,
     put,
     root,
+    rough_product,
 )
 from numeric.solvers.filter.enclose import (
     Shape,
     pilot_error,
     relative_error,
-    subtract,
 )
 
 FACTORS, CARRIED = -2, -1  # the rows that follow the Gram matrix in the bordered one
 SAFETY = 4  # covers every second-order term, and the rounding of the bounds themselves
-CLOSE_FIT = 2.0**26  # past this ratio of s² to RSS, subtract a pilot fit from y
+CLOSE_FIT = 2.0**26  # past this ratio of s² to RSS a pilot fit from y
 
 
 @inner
@@ -75,6 +75,16 @@ def _border(shape: Shape, traits: Floats, plan: Floats, totals: Floats, matrix: 
 
 
 @inner
+def _subtract(pairs: Floats, target: int, row: int, factor: Pair, start: int, stop: int) -> None:
+    """Take `factor` times one row from another, between two columns."""
+    a_high, a_low = pairs[0, row, start:stop], pairs[1, row, start:stop]
+    high, low = pairs[0, target, start:stop], pairs[1, target, start:stop]
+    for i in range(len(high)):
+        product = rough_product((-factor[0], -factor[1]), (a_high[i], a_low[i]))
+        high[i], low[i] = add((high[i], low[i]), product)
+
+
+@inner
 def _eliminate(matrix: Floats, first: int, size: int) -> None:
     """Cholesky steps, which leave RSS and each −vᵀβ in y's row, and each vᵀG⁻¹v below it."""
     for k in range(first, size - 1):
@@ -86,7 +96,7 @@ def _eliminate(matrix: Floats, first: int, size: int) -> None:
             if j >= size:
                 increase(matrix, FACTORS, j, multiply(entry, entry))
         for i in range(k + 1, size):
-            subtract(matrix, i, k, get(matrix, k, i), i, stop)
+            _subtract(matrix, i, k, get(matrix, k, i), i, stop)
 
 
 @inner
@@ -164,3 +174,38 @@ def certify(
     if not sound:
         return NOTHING
     return RANK if not coefficients else ALL if statistics else COEFFICIENTS
+
+
+@inner
+def certify_moments(plan: Floats, totals: Floats, results: Floats) -> bool:
+    """Write the `Moments` of a line that had no pilot slope, and say whether all are certain."""
+    weight = get(totals, 0, 0)
+    epsilon = relative_error(1, 3, totals[0, COUNTS, 0], totals[0, COUNTS, 1])
+    x, y = divide(get(totals, 0, 1), weight), divide(get(totals, 0, 2), weight)
+    xx, xy, yy = _covariance(totals, 1, 1), _covariance(totals, 1, 2), _covariance(totals, 2, 2)
+    d_0 = math.sqrt(totals[0, SIZES, 0] / weight[0])
+    s_x = d_0 * (math.sqrt(totals[0, SIZES, 1] / weight[0]) + abs(x[0]) * d_0)
+    s_y = d_0 * (math.sqrt(totals[0, SIZES, 2] / weight[0]) + abs(y[0]) * d_0)
+    x_share, y_share = 2 * epsilon * s_x * s_x / xx[0], 2 * epsilon * s_y * s_y / yy[0]
+    x, y = add(x, (plan[SHIFT, 1], 0.0)), add(y, (plan[PILOT, 0], 0.0))
+    sigma_x, sigma_y = root(xx), root(yy)
+    certain = max(s_x, s_y, d_0) < 2.0**200 and 2.0**200 > weight[0] > 2.0**-200
+    for index, (value, error) in enumerate(
+        (
+            (x, epsilon * (s_x + abs(x[0]))),
+            (y, epsilon * (s_y + abs(y[0]))),
+            (sigma_x, sigma_x[0] * x_share),
+            (sigma_y, sigma_y[0] * y_share),
+            (xy, 2 * epsilon * s_x * s_y),
+            (divide(xy, multiply(sigma_x, sigma_y)), x_share + y_share),
+        )
+    ):
+        certain &= _settle(results, index, value, error)
+    return bool(certain)
+
+
+@inner
+def _covariance(totals: Floats, a: int, b: int) -> Pair:
+    weight = get(totals, 0, 0)
+    centre = multiply(divide(get(totals, 0, a), weight), get(totals, 0, b))
+    return divide(add(get(totals, a, b), negate(centre)), weight)

@@ -26,6 +26,11 @@ def inner(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
 
 
+def allocating(function: Function) -> Function:
+    """As `inner`, for a function that makes arrays."""
+    return cast(Function, register_jitable(function))
+
+
 def _instruction(signature: Any, emit: Callable[..., Any]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return emit(builder, context.get_value_type(signature.return_type), *values)
@@ -62,6 +67,13 @@ def two_sum(a: float, b: float) -> Pair:
 
 
 @inner
+def two_product(a: float, b: float) -> Pair:
+    """a·b, exactly, unless it underflows."""
+    product = a * b
+    return product, fma(a, b, -product)
+
+
+@inner
 def _normal(high: float, low: float) -> Pair:
     """`two_sum` in half the work, for |high| ≥ |low|."""
     total = high + low
@@ -82,8 +94,8 @@ def negate(a: Pair) -> Pair:
 @inner
 def rough_product(a: Pair, b: Pair) -> Pair:
     """A product whose low part may be as large as those of a and b together, plus u."""
-    high = a[0] * b[0]
-    return high, fma(a[1], b[0], fma(a[0], b[1], fma(a[0], b[0], -high)))
+    high, low = two_product(a[0], b[0])
+    return high, fma(a[1], b[0], fma(a[0], b[1], low))
 
 
 @inner

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache, partial
+from itertools import combinations_with_replacement
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -38,7 +39,9 @@ class Loader:
         self.kernels = kernels
         return kernels
 
-    def consider(self, model: Model, rows: int, groups: int = 1) -> ModuleType | None:
+    def get(self, model: Model, rows: int, groups: int = 1) -> ModuleType | None:
+        if self.kernels:
+            return self.kernels
         size = (model.width + 1) * (1 + model.degree) / 2 * (1 + model.weighted)
         self.fits += 1
         self.seconds += groups * (1e-4 + size * 1e-8 * rows + 1e-6 * model.width**3)
@@ -99,7 +102,7 @@ def solve(data: Data) -> Answer | None:
     rows, recipe = data.rows, _recipe_for(data.model, data.columns)
     if not recipe or rows < recipe.fitted:
         return None
-    if not (kernels := loader.kernels or loader.consider(data.model, rows)):
+    if not (kernels := loader.get(data.model, rows)):
         return None
     plain = feeding.is_plain(data)
     few = rows * recipe.size**2 < 2 * THREAD_PRODUCTS
@@ -152,7 +155,7 @@ def solve_groups(model: Model, columns: list[Column], results: Floats) -> None:
     groups, rows = columns[0].values.shape
     if not (recipe := _recipe_for(model, columns)) or not rows:
         return
-    if not (kernels := loader.kernels or loader.consider(model, rows, groups)):
+    if not (kernels := loader.get(model, rows, groups)):
         return
 
     def fit_chunk(thread: int, part: slice) -> None:
@@ -161,6 +164,22 @@ def solve_groups(model: Model, columns: list[Column], results: Floats) -> None:
 
     threads = _threads(kernels, groups * (rows + 500) * recipe.size**2)
     _spread(fit_chunk, groups, max(1, CHUNK_VALUES // (rows + 100)), threads)
+
+
+def moments(data: Data) -> tuple[Any, ...] | None:
+    """The fields of `Moments`, or None if the filter abstains."""
+    recipe = _recipe_for(data.model, data.columns)
+    if not recipe or recipe.size != 3 or recipe.scales[0] != 1:
+        return None
+    if not (kernels := loader.get(data.model, data.rows)):
+        return None
+    plan, totals, results = np.zeros((3, 3)), np.zeros((2, 5, 3)), np.empty(6)
+    for index, block in enumerate(data.blocks(CHUNK_VALUES // 4)):
+        if not index:
+            plan[SHIFT, 1], plan[PILOT, 0] = block[0][0], block[1][0]
+        kernels.add_rows(feeding.convert(block, 1), recipe.shape, plan, totals)
+    certain = kernels.finish_moments(plan, totals, results)
+    return (*results.tolist(), int(totals[0, COUNTS, 0])) if certain else None
 
 
 def _threads(kernels: ModuleType, products: int) -> int:
@@ -223,10 +242,10 @@ def _enclosed_solution(recipe: Recipe, plan: Floats, totals: Floats) -> Solution
     model, size = recipe.model, recipe.size
     units = [*map(rational, recipe.scales[: len(model.x_names)])]
     centres = [unit * rational(shift) for unit, shift in zip(units, plan[SHIFT, 1:], strict=False)]
-    rows = [[*row, 0] for row in model.expansion(centres, units).tolist()]
+    rows: list[list[Any]] = [[*row, fmpq(0)] for row in model.expansion(centres, units).tolist()]
     basis = fmpq_mat([*rows, [*map(rational, plan[PILOT, :-1]), fmpq(1)]])
     shifted = fmpq_mat(size, size)
-    for a, b in zip(*np.triu_indices(size), strict=True):
+    for a, b in combinations_with_replacement(range(size), 2):
         shifted[a, b] = shifted[b, a] = rational(totals[0, a, b]) + rational(totals[1, a, b])
     entries = (basis * shifted * basis.transpose()).entries()
     return Solution(Gram(model, int(totals[0, COUNTS, 0]), tuple(entries)))

@@ -8,19 +8,17 @@ import numpy as np
 from numeric.columns import Floats
 from numeric.solvers.filter import COUNTS, PILOT, SHIFT, SIZES
 from numeric.solvers.filter.double import (
-    Pair,
     U,
-    add,
     bits,
     from_bits,
     inner,
     put,
-    rough_product,
+    two_product,
     two_sum,
 )
 from numeric.solvers.filter.products import add_products, multiply_rows
 
-# x, y, weights, what floats cannot hold of x and y, and the steps between x's rows and columns.
+# x, y, weights, what floats cannot hold of x, and the steps between x's rows and columns.
 # Absent weights and tails are empty. Weights are positive or NaN.
 Table = tuple[Floats, Floats, Floats, Floats, int, int]
 Shape = tuple[int, int, int]  # the columns of x, the degree, and the first fitted term
@@ -41,7 +39,7 @@ def relative_error(degree: int, size: int, rows: float, additions: float) -> flo
 @inner
 def pilot_error(degree: int, size: int) -> float:
     """The error of y less its pilot fit, relative to the sizes of all that was subtracted."""
-    return ((4 * degree + 10) ** 2 + 32 * size) * U * U
+    return (100 * size**3 * U + ((4 * degree + 10) ** 2 if degree > 1 else 0)) * U * U
 
 
 @inner
@@ -108,13 +106,27 @@ def _raise(work: Floats, row: int, floor: float) -> None:
 
 
 @inner
-def subtract(pairs: Floats, target: int, row: int, factor: Pair, start: int, stop: int) -> None:
-    """Take `factor` times one row from another, between two columns."""
-    a_high, a_low = pairs[0, row, start:stop], pairs[1, row, start:stop]
-    high, low = pairs[0, target, start:stop], pairs[1, target, start:stop]
-    for i in range(len(high)):
-        product = rough_product((-factor[0], -factor[1]), (a_high[i], a_low[i]))
-        high[i], low[i] = add((high[i], low[i]), product)
+def _subtract_pilot(work: Floats, last: int, count: int, pilot: Floats) -> None:
+    """Take the pilot's slopes from y, in three floats, since nearly all of y may cancel."""
+    high, middle, low = work[0, last], work[1, last], work[0, -1]
+    low.fill(0.0)
+    for term in range(1, last):
+        b, t_high, t_low = -pilot[term], work[0, term], work[1, term]
+        has_low = t_low[-1] != 0
+        for i in range(count):
+            product, product_error = two_product(b, t_high[i])
+            high[i], sum_error = two_sum(high[i], product)
+            small, first = two_sum(middle[i], sum_error)
+            middle[i], second = two_sum(small, product_error)
+            low[i] += first + second
+        for i in range(count if has_low else 0):
+            product, product_error = two_product(b, t_low[i])
+            middle[i], sum_error = two_sum(middle[i], product)
+            low[i] += sum_error + product_error
+    for i in range(count):
+        total, error = two_sum(high[i], middle[i])
+        high[i], middle[i] = two_sum(total, error + low[i])
+    _measure(work, last, count)
 
 
 @inner
@@ -132,14 +144,11 @@ def _fill(
     for power in range(2, degree + 1):
         multiply_rows(work, power - 1, 1, power, count)
     _load(y[start:], (every, 0), count, work, last, 1)
-    _shift(work, last, count, plan[PILOT, 0], tails[columns * len(y) + start :], every)
-    piloted = False
-    for term in range(1, last):
-        if plan[PILOT, term]:
-            subtract(work, last, term, (plan[PILOT, term], 0.0), 0, count)
-            piloted = True
-    if piloted:
-        _measure(work, last, count)
+    _shift(work, last, count, plan[PILOT, 0], tails[:0], every)
+    for slope in plan[PILOT, 1:last]:
+        if slope:
+            _subtract_pilot(work, last, count, plan[PILOT])
+            break
     _raise(work, last, 2.0**-200)
 
 

@@ -34,12 +34,17 @@ def view(data: Data, rows: slice) -> tuple[Any, ...]:
 
 def convert(block: list[Array], count: int) -> tuple[Any, ...]:
     """The table of a block with `count` x columns, with the tails of any wide integers."""
-    floats, tails = np.array(block, FLOAT), NONE
+    floats = np.array(block, FLOAT)
+    tails: Floats = NONE
     for j, values in enumerate(block):
-        if is_wide(values):
-            tails = tails if len(tails) else np.zeros(floats.shape)
+        if not is_wide(values):
+            continue
+        if j < count:
+            tails = tails if len(tails) else np.zeros((count, len(values)))
             tails[j] = tail = values & 2047
-            floats[j] = values - tail if j <= count else np.nan  # weights have no tails
+            floats[j] = values - tail
+        else:
+            floats[j] = np.nan  # only x has tails
     weights = floats[-1] if len(block) > count + 1 else NONE
     return floats.ravel(), floats[count], weights, tails.ravel(), 1, floats.shape[1]
 
@@ -51,7 +56,7 @@ def groups(columns: list[Column]) -> tuple[Any, ...]:
 
 
 def _floats_or_nan(column: Column) -> Floats:
-    floats = np.require(column.values, FLOAT, "CA")
+    floats = np.require(column.values, FLOAT, ["C", "A"])
     if is_wide(column.values):
         floats[np.abs(floats) >= 2**53] = np.nan
     if column.flaws is not None and column.values.dtype.kind != "f":

@@ -10,8 +10,17 @@ from numba import config, njit, types
 
 from numeric.columns import Floats
 from numeric.solvers.filter import ALL, COUNTS, NEXT_PILOT, PERFECT, PILOT, RANK, SHIFT
-from numeric.solvers.filter.certify import certify
-from numeric.solvers.filter.double import REAL, Function, fma, get, increase, inner, two_sum
+from numeric.solvers.filter.certify import certify, certify_moments
+from numeric.solvers.filter.double import (
+    REAL,
+    Function,
+    allocating,
+    get,
+    increase,
+    inner,
+    two_product,
+    two_sum,
+)
 from numeric.solvers.filter.enclose import (
     BLOCK,
     Shape,
@@ -42,7 +51,7 @@ def _entry(*arguments: Any) -> Callable[[Function], Function]:
     return decorate
 
 
-@njit
+@allocating
 def _workspace(size: int, rows: int) -> Floats:
     # The 8 spare places hold each row's notes, and keep the rows off one cache set.
     work = np.zeros((2, size + 2, min(rows + -rows % 4, BLOCK) + 8))
@@ -68,8 +77,8 @@ def _plan(table: Table, shape: Shape, plan: Floats) -> None:
 @inner
 def _exact_product(a: float, b: float) -> float:
     """NaN unless a float holds a·b."""
-    product = a * b
-    exact = a == 0 or b == 0 or (abs(product) > 2.0**-900 and fma(a, b, -product) == 0)
+    product, error = two_product(a, b)
+    exact = a == 0 or b == 0 or (abs(product) > 2.0**-900 and error == 0)
     return product if exact else np.nan
 
 
@@ -155,3 +164,8 @@ def finish(shape: Shape, traits: Floats, plan: Floats, shares: Floats, results: 
                 increase(totals, i, j, get(share, i, j))
         totals[0, COUNTS, 1] += 1
     return certify(shape, traits, plan, totals, np.empty((2, size + 2, 3 * size)), results)
+
+
+@_entry(_2D, _3D, _1D)
+def finish_moments(plan: Floats, totals: Floats, results: Floats) -> bool:
+    return certify_moments(plan, totals, results)
