@@ -48,6 +48,10 @@ class Block:
     def line(self, row: int) -> int:
         return self.first_line + self.data.count(b"\n", 0, self.starts[self.firsts[row]])
 
+    def text(self, row: int) -> str:
+        first, width = self.firsts[row], self.widths[row]
+        return self.data[self.starts[first] : self.ends[first + width - 1]].decode(errors="replace")
+
     def row(self, row: int) -> list[str]:
         cells = slice(self.firsts[row], self.firsts[row] + self.widths[row])
         spans = zip(self.starts[cells].tolist(), self.ends[cells].tolist(), strict=True)
@@ -138,9 +142,9 @@ def split(data: bytes, separator: str, first_line: int = 1) -> tuple[Block, byte
     breaks |= text == ord(separator)
     if separator == WHITESPACE:
         breaks |= text == _TAB
-    ends = np.flatnonzero(breaks)
     if b'"' in data:
-        ends = ends[~_quoted(text, breaks, ends, first_line)]
+        breaks &= ~_quoted(text, breaks, first_line)
+    ends = np.flatnonzero(breaks)
     starts = np.concatenate([[0], ends + 1])
     is_last = text[ends] == _NEWLINE
     lasts = np.flatnonzero(is_last)
@@ -154,8 +158,8 @@ def split(data: bytes, separator: str, first_line: int = 1) -> tuple[Block, byte
     return Block(padded, separator, first_line, next_line, starts, ends, firsts, widths), rest
 
 
-def _quoted(text: Bytes, breaks: Mask, places: Indices, first_line: int) -> Mask:
-    """Which of `places` lie inside quotes, by the rules of the csv module.
+def _quoted(text: Bytes, breaks: Mask, first_line: int) -> Mask:
+    """Which bytes lie inside quotes, by the rules of the csv module.
 
     An even run of quotes changes nothing. An odd run at the start of a cell opens or closes.
     Any other odd run closes, or is an inch mark: either way, what follows it is outside.
@@ -177,7 +181,7 @@ def _quoted(text: Bytes, breaks: Mask, places: Indices, first_line: int) -> Mask
     for run in np.flatnonzero(inside[:-1] & ~breaks[after] & (text[after] > _SPACE)):
         if _NEWLINE in text[runs[run - 1] : runs[run]]:
             raise _unclosed_quote(first_line + text[: runs[run - 1]].tobytes().count(b"\n"))
-    return np.repeat(inside, np.diff(np.searchsorted(places, runs), prepend=0, append=len(places)))
+    return np.repeat(inside, np.diff(runs, prepend=0, append=len(text)))
 
 
 def _unclosed_quote(line: int) -> FitError:

@@ -61,11 +61,11 @@ def fit_table(
     with ThreadPoolExecutor(_THREADS) as pool:
         batches = _ahead(pool, lambda block: Batch.read(block, selection), table)
         screened = ((batch, *screen.rows(batch)) for batch in batches)
-        groups = grouping.fit(_ahead(pool, lambda rows: grouping.shares(*rows), screened))
+        groups = grouping.fit(_ahead(pool, lambda rows: grouping.share(*rows), screened))
     if not any(isinstance(group.fit, Fit) for group in groups):
         losses = {"failed --where": screen.filtered, "had an empty or NA cell": screen.dropped}
         hints = [f"{counted(count, 'row')} {why}" for why, count in losses.items() if count]
-        cause = groups[0].fit if groups else "too few rows: there is no data to fit"
+        cause = groups[0].fit if groups else "too few rows: none is left to fit"
         whose = "no group can be fitted: " * (request.by is not None)
         raise FitError("; ".join([f"{whose}{cause}", *hints]))
     notes += screen.notes() + selection.notes

@@ -2,25 +2,24 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from numeric.columns import Floats
+from numeric.columns import Array, Floats
 from numeric.errors import FitError
 from numeric.fitting import fit
-from numeric.merging import Sums
 from numeric.model import Model
 from numeric.result import Fit
 from numeric.tables.cells import Indices, Mask
 from numeric.tables.request import Request, Selection
 from numeric.tables.rows import Batch
 from numeric.tables.spelling import DATE, is_absent
-from numeric.tables.summing import sum_rows
+from numeric.tables.summing import Frame, products
 
 MAX_GROUPS = 10_000
-_SHEET_ROUNDING = 5e-15  # Spreadsheets keep 15 digits of what they compute.
 
 
 class Group(NamedTuple):
@@ -33,15 +32,27 @@ class Group(NamedTuple):
 
 
 class Share(NamedTuple):
-    """What one block adds to a group."""
+    """What one block adds to the groups, each of which is known by its place in `labels`."""
 
-    label: str
-    sums: Sums
-    dropped: int
-    points: list[Floats]
+    labels: list[str]
+    products: list[tuple[int, Frame, int, Indices]]
+    dropped: Indices
+    points: list[tuple[int, Floats]]
+
+
+@dataclass
+class _Tally:
+    """What the blocks so far have added to one group."""
+
+    counts: Counter[Frame] = field(default_factory=Counter)
+    matrices: dict[Frame, Array] = field(default_factory=dict)
+    dropped: int = 0
+    points: list[Floats] = field(default_factory=list)
 
 
 class Grouping:
+    """Turns the screened blocks of one table into its groups."""
+
     def __init__(self, request: Request, selection: Selection, keep_points: bool) -> None:
         self._request, self._selection = request, selection
         self._is_exact = request.method == "exact"
@@ -61,60 +72,48 @@ class Grouping:
             time_unit="D",
         )
 
-    def shares(self, batch: Batch, used: Mask, dropped: Mask) -> list[Share]:
+    def share(self, batch: Batch, used: Mask, dropped: Mask) -> Share:
         """Sum a block. This keeps no state, so blocks can be summed side by side."""
-        columns, model = [batch.values[k] for k in self._columns], self._model
-        if (count := len(model.x_names)) > 1:  # One decimal column may be computed from another.
-            roundings = (_SHEET_ROUNDING * (x.scale < 1) for x in columns[:count])
-            model = model._replace(roundings=tuple(roundings))
-        shares = []
-        for label, members in self._members(batch, np.flatnonzero(used | dropped)):
-            rows = members[used[members]]
-            kept = columns if self._keep_points else []
-            points = [c.rough[rows] if self._is_exact else c.nearest(rows) for c in kept]
-            shares.append(
-                Share(label, sum_rows(model, columns, rows), len(members) - len(rows), points)
-            )
-        return shares
-
-    def fit(self, blocks: Iterable[list[Share]]) -> list[Group]:
-        sums: dict[str, Sums] = {}
-        dropped: Counter[str] = Counter()
-        points = defaultdict(list)
-        for shares in blocks:
-            for label, part, lost, floats in shares:
-                sums[label] = sums[label] + part if label in sums else part
-                dropped[label] += lost
-                if floats:
-                    points[label].append(np.array(floats))
-            self._check_count(len(sums))
-        return [
-            self._group(label, sums[label], dropped[label], np.hstack(points.pop(label, [[]])))
-            for label in sorted(sums, key=_natural_order)
-        ]
-
-    def _members(self, batch: Batch, rows: Indices) -> Iterator[tuple[str, Indices]]:
-        if self._selection.by is None:
-            yield "", rows
-        elif len(rows):
+        columns, rows = [batch.values[k] for k in self._columns], np.flatnonzero(used)
+        labels, codes = [""], np.zeros(len(used), np.int64)
+        if self._selection.by is not None:
             labels, codes = batch.labels[self._selection.by]
             rows = rows[np.argsort(codes[rows], kind="stable")]
-            starts = np.flatnonzero(np.diff(codes[rows])) + 1
-            self._check_count(len(starts))
-            for members in np.split(rows, starts):
-                if not is_absent(label := labels[codes[members[0]]]):
-                    yield label, members
-
-    def _check_count(self, groups: int) -> None:
-        if groups > MAX_GROUPS:
-            raise FitError(
-                f"--by {self._request.by} makes more groups than the limit of {MAX_GROUPS:,}"
+        owners, points = codes.take(rows), []
+        if self._keep_points:
+            floats = np.array(
+                [c.rough[rows] if self._is_exact else c.nearest(rows) for c in columns]
             )
+            present, starts = np.unique(owners, return_index=True)
+            points = list(zip(present.tolist(), np.split(floats, starts[1:], axis=1), strict=False))
+        return Share(
+            labels, [*products(self._model, columns, rows, owners)], codes[dropped], points
+        )
 
-    def _group(self, label: str, sums: Sums, dropped: int, points: Floats) -> Group:
+    def fit(self, shares: Iterable[Share]) -> list[Group]:
+        tallies: dict[str, _Tally] = defaultdict(_Tally)
+        for labels, matrices, dropped, points in shares:
+            for owner, frame, count, matrix in matrices:
+                tally = tallies[labels[owner]]
+                tally.counts[frame] += count
+                tally.matrices[frame] = tally.matrices.get(frame, 0) + matrix.astype(object)
+            for owner, count in Counter(dropped.tolist()).items():
+                if self._selection.by is None or not is_absent(labels[owner]):
+                    tallies[labels[owner]].dropped += count
+            for owner, floats in points:
+                tallies[labels[owner]].points.append(floats)
+            if len(tallies) > MAX_GROUPS:
+                raise FitError(f"--by makes more groups than the limit of {MAX_GROUPS:,}")
+        return [self._group(label, tallies[label]) for label in sorted(tallies, key=_natural_order)]
+
+    def _group(self, label: str, tally: _Tally) -> Group:
         model, count = self._model, len(self._model.x_names)
+        parts = [frame.sums(model, n, tally.matrices[frame]) for frame, n in tally.counts.items()]
+        points = np.hstack(tally.points or [np.empty((0, 0))])
         try:
-            result: Fit | FitError = sums.fit()
+            if not parts:
+                raise FitError("too few rows: none is complete")
+            result: Fit | FitError = sum(parts[1:], parts[0]).fit()
             if not self._is_exact:
                 result = fit(
                     dict(zip(model.x_names, points, strict=False)),
@@ -126,7 +125,7 @@ class Grouping:
                 )
         except FitError as error:
             result = error
-        return Group(label, result, dropped, points[: count + 1])
+        return Group(label, result, tally.dropped, points[: count + 1])
 
 
 def _natural_order(label: str) -> tuple[float, str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from numeric.errors import FitError
-from numeric.tables.cells import WHITESPACE, split
+from numeric.tables.cells import WHITESPACE, Block, split
 from numeric.tables.sources import Source
 from numeric.tables.spelling import Status, Style, fold, is_value, reading
 
@@ -86,21 +86,21 @@ def _try(
     patterns = Counter(frozenset(found) for found in values for _ in found)
     pattern = max(patterns, key=lambda p: (patterns[p], len(p)), default=frozenset())
     first = next(k for k, found in enumerate(values) if found >= pattern)
-    has_row_names = separator.isspace() and head.startswith(b'"') and b'\n"' in head
-    headers = [_names(row, rows[first], separator, has_row_names) for row in rows]
-    holders = [
-        k
-        for k, names in enumerate(headers)
-        if wanted and (k <= first or not values[k]) and {*map(fold, wanted)} <= {*map(fold, names)}
+    width = len(rows[first])
+    headers = [
+        _names(block, k, row, width) if k <= first or not values[k] else []
+        for k, row in enumerate(rows)
     ]
-    header = min(holders, key=lambda k: len(headers[k]) != len(rows[first]), default=None)
+    folded = {*map(fold, wanted)}
+    holders = [k for k, names in enumerate(headers) if folded and folded <= {*map(fold, names)}]
+    header = min(holders, key=lambda k: len(headers[k]) != width, default=None)
     if starts_with_header:
         header = 0
     elif header is None:
         header = _likely_header(headers[: first if pattern else 1], pattern)
     if header is None:
         start = next((k for k, found in enumerate(values) if found & pattern), 0)
-        names = [""] * len(rows[first])
+        names = [""] * width
     else:
         start, names = header + 1, headers[header]
     body = [k for k in range(start, len(rows)) if values[k]]
@@ -116,20 +116,23 @@ def _try(
     ]
     rank = (
         bool(holders),
-        len(names) > 1 and bool(body) and all(len(rows[k]) == len(names) for k in body),
+        len(value_columns) > 1 and all(len(rows[k]) == len(names) for k in body),
         len(names) > 1 and separator != WHITESPACE,
         sum(len(rows[k][column]) for k in body for column in values[k] if len(rows[k]) > 1),
     )
     return rank, Layout(separator, names, header is not None, start, titles, value_columns)
 
 
-def _names(row: list[str], data: list[str], separator: str, has_row_names: bool) -> list[str]:
-    """A row as a header, without a comment mark ("# x y") or a caption ("Data: x y")."""
-    if not row or (has_row_names and len(row) == len(data) - 1):  # as R's write.table does
-        return ["", *row]
-    if separator == WHITESPACE and len(row) == len(data) + 1 and re.fullmatch(r"\W+|.*:", row[0]):
-        return row[1:]
-    return [re.sub(r"^#\s*(?=\S)", "", row[0]), *row[1:]]
+def _names(block: Block, index: int, row: list[str], width: int) -> list[str]:
+    """A row as the header of `width` columns, without the mark of a comment, as in "# x,y"."""
+    if block.separator.isspace() and len(row) == width - 1 and block.text(index).startswith('"'):
+        return ["", *row]  # R's write.table gives the column of row names no name.
+    if block.separator == WHITESPACE and len(row) > width:
+        text = re.sub(r"^([#%]+|\S+:)\s+", "", block.text(index))
+        for gap in (r"\s+(?![(\[])", r"\s\s+|\t"):  # as in "x (m) y (s)", or "arm span  height"
+            if len(names := re.split(gap, text)) == width:
+                return names
+    return [re.sub(r"^#\s*(?=\S)", "", name) for name in row[:1]] + row[1:]
 
 
 def _likely_header(above: list[list[str]], pattern: frozenset[int]) -> int | None:
@@ -143,9 +146,8 @@ def _likely_header(above: list[list[str]], pattern: frozenset[int]) -> int | Non
     if not texts:
         return None
     last = texts[-1]
-    return (
-        last - 1 if are_units(named[last]) and last - 1 in texts and all(named[last - 1]) else last
-    )
+    has_names_above = last - 1 in texts and all(named[last - 1])
+    return last - 1 if has_names_above and are_units(named[last]) else last
 
 
 def are_units(cells: list[str]) -> bool:

@@ -12,6 +12,8 @@ from numeric.tables.layout import Layout
 from numeric.tables.spelling import DATE, Style, fold
 from numeric.tables.styles import column_style, typed_value
 
+_NO_HEADER = "The table has no header, so its first row is data, and its columns are numbered."
+
 
 @dataclass(frozen=True)
 class Request:
@@ -55,7 +57,7 @@ class Selection:
     def __init__(self, request: Request, layout: Layout, head: Block, decimal: str | None) -> None:
         self.layout = layout
         self.styles: dict[int, Style] = {}
-        self.notes: list[str] = []
+        self.notes = [] if layout.has_header else [_NO_HEADER]
         self._clues = head, layout.value_columns, decimal, request.day_first
         self.weights = None if request.weights is None else layout.column(request.weights)
         self.by = None if request.by is None else layout.column(request.by)

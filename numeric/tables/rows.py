@@ -18,6 +18,7 @@ from numeric.tables.values import MAX_EXPONENT, Values, read_labels, read_values
 _LISTED_LINES = 5
 _COMMENT = r"(?i)#(?!#*$|n/a$|nv$|\S+[!?]$)|(sources?|notes?|quelle):"  # but not #### or #REF!
 _TITLES = "Skipped LINES: above the table."
+_SHORT = "Too few cells in LINES: the last are taken as empty."
 _COMPLAINTS = {
     Status.TEXT: "is not {kind}",
     Status.MALFORMED: "is not {kind}",
@@ -26,7 +27,7 @@ _COMPLAINTS = {
     Status.AMBIGUOUS_NUMBER: "is ambiguous: the mark may set off decimals or thousands; "
     "give --decimal point or --decimal comma",
     Status.AMBIGUOUS_DATE: "is ambiguous: give --dates day-first or --dates month-first",
-    Status.NO_SUCH_DATE: "is not a date or time that exists{order}",
+    Status.NO_SUCH_DATE: "is not a date that exists, if read like the rest of the column",
     Status.OUT_OF_RANGE: f"is beyond the limits of ±1.8e308, and ±{MAX_EXPONENT} for an exponent",
     Status.TOO_LONG: f"is longer than the limit of {MAX_CELL_BYTES} bytes",
 }
@@ -68,7 +69,7 @@ class Screen:
         self._skip_text(block, live, is_empty & (worst <= Status.TEXT), worst)
         if self._totals:
             numbers = np.array([batch.values[k].rough for k in (selection.y, *selection.xs)])
-            totals = self._totals.find(block, numbers, worst == Status.VALUE)
+            totals = self._totals.find(block, numbers)
             self._skip("a summary of other rows", block, live, totals)
         self._check_widths(block, live)
         unwanted, incomplete = self._apply_tests(batch)
@@ -79,12 +80,10 @@ class Screen:
             raise self._refusal(block, row, column, self._complaint(batch, row, column))
         incomplete |= worst == Status.MISSING
         if selection.weights is not None:
-            signs = batch.values[selection.weights].signs(0)
-            for row in np.flatnonzero(live & ~incomplete & (signs < 0))[:1]:
+            signs = np.where(live & ~incomplete, batch.values[selection.weights].signs(0), 1)
+            for row in np.flatnonzero(signs < 0)[:1]:
                 raise self._refusal(block, row, selection.weights, "is a negative weight")
-            self._skip(
-                "weight zero", block, live, np.flatnonzero(live & ~incomplete & (signs == 0))
-            )
+            self._skip("weight zero", block, live, np.flatnonzero(signs == 0))
         self.dropped += int(np.count_nonzero(live & incomplete))
         return live & ~incomplete, live & incomplete
 
@@ -124,9 +123,7 @@ class Screen:
         for row in np.flatnonzero(block.has_text(live, width) | (is_short & is_spaced))[:1]:
             cells, columns = counted(int(block.widths[row]), "cell"), counted(width, "column")
             raise FitError(f"line {block.line(row)} has {cells} where the table has {columns}")
-        self._note(
-            "Too few cells in LINES: the last are taken as empty.", block, np.flatnonzero(is_short)
-        )
+        self._note(_SHORT, block, np.flatnonzero(is_short))
 
     def _apply_tests(self, batch: Batch) -> tuple[Mask, Mask]:
         """The rows that fail a condition, and those that lack a label which is needed."""
@@ -139,10 +136,8 @@ class Screen:
                 unlabelled |= ~known
             else:
                 values = batch.values[column]
-                known, holds = (
-                    values.status == Status.VALUE,
-                    OPERATORS[sign](values.signs(value), 0),
-                )
+                known = values.status == Status.VALUE
+                holds = OPERATORS[sign](values.signs(value), 0)
             unwanted |= known & ~holds
         if self._selection.by is not None:
             labels, codes = batch.labels[self._selection.by]
@@ -151,13 +146,9 @@ class Screen:
 
     def _complaint(self, batch: Batch, row: int, column: int) -> str:
         style = self._selection.styles[column]
-        kinds = {DATE: "a date", "": "a number"}
-        return _COMPLAINTS[Status(batch.values[column].status[row])].format(
-            kind=kinds.get(style.unit or "", f"a number with {style.unit}"),
-            mark=style.decimal,
-            order=f", read {'day' if style.day_first else 'month'} first"
-            * (not re.match(r"\d{4}", batch.block.row(row)[column])),
-        )
+        kind = {DATE: "a date", "": "a number"}.get(style.unit or "", f"a number with {style.unit}")
+        complaint = _COMPLAINTS[Status(batch.values[column].status[row])]
+        return complaint.format(kind=kind, mark=style.decimal)
 
     def _refusal(self, block: Block, row: int, column: int, complaint: str) -> FitError:
         cell = block.row(row)[column]

@@ -3,7 +3,6 @@
 import codecs
 import csv
 import io
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 1 << 21
 CHUNK_CELLS = 1 << 17
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_BEFORE_DIGIT = re.compile(rb"(?s)(?:..)*?(?=\d)")
 
 Progress = Callable[[float | None], None]
 """Is told what part of the file has been read, or None where its size is unknown."""
@@ -55,8 +55,9 @@ def _encoding(head: bytes) -> str:
 
     # Cut before a digit, so between characters. A table has too few words to tell code pages
     # apart by language, so a one-byte probe makes this the first encoding that decodes it.
-    whole = len(head) == CHUNK_BYTES and re.compile(rb"(?s)(?:..)*?(?=\d)").match(head, 1 << 16)
-    sample = head[: whole.end()] if whole else head
+    sample = head
+    if len(head) == CHUNK_BYTES and (cut := _BEFORE_DIGIT.match(head, len(head) // 16 * 14)):
+        sample = head[: cut.end()]
     encodings = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
     found = from_bytes(sample, 1, 1, 1.0, encodings, preemptive_behaviour=False).best()
     if found is None:
@@ -71,13 +72,15 @@ def _text(file: BinaryIO, head: bytes, encoding: str, tell: Progress) -> Iterato
         raise FitError(f"unknown encoding {encoding!r}") from None
     characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
     decoder = io.IncrementalNewlineDecoder(characters, translate=True)
-    size = os.fstat(file.fileno()).st_size
-    done = 0
+    size = done = 0
+    if file.seekable():
+        here, size = file.tell(), file.seek(0, io.SEEK_END)
+        file.seek(here)
     for raw in chain([head], iter(lambda: file.read(CHUNK_BYTES), b"")):
         done += len(raw)
         text = decoder.decode(raw, final=len(raw) < CHUNK_BYTES).removeprefix("\ufeff")
         yield text.encode(errors="surrogateescape")
-        tell(done / size if size >= done > 0 else None)
+        tell(done / size if size else None)
 
 
 def _sheets(file: BinaryIO, wanted: str | None, tell: Progress) -> list[Source]:

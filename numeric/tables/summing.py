@@ -3,37 +3,64 @@
 This is the method of `numeric.limbs` in base 10^6, which spares each cell a change of base.
 """
 
+from collections.abc import Iterator
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 
 from numeric.columns import Array, Floats
 from numeric.merging import Sums
 from numeric.model import Model
-from numeric.sums import Gram, rational
+from numeric.sums import Gram
 from numeric.tables.cells import Indices
 from numeric.tables.values import GROUP, Values
 
 _EXACT_ROWS = 2**53 // GROUP**2
 _HELD_GROUPS = 1 << 20
+_SHEET_ROUNDING = 5e-15  # Spreadsheets keep 15 digits of what they compute.
 
 
-def sum_rows(model: Model, columns: list[Values], rows: Indices) -> Sums:
-    """The sums of these rows of each x, then y, then any weights."""
-    count = sum(len(column.groups) for column in columns)
-    step = min(_EXACT_ROWS, 1 + _HELD_GROUPS // (count * (1 + model.degree**2)))
-    total = np.zeros((), np.int64)
-    for start in range(0, len(rows) or 1, step):
-        groups = [column.groups.take(rows[start : start + step], axis=1) for column in columns]
-        left, right = _terms(model, groups)
-        stacked = np.concatenate(right, dtype=np.float64)
-        weighted = np.concatenate(left, dtype=np.float64) if model.weighted else stacked
-        total = total + (weighted @ stacked.T).astype(np.int64)
-    sums = _joined(_joined(total.astype(object), right).T, left)
-    scales = [rational(column.scale) for column in columns]
-    weight = scales.pop() if model.weighted else rational(1)
-    units = np.array([1, *(scales[j] ** k for j, k in model.powers), scales[-1]], object)
-    return Sums(Gram(model, len(rows), tuple((np.outer(units * weight, units) * sums).flat)))
+class Frame(NamedTuple):
+    """How to read a matrix of products. Matrices of one frame add up as plain integers."""
+
+    scales: tuple[tuple[int, int], ...]  # of each column, as ratios, which hash quickly
+    left: tuple[int, ...]  # how many groups of digits each weighted term has
+    right: tuple[int, ...]  # and each term alone
+
+    def sums(self, model: Model, n: int, matrix: Array) -> Sums:
+        if (count := len(model.x_names)) > 1:  # One decimal column may be computed from another.
+            roundings = (_SHEET_ROUNDING * (bottom > 1) for _, bottom in self.scales[:count])
+            model = model._replace(roundings=tuple(roundings))
+        scales = [fmpq(*ratio) for ratio in self.scales]
+        weight = scales.pop() if model.weighted else fmpq(1)
+        units = np.array([1, *(scales[j] ** k for j, k in model.powers), scales[-1]], object)
+        entries = np.outer(units * weight, units) * _joined(
+            _joined(matrix, self.right).T, self.left
+        )
+        return Sums(Gram(model, n, tuple(entries.flat)))
+
+
+def products(
+    model: Model, columns: list[Values], rows: Indices, owners: Indices
+) -> Iterator[tuple[int, Frame, int, Indices]]:
+    """Sum these rows of each x, y and any weights, apart for each run of equal `owners`.
+
+    Yields an owner, a frame, a count of rows and their matrix, perhaps several times an owner.
+    """
+    scales = tuple(column.scale.as_integer_ratio() for column in columns)
+    held = sum(len(column.groups) for column in columns) * (1 + model.degree**2)
+    step = min(_EXACT_ROWS, 1 + _HELD_GROUPS // held)
+    for start in range(0, len(rows), step):
+        some, whose = rows[start : start + step], owners[start : start + step]
+        left, right = _terms(model, [column.groups.take(some, axis=1) for column in columns])
+        frame = Frame(scales, tuple(map(len, left)), tuple(map(len, right)))
+        plain = np.concatenate(right, dtype=np.float64)
+        weighted = np.concatenate(left, dtype=np.float64) if model.weighted else plain
+        cuts = np.flatnonzero(whose[1:] != whose[:-1]) + 1
+        for a, b in pairwise([0, *cuts.tolist(), len(some)]):
+            yield int(whose[a]), frame, b - a, (weighted[:, a:b] @ plain[:, a:b].T).astype(np.int64)
 
 
 def _terms(model: Model, columns: list[Array]) -> tuple[list[Array], list[Array]]:
@@ -56,7 +83,7 @@ def _times(a: Array, b: Array) -> Floats:
     return result
 
 
-def _joined(sums: Array, terms: list[Array]) -> Array:
+def _joined(matrix: Array, lengths: tuple[int, ...]) -> Array:
     """A matrix with a column for each group of each term, as one with a column for each term."""
-    worth = np.array([GROUP**place for term in terms for place in range(len(term))], object)
-    return np.add.reduceat(sums * worth, [0, *accumulate(map(len, terms[:-1]))], axis=1)
+    worth = np.array([GROUP**place for length in lengths for place in range(length)], object)
+    return np.add.reduceat(matrix * worth, [0, *accumulate(lengths[:-1])], axis=1)

@@ -1,8 +1,8 @@
+import io
 import json
 import os
 import subprocess
 import sys
-import tempfile
 from decimal import Decimal
 from fractions import Fraction
 
@@ -181,10 +181,8 @@ def test_weighted_polynomials_match_a_fit_of_decimals(rows, degree):
     assume(len({x for x, _, _ in rows}) > degree)
     cells = [[f"{'-' * (k % 2)}{x}", f"{-y:.18e}", repr(w)] for k, (x, y, w) in enumerate(rows)]
     x, y, w = np.vectorize(Decimal)(cells).T
-    with tempfile.TemporaryFile() as file:
-        file.write("\n".join(map(",".join, cells)).encode())
-        file.seek(0)
-        [group] = fit_table(file, Request(weights="col3", degree=degree)).groups
+    file = io.BytesIO("\n".join(map(",".join, cells)).encode())
+    [group] = fit_table(file, Request(weights="col3", degree=degree)).groups
     expected = numeric.fit(x, y, degree, weights=w)
     assert (group.fit.coef.tolist(), group.fit.rss) == (expected.coef.tolist(), expected.rss)
 

@@ -70,6 +70,9 @@ SAME = {
     "rounded total": f"{NAMED}\nTOTAL:,173,8814\n",
     "unlabelled total": f"{CLEAN}172.875,8813.75\n",
     "subtotal": NAMED.replace("bolt,43.25", "Bolts total,81.5,3280.25\nbolt,43.25"),
+    "total above a footnote": f"{CLEAN}172.875,8813.75\nPrices are net\n",
+    "mean among replicates": ",size,cost\n"
+    + re.sub(r"(?m)^(?=.)", "1,", BODY).replace("1,44", "Mean,5,5\n1,44"),
     "mean": f"{NAMED}Mean,28.8,1469\n",
     "statistics": f"{NAMED}Min,-43,164\nMax,47.125,2011\n",
 }
@@ -102,6 +105,12 @@ def test_what_was_judged_is_reported(fit, name, note):
 def test_no_header(fit, line, text):
     assert fit(text)["coef"] == line(XS, YS)
     assert fit(text, "--x", "col2", "--y", "col1")["coef"] == line(YS, XS)
+
+
+@pytest.mark.parametrize("names", ["size (m) cost [$]", "# size (m)   cost [$]"])
+def test_names_with_spaces_in_spaced_text(fit, line, names):
+    result = fit(f"{names}\n{BODY.replace(',', ' ')}", "--x", "size (m)")
+    assert result["coef"] == line(XS, YS)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
