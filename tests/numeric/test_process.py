@@ -1,0 +1,71 @@
+"""What a fit costs a process, and where it can run."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import numeric
+from numeric.solvers.filter import driver
+
+
+def run(script):
+    command = [sys.executable, "-c", f"import sys, numeric, numpy as np\n{script}"]
+    done = subprocess.run(command, text=True, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@pytest.mark.parametrize("n", [10, 10**6])
+def test_one_fit_and_its_summary_import_nothing_heavy(n):
+    script = f"""
+x = np.arange({n}.0)
+fit = numeric.fit(x, np.sin(x))
+fit.summary(), fit.interval(3)
+heavy = "numba scipy dask pandas polars matplotlib sympy derive".split()
+print([name for name in heavy if name in sys.modules])
+"""
+    assert run(script) == "[]"
+
+
+def test_a_loop_of_small_fits_loads_the_filter(monkeypatch):
+    monkeypatch.setattr(driver, "loader", driver.Loader())
+    fits = [numeric.fit([0, 1, 3], [1, 2, 5]) for _ in range(30)]
+    assert fits[0]._certified is None
+    assert fits[-1]._certified is not None
+
+
+def test_several_threads_fit_at_once():
+    driver.loader.load()
+    data = np.random.default_rng(10).normal(size=(8, 2, 500_000))
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda pair: numeric.fit(*pair).summary(), data))
+    assert together == [numeric.fit(*pair).summary() for pair in data]
+
+
+def test_a_forked_worker_fits_after_its_parent_used_threads():
+    script = """
+import multiprocessing
+numeric.solvers.filter.driver.loader.load()
+x, y = np.random.default_rng(0).normal(size=(2, 10**6))
+def slope(_):
+    return numeric.fit(x, y).coef[1]
+first = slope(0)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map_async(slope, range(2)).get(60) == [first] * 2)
+"""
+    assert run(script) == "True"
+
+
+def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
+    from numba import types
+    from numba.core.caching import CacheImpl
+
+    def double(value):
+        return 2 * value
+
+    entry = driver.loader.load()._entry(types.int64)
+    monkeypatch.setattr(CacheImpl, "_locator_classes", [])
+    assert entry(double)(21) == 42
