@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import sympy as sp
+from sympy.core.basic import _args_sortkey
 from sympy.printing.conventions import split_super_sub
 from sympy.printing.latex import translate
 from sympy.printing.pretty.pretty_symbology import greek_unicode, sub, sup
@@ -64,6 +65,8 @@ class _Printer:
         if isinstance(e, sp.Pow | sp.MatPow):
             if e.exp is sp.S.Half:
                 return self._form("root", self(e.base)), POWER
+            if isinstance(e.base, sp.Function) and not isinstance(e.base, sp.Abs):
+                return self.script(self._form("group", self(e.base)), self(e.exp), True), POWER
             return self.script(self(e.base, ATOM), self(e.exp), raised=True), POWER
         if isinstance(e, sp.Trace) and e.arg.shape == (1, 1):
             factors = e.arg.args if isinstance(e.arg, sp.MatMul) else ()
@@ -152,12 +155,14 @@ class _Printer:
 
     def factors(self, factors: list[Term]) -> str:
         """An operator reaches to the end of its product, so only the last one goes bare."""
-        printed = ""
+        printed = before = ""
         for k, factor in enumerate(factors or [sp.S.One]):
             part = self(factor, OPERATOR if k == len(factors) - 1 else POWER)
-            printed += (self.forms["dot"] if part[0].isdigit() else self.forms["times"]) * bool(
-                k
-            ) + part
+            is_call = "mathrm" in before and part.startswith(r"\left(")  # Or so it would look.
+            printed += (
+                self.forms["dot" if part[0].isdigit() or is_call else "times"] * bool(k) + part
+            )
+            before = part
         return printed
 
     def _operator(self, e: Term, kind: str) -> str:
@@ -187,7 +192,7 @@ def _factors(e: Term) -> list[Term]:
     if not isinstance(e, sp.Mul):
         return [e]
 
-    def place(factor: Term) -> tuple[int, str]:
+    def place(factor: Term) -> tuple[float, str]:
         base = factor.base if factor.is_Pow else factor
         if not factor.is_commutative or isinstance(base, sp.Sum | sp.Derivative | sp.Trace):
             return 6, ""
@@ -195,7 +200,8 @@ def _factors(e: Term) -> list[Term]:
             return 3, base.base.name
         if base.is_number or base.is_Symbol:
             return 0 if base.is_number else 1, ""
-        return 5 if base.is_Add or base.is_Mul else 4 if base.has(sp.Indexed) else 2, ""
+        is_bracket = base.is_Add or base.is_Mul
+        return (4 if base.has(sp.Indexed) else 2) + is_bracket / 2, ""
 
     return sorted((inner for factor in e.args for inner in _factors(factor)), key=place)
 
@@ -203,9 +209,9 @@ def _factors(e: Term) -> list[Term]:
 def _terms(e: Term) -> list[Term]:
     """Sympy's own order means nothing to a reader; any other was chosen, and is kept."""
     terms = list(e.args)
-    if terms == sorted(
-        terms, key=lambda part: (not part.is_Number, sp.core.basic._args_sortkey(part))
-    ):
+    in_sympy_order = sorted(terms, key=lambda part: (not part.is_Number, _args_sortkey(part)))
+    # An order that starts with a name was chosen too, or is as good as any.
+    if terms == in_sympy_order and (len(terms) == 2 or type(terms[0]).__name__ != "Named"):
         terms.sort(key=lambda part: (_is_negative(part), bool(part.is_Number), _TEXT(part)))
     return terms
 

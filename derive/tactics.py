@@ -111,7 +111,7 @@ def isolate(unknown: Term, relation: Term) -> tuple[Term, Term]:
     gap = _expanded((relation.lhs - relation.rhs).xreplace({unknown: dummy}))
     rest, with_unknown = gap.as_independent(dummy, as_Add=True)
     coefficient = with_unknown.xreplace({dummy: 1})
-    sign = -1 if coefficient.could_extract_minus_sign() else 1
+    sign = -1 if all(t.could_extract_minus_sign() for t in sp.Add.make_args(coefficient)) else 1
     return sign * coefficient, -sign * rest
 
 
@@ -130,7 +130,8 @@ def solve(unknown: Term) -> Tactic:
 
     def solved(relation: Term) -> Term:
         coefficient, rest = isolate(unknown, relation)
-        return equation(unknown, rest / coefficient)
+        common = coefficient.as_content_primitive()[0]
+        return equation(unknown, _expanded(rest / common) / _expanded(coefficient / common))
 
     return solved
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from math import prod
 
 import sympy as sp
+from flint import fmpq
 
 from derive.errors import Undecided
 from derive.kernel.field import Field, Poly, Ratio, coefficients
@@ -36,6 +37,10 @@ class Facts:
         self._nonzero_factors: set[str] = set()
         self._signs: dict[frozenset[str], int] = {}  # Of products of factors; 0 if both signs.
         self._settled = True
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self._rules)
 
     def reduce(self, value: Ratio) -> Ratio:
         """The same value, rewritten by the known equations."""
@@ -95,7 +100,7 @@ class Facts:
             raise Undecided(f"{CONTRADICTION}, or it divides by something that is always zero")
         self._nonzero.append(value)
         self._settled = False
-        for key in (str(p) for form in (value, self.reduce(value)) for p, _ in form.factored[1]):
+        for key in (str(p) for _, factors in self._forms(value) for p, _ in factors):
             if key not in self._nonzero_factors:
                 self._nonzero_factors.add(key)
                 if key in self.radicands:
@@ -124,8 +129,14 @@ class Facts:
         is_root = key in self.radicands
         return key in self._nonzero_factors or (is_root and self._is_nonzero(self.radicands[key]))
 
+    def _forms(self, value: Ratio) -> list[tuple[fmpq, list[tuple[Poly, int]]]]:
+        """Its factors before and after rewriting, which can both make a square and hide one."""
+        return [form.factored for form in dict.fromkeys([value, self.reduce(value)])]
+
     def _is_nonnegative(self, value: Ratio) -> bool:
-        constant, factors = self.reduce(value).factored
+        return any(self._has_plus_sign(*form) for form in self._forms(value))
+
+    def _has_plus_sign(self, constant: fmpq, factors: list[tuple[Poly, int]]) -> bool:
         sign, odd = (-1 if constant < 0 else 1), {str(p) for p, k in factors if k % 2}
         for group in sorted(self._signs, key=len):
             if group <= odd:
@@ -137,8 +148,8 @@ class Facts:
         was_settled = self._settled
         while not self._settled:
             self._settled = True
-            for value in self._nonnegative:
-                self._learn_sign(value)
+            for form in (form for value in self._nonnegative for form in self._forms(value)):
+                self._learn_sign(*form)
             totals, self._totals = self._totals, []
             for parts, whole in totals:
                 if not all(map(self._is_nonnegative, parts)):
@@ -149,9 +160,8 @@ class Facts:
                     self.assume_nonzero(whole)
         return not was_settled
 
-    def _learn_sign(self, value: Ratio) -> None:
-        """From value ≥ 0, divide out the factors that are strictly positive or negative."""
-        constant, factors = self.reduce(value).factored
+    def _learn_sign(self, constant: fmpq, factors: list[tuple[Poly, int]]) -> None:
+        """From a product ≥ 0, divide out the factors that are strictly positive or negative."""
         sign, odd = (-1 if constant < 0 else 1), set()
         for p, k in factors:
             key = str(p)

@@ -141,6 +141,7 @@ class Field:
     def __init__(self, capacity: int) -> None:
         self._ring = fmpq_mpoly_ctx.get(("v", capacity), "lex")
         self._values: dict[Term, Ratio] = {}
+        self._terms: dict[Ratio, Term] = {}
         self.atoms: list[Term] = []
         self.zero, self.one = self.number(0), self.number(1)
 
@@ -160,6 +161,11 @@ class Field:
 
     def term(self, value: Ratio) -> Term:
         """A term with this value; the same term for the same ratio."""
+        if value not in self._terms:
+            self._terms[value] = self._term(value)
+        return self._terms[value]
+
+    def _term(self, value: Ratio) -> Term:
         atoms = [(at, self.atoms[at]) for at in value.degrees]
 
         def written(p: Poly) -> Term:
@@ -173,4 +179,4 @@ class Field:
                 )
             )
 
-        return written(value.num) / written(value.den)
+        return written(value.num) if value.den.is_one() else written(value.num) / written(value.den)

@@ -31,9 +31,9 @@ def picked_term(summand: Ratio, index: Term, facts: Facts) -> tuple[Ratio, Term,
     return None
 
 
-def summed(summand: Ratio, limit: Term, facts: Facts, normal: Callable[[Term], Ratio]) -> Ratio:
+def summed(body: Ratio, limit: Term, facts: Facts, normal: Callable[[Term], Ratio]) -> Ratio:
     """The normal form of a sum over a range that is not empty."""
-    field, summand, (index, low, high) = facts.field, facts.reduce(summand), limit
+    field, summand, (index, low, high) = facts.field, facts.reduce(body), limit
 
     def varying(p: Poly) -> list[int]:
         return [at for at in Ratio.of(p).degrees if index in free(field.atoms[at])]
@@ -57,7 +57,7 @@ def summed(summand: Ratio, limit: Term, facts: Facts, normal: Callable[[Term], R
         facts.denominators[index] = common
         facts.assume_zero(total(common, common) - normal(high - low + 1))
     result = total(summand.num * extra, own * extra) / Ratio.of(fixed)
-    facts.note_total([summand], result)
+    facts.note_total([body], result)
     return result
 
 

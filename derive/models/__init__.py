@@ -39,7 +39,7 @@ class Model(Problem):
 
     def notes(self, markup: str = "markdown") -> str:
         """The derivation as "markdown" or "latex", to paste into notes."""
-        return write(self, self.theorems, markup)
+        return write(self, markup)
 
     def __repr__(self) -> str:
         return f"<model {self.description}>"

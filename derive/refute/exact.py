@@ -2,24 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from functools import reduce
-from operator import add
+from itertools import chain
+from operator import add, matmul, neg
 
 import sympy as sp
 from flint import arb, ctx, fmpq
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from derive.kernel.terms import ForAll, Gradient, MatrixSum, Named, Term, free
+from derive.kernel.terms import ForAll, Gradient, MatrixSum, Named, Term, free, is_matrix
+from derive.refute.grid import Grid, Undefined
 
 MAX_OPERATIONS = 60_000
 MAX_EXPONENT = 200
 MAX_BITS = 20_000
 MAX_SIDE = 32
 FUNCTIONS = (sp.atan, sp.cos, sp.cosh, sp.exp, sp.log, sp.sin, sp.sinh, sp.tan, sp.tanh)
-
-
-class Undefined(Exception):
-    """The term has no value on these data, or its sign cannot be certified."""
 
 
 class Unsupported(Exception):
@@ -57,14 +55,10 @@ def sign(value: Term) -> int:
     raise Undefined
 
 
-def is_grid(value: Term) -> bool:
-    return isinstance(value, sp.MatrixBase)
-
-
 def _scalar(value: Term) -> Term:
-    if is_grid(value) and value.shape != (1, 1):
+    if isinstance(value, Grid) and value.shape != (1, 1):
         raise Undefined
-    return value[0] if is_grid(value) else value
+    return value.rows[0][0] if isinstance(value, Grid) else value
 
 
 def _grid(rows: Term, cols: Term, entry: Callable[[Term, Term], Term]) -> Term:
@@ -72,7 +66,7 @@ def _grid(rows: Term, cols: Term, entry: Callable[[Term, Term], Term]) -> Term:
         raise Undefined
     if max(rows, cols) > MAX_SIDE:
         raise Unsupported
-    return sp.Matrix(rows, cols, entry)
+    return Grid.of((entry(sp.S(r), sp.S(c)) for c in range(cols)) for r in range(rows))
 
 
 def _power(base: Term, exponent: Term) -> Term:
@@ -107,11 +101,7 @@ class Evaluator:
             self._operations += 1
             if self._operations > MAX_OPERATIONS:
                 raise Unsupported
-            try:
-                value = self._value(e, dict(key[1]))
-            except (sp.ShapeError, sp.matrices.exceptions.NonInvertibleMatrixError):
-                raise Undefined from None
-            self._known[key] = value.as_immutable() if is_grid(value) else value
+            self._known[key] = self._value(e, dict(key[1]))
         return self._known[key]
 
     def _cell(self, variable: Term, indices: tuple[Term, ...], bound: Mapping[Term, Term]) -> Term:
@@ -164,14 +154,16 @@ class Evaluator:
                 (inner,) = scalars(e.args)
                 return inner * sign(inner) if inner.is_number else sp.sqrt(inner**2)
             case sp.Trace() | sp.Determinant():
-                return value(e.arg).trace() if isinstance(e, sp.Trace) else value(e.arg).det()
+                return (
+                    value(e.arg).trace() if isinstance(e, sp.Trace) else value(e.arg).determinant()
+                )
             case MatrixElement():
                 matrix, position = value(e.parent), scalars(e.args[1:])
                 if not all(
                     k.is_Integer and 0 <= k < n for k, n in zip(position, matrix.shape, strict=True)
                 ):
                     raise Undefined
-                return matrix[position]
+                return matrix.rows[position[0]][position[1]]
         if e.func not in FUNCTIONS or len(e.args) != 1:
             raise Unsupported
         (argument,) = scalars(e.args)
@@ -185,30 +177,47 @@ class Evaluator:
             case sp.MatrixSymbol():
                 return _grid(rows, cols, lambda r, c: self._cell(e, (r + 1, c + 1), bound))
             case sp.ImmutableMatrix():
-                return e.applyfunc(lambda entry: _scalar(self(entry, bound)))
+                return Grid.of(e.tolist()).map(lambda entry: _scalar(self(entry, bound)))
             case sp.FunctionMatrix():
                 (row, column), entry = e.lamda.args
-                return _grid(rows, cols, lambda r, c: self(entry, bound | {row: r, column: c}))
-            case sp.Identity() | sp.ZeroMatrix() | sp.OneMatrix():
-                return _grid(rows, cols, e.func(*map(self, e.args, [bound] * 2))._entry)
+                return _grid(
+                    rows, cols, lambda r, c: _scalar(self(entry, bound | {row: r, column: c}))
+                )
+            case sp.Identity():
+                return _grid(rows, cols, lambda r, c: sp.Integer(r == c))
+            case sp.ZeroMatrix() | sp.OneMatrix():
+                return _grid(rows, cols, lambda r, c: sp.Integer(isinstance(e, sp.OneMatrix)))
             case sp.BlockMatrix():
-                lines = [[self(block, bound) for block in line] for line in e.blocks.tolist()]
-                return sp.Matrix.vstack(*(sp.Matrix.hstack(*line) for line in lines))
+                lines = [[self(block, bound).rows for block in line] for line in e.blocks.tolist()]
+                return Grid.of(chain(*parts) for line in lines for parts in zip(*line, strict=True))
             case MatrixSum():
                 body, (index, *ends) = e.args
-                indices = _range(*(self(end, bound) for end in ends))
-                return sum((self(body, bound | {index: k}) for k in indices), sp.zeros(rows, cols))
+                terms = (
+                    self(body, bound | {index: k})
+                    for k in _range(*(self(end, bound) for end in ends))
+                )
+                return sum(terms, self(sp.ZeroMatrix(rows, cols)))
             case sp.Transpose():
-                return self(e.arg, bound).T
+                return self(e.arg, bound).transposed
             case sp.MatAdd():
                 return reduce(add, (self(part, bound) for part in e.args))
             case sp.MatMul():
-                return reduce(lambda a, b: a * b, (self(part, bound) for part in e.args))
-            case sp.MatPow() if e.exp.is_Integer and abs(e.exp) <= MAX_EXPONENT:
+                factors = [self(part, bound) for part in e.args if is_matrix(part)]
+                scale = sp.Mul(
+                    *(_scalar(self(part, bound)) for part in e.args if not is_matrix(part))
+                )
+                product = reduce(matmul, factors)
+                return product if scale == 1 else product.map(scale.__mul__)
+            case sp.MatPow() if e.exp.is_Integer and abs(e.exp) <= MAX_SIDE:
                 base = self(e.base, bound)
-                if e.exp < 0 and (determinant := base.det()).is_number and not sign(determinant):
+                if (
+                    e.exp < 0
+                    and (determinant := base.determinant()).is_number
+                    and not sign(determinant)
+                ):
                     raise Undefined
-                return (base.inv() if e.exp < 0 else base) ** abs(e.exp)
+                factors = [base.inverse() if e.exp < 0 else base] * abs(e.exp)
+                return reduce(matmul, factors, self(sp.Identity(cols)))
         raise Unsupported
 
     def _derivative(self, e: Term, bound: dict[Term, Term]) -> Term:
@@ -222,29 +231,40 @@ class Evaluator:
             operand = sp.Derivative(operand, *earlier) if earlier else operand
         point, at_point, step = self(variable, bound), self(operand, bound), sp.Dummy()
 
-        def slope(moved: Term) -> Term:
-            cell = variable
-            if isinstance(variable, sp.Indexed):
-                cell = variable.base, tuple(self(index, bound) for index in variable.indices)
-            if isinstance(variable, MatrixElement):
-                cell = variable.parent, tuple(self(k, bound) + 1 for k in variable.args[1:])
-            result = self(operand, bound | {cell: moved}).diff(step).subs(step, 0)
+        def rate(value: Term) -> Term:
+            result = value.diff(step).subs(step, 0)
             if result.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
                 raise Undefined
             return result
 
-        if not isinstance(variable, sp.Symbol | sp.Indexed | sp.MatrixSymbol | MatrixElement):
+        def slope(cell: Term, start: Term) -> Term:
+            moved = self(operand, bound | {cell: start})
+            return moved.map(rate) if isinstance(moved, Grid) else rate(moved)
+
+        match variable:
+            case sp.Symbol():
+                return slope(variable, point + step)
+            case sp.Indexed():
+                return slope(
+                    (variable.base, tuple(self(k, bound) for k in variable.indices)), point + step
+                )
+            case MatrixElement() if variable.parent not in bound:
+                return slope(
+                    (variable.parent, tuple(self(k, bound) + 1 for k in variable.args[1:])),
+                    point + step,
+                )
+        if not isinstance(variable, sp.MatrixSymbol):
             raise Unsupported
-        if not is_grid(point):
-            return slope(point + step)
-        units = [
-            sp.SparseMatrix(*point.shape, {divmod(k, point.cols): step}) for k in range(len(point))
-        ]
-        slopes = [slope(sp.ImmutableMatrix(point + unit)) for unit in units]
-        if not is_grid(at_point) or at_point.shape == (1, 1):
-            return sp.Matrix(*point.shape, [*map(_scalar, slopes)])
-        if e.args[1:] == ((variable, 2),) and point.cols == 1:
-            return sp.Matrix.hstack(*slopes)
+
+        def partial(row: Term, column: Term) -> Term:
+            unit = _grid(*map(sp.S, point.shape), lambda r, c: step * int((r, c) == (row, column)))
+            return slope(variable, point + unit)
+
+        slopes = _grid(*map(sp.S, point.shape), partial)
+        if not isinstance(at_point, Grid) or at_point.shape == (1, 1):
+            return slopes.map(_scalar)
+        if e.args[1:] == ((variable, 2),) and point.shape[1] == 1:
+            return Grid.of(each.entries for each in slopes.entries)
         raise Unsupported  # Authors disagree on how to lay out a Jacobian.
 
     def gaps(self, equation: Term, bound: Mapping[Term, Term] = {}) -> list[Term] | None:
@@ -253,10 +273,12 @@ class Evaluator:
             parts = [self.gaps(*instance) for instance in self._instances(equation, bound)]
             return None if None in parts else [gap for part in parts for gap in part or ()]
         sides = [self(side, bound) for side in equation.args]
-        left, right = (side if is_grid(side) else sp.Matrix([side]) for side in sides)
-        if any(side is sp.S.Zero for side in equation.args):
-            return list(left if equation.rhs is sp.S.Zero else -right)
-        return list(left - right) if left.shape == right.shape else None
+        left, right = (side if isinstance(side, Grid) else Grid(((side,),)) for side in sides)
+        if equation.rhs is sp.S.Zero:
+            return left.entries
+        if equation.lhs is sp.S.Zero:
+            return [-entry for entry in right.entries]
+        return (left + right.map(neg)).entries if left.shape == right.shape else None
 
     def _instances(self, e: Term, bound: Mapping[Term, Term]) -> list[tuple[Term, Term]]:
         condition, (index, *ends) = e.args

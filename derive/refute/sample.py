@@ -10,7 +10,8 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.kernel.terms import BINDERS, Term, free, walk
-from derive.refute.exact import Evaluator, Undefined
+from derive.refute.exact import Evaluator, sign
+from derive.refute.grid import Grid, Undefined
 
 Cell: TypeAlias = tuple[Term, tuple[Term, ...]]
 
@@ -99,12 +100,12 @@ class Sample:
         fixed = self.variables.indices.union(self.sizes)
         return [cell for cell in self.cells if cell[0] not in fixed]
 
-    def gaps(self, equations: Sequence[Term]) -> Term:
+    def gaps(self, equations: Sequence[Term]) -> list[Term]:
         evaluator = self.evaluator()
         parts = [evaluator.gaps(equation) for equation in equations]
         if None in parts:
             raise Undefined
-        return sp.Matrix([gap for part in parts for gap in part or ()])
+        return [gap for part in parts for gap in part or ()]
 
     def solved(self, equations: Sequence[Term]) -> "Sample":
         """Move some cells so that the equations hold, if they are linear in those cells.
@@ -121,18 +122,39 @@ class Sample:
         groups += [[cell for cell in cells if not cell[1]], cells]
         chosen = self.random.choice([group for group in groups if group] or [[]])
         chosen = self.random.sample(chosen, len(chosen))
-        slopes = sp.zeros(len(gaps), 0)
+        slopes: list[list[Term]] = []
         for cell, _ in zip(chosen, self.effort, strict=False):
-            slopes = slopes.row_join(
-                self.with_cells({cell: self.cells[cell] + 1}).gaps(equations) - gaps
-            )
-            if slopes.cols < len(gaps) / 3 and cell != chosen[-1]:
-                continue  # Too few unknowns to be worth a try.
-            reduced, pivots = slopes.row_join(-gaps).rref()
-            if slopes.cols not in pivots:
-                moves = {chosen[pivot]: reduced[row, -1] for row, pivot in enumerate(pivots)}
-                return self.with_cells({c: self.cells[c] + move for c, move in moves.items()})
+            moved = self.with_cells({cell: self.cells[cell] + 1}).gaps(equations)
+            slopes.append([new - old for new, old in zip(moved, gaps, strict=False)])
+            if len(moved) == len(gaps) and (moves := _solution(slopes, gaps)):
+                return self.with_cells(
+                    {chosen[k]: self.cells[chosen[k]] - move for k, move in moves.items()}
+                )
         raise Undefined
+
+    def with_unit_columns(self, equations: Sequence[Term]) -> "Sample":
+        """Give orthonormal columns to each variable that has an equation to itself, as in QᵀQ = I."""
+        alone = (free(equation) - set(self.sizes) for equation in equations)
+        chosen = {variable for variables in alone if len(variables) == 1 for variable in variables}
+        cells = [(v, k) for v, k in self.adjustable() if v in chosen and k]
+        rows = {v: k[0] for v, k in sorted(cells, key=lambda cell: cell[1])}
+        return self.with_cells(
+            {(v, k): sp.Integer(k[0] == (*k, 1)[1] % rows[v] + 1) for v, k in cells}
+        )
+
+
+def _solution(columns: list[list[Term]], right: list[Term]) -> dict[int, Term]:
+    """Multiples of some of the columns that add up to the right side; nothing if there are none."""
+    system = Grid.of([*columns, right]).transposed.to_flint()
+    if system is None:  # With roots in it, only a single equation is quick to solve.
+        return (
+            {len(columns) - 1: right[0] / columns[-1][0]}
+            if len(right) == 1 and sign(columns[-1][0])
+            else {}
+        )
+    rows = [row for row in Grid.from_flint(system.rref()[0]).rows if any(row)]
+    moves = {row.index(1): row[-1] for row in rows}
+    return {} if len(columns) in moves else moves
 
 
 def allows(variable: Term, value: Term) -> bool:

@@ -11,7 +11,8 @@ import sympy as sp
 
 from derive import printing
 from derive.kernel.terms import ForAll, Term
-from derive.refute.exact import Undefined, Unsupported, is_grid
+from derive.refute.exact import Unsupported
+from derive.refute.grid import Grid, Undefined
 from derive.refute.sample import Cell, Sample, Variables, allows
 
 SMALL, WIDE, POSITIVE, BINARY, SIGNS = (
@@ -67,7 +68,7 @@ def _shown(value: Any) -> str:
 
 
 def _listed(value: Term) -> Any:
-    return value.tolist() if is_grid(value) else value
+    return [*map(list, value.rows)] if isinstance(value, Grid) else value
 
 
 def _nested(entries: dict[tuple[Term, ...], Term]) -> Any:
@@ -86,8 +87,10 @@ def _values(sample: Sample) -> dict[str, Any]:
     variables = {variable for variable, _ in sample.cells}
     for variable in sorted(variables, key=lambda v: (v not in sample.sizes, str(v))):
         entries = {indices: value for (v, indices), value in sample.cells.items() if v == variable}
+        is_shared = () not in entries and sum(str(v) == str(variable) for v in variables) > 1
+        name = str(variable) + "[]" * is_shared
         try:
-            values[str(variable)] = _nested(entries)
+            values[name] = _nested(entries)
         except KeyError:
             values |= {f"{variable}{list(indices)}": value for indices, value in entries.items()}
     return values
@@ -131,6 +134,8 @@ def _samples(
             if equations:
                 with suppress(Undefined):
                     evaluator.holds(claim)  # Draws the cells that "for all" must cover.
+                    sample.gaps(equations)
+                sample = sample.with_unit_columns(equations) if pool is POSITIVE else sample
                 sample = sample.solved(equations)
             sample.evaluator().gaps(claim)
             if _admissible(sample, given):
@@ -148,7 +153,9 @@ def _shrunk(sample: Sample, fails: Callable[[Sample], bool]) -> Sample:
     return sample
 
 
-def find_counterexample(claim: Term, given: Sequence[Term] = ()) -> Counterexample | None:
+def find_counterexample(
+    claim: Term, given: Sequence[Term] = (), smallest: bool = True
+) -> Counterexample | None:
     """The smallest data found that meet `given` and make the claim false, evaluated exactly."""
 
     def fails(sample: Sample) -> bool:
@@ -169,8 +176,9 @@ def find_counterexample(claim: Term, given: Sequence[Term] = ()) -> Counterexamp
                 (s for _, s in zip(range(enough), samples, strict=False) if fails(s)), None
             )
             if found:
-                smaller = _samples(claim, given, variables, sizes, [SMALL] * 4, count())
-                found = _shrunk(next(filter(fails, smaller), found), fails)
+                if smallest:
+                    smaller = _samples(claim, given, variables, sizes, [SMALL] * 4, count())
+                    found = _shrunk(next(filter(fails, smaller), found), fails)
                 sides = [_listed(found.evaluator()(side)) for side in claim.args]
                 return Counterexample(_values(found), sides[0], sides[1], found.cells)
     return None

@@ -80,7 +80,7 @@ def line_stable_solution() -> Theorem:
 
 @theorem
 def quadratic_stable_solution() -> Theorem:
-    """One more projection gives the best quadratic."""
+    """Centre, then project twice: the best quadratic, as the generated code computes it."""
     return QUADRATIC.stable_solution
 
 

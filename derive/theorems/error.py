@@ -58,7 +58,9 @@ def error_identity() -> Theorem:
     return (
         calc(L(a_hat, b_hat))
         .eq(unfold(L(a_hat, b_hat)), by="the definition of L")
-        .eq(total((a_hat * dx - dy) ** 2), by="substitute b̂, and group the deviations")
+        .eq(
+            total(plus(a_hat * dx, times(-1, dy)) ** 2), by="substitute b̂, and group the deviations"
+        )
         .eq(
             total(plus(a_hat**2 * dx**2, -2 * a_hat * dx * dy, dy**2)), by="multiply out the square"
         )
@@ -105,7 +107,7 @@ def _error_when(condition: Term) -> Theorem:
 
 @theorem
 def no_correlation_gives_largest_error() -> Theorem:
-    """At ρ = 0 the error reaches that bound."""
+    """At ρ = 0 the error is as large as it can be: the whole spread of y."""
     return _error_when(equation(rho, 0))
 
 
@@ -117,7 +119,7 @@ def full_correlation_gives_zero_error() -> Theorem:
 
 @theorem
 def zero_error_needs_full_correlation() -> Theorem:
-    """The error is zero at no other ρ."""
+    """The error is zero only at ρ = ±1."""
     return (
         calc(equation(L(*fitted()), 0))
         .implies(rewrite(error_identity()), by=error_identity())
@@ -157,7 +159,7 @@ def residuals_are_orthogonal_to_x() -> Theorem:
 def sums_of_squares_add_up() -> Theorem:
     """The spread of y is what the line explains plus what it leaves."""
     (value, e, TSS, ESS, RSS), (a_hat, b_hat) = _fit(), fitted()
-    cross = 2 * a_hat * total(x[i] * e), 2 * total(e) * (b_hat - mu_Y)
+    cross = 2 * a_hat * total(x[i] * e), times(2, b_hat - mu_Y, total(e))
     return (
         calc(TSS)
         .eq(total(plus(value - mu_Y, e) ** 2), by="add and subtract the fitted value")
@@ -191,10 +193,9 @@ def standard_error_by_correlation() -> Theorem:
     return (
         calc(S, given=[N > 2])
         .eq(unfold(S), by="its definition")
-        .eq(lambda e: power(_by_error_identity(e.base), e.exp), by=error_identity())
         .eq(
-            lambda e: times(sigma_Y, power(e.base / sigma_Y**2, e.exp)),
-            by=("take out σ_Y", error_identity()),
+            lambda e: times(sigma_Y, power(_by_error_identity(e.base) / sigma_Y**2, e.exp)),
+            by=("take σ_Y out of the root", error_identity()),
         )
         .qed()
     )

@@ -6,7 +6,7 @@ import sympy as sp
 
 from derive.chain import Chain, calc
 from derive.kernel import Theorem, define
-from derive.kernel.terms import Term, plus
+from derive.kernel.terms import Term, plus, times
 from derive.models import model
 from derive.notation import N, column, equation, i, total, x, y
 from derive.tactics import gather, in_terms_of, rewrite, solve, then, unfold
@@ -119,15 +119,18 @@ def excess_loss() -> Theorem:
     """Any line pays the least error, plus one square for its tilt and one for its height."""
     a_hat, b_hat = fitted()
     dx, dy, height = x[i] - mu_X, y[i] - mu_Y, a * mu_X + b - mu_Y
-    at_best, tilt = a_hat * dx - dy, (a - a_hat) * dx
+    at_best, tilt = plus(a_hat * dx, times(-1, dy)), (a - a_hat) * dx
     return (
         calc(L(a, b))
-        .eq(total(plus(a * dx - dy, height) ** 2), by="measure x and y from their means")
-        .eq(plus(total((a * dx - dy) ** 2), N * height**2), by=moments.deviations_sum_to_zero())
+        .eq(total(plus(a * dx, times(-1, dy), height) ** 2), by="measure x and y from their means")
+        .eq(
+            plus(total(plus(a * dx, times(-1, dy)) ** 2), N * height**2),
+            by=moments.deviations_sum_to_zero(),
+        )
         .eq(
             plus(
                 total(at_best**2),
-                2 * (a - a_hat) * total(dx * at_best),
+                times(2, a - a_hat, total(dx * at_best)),
                 total(tilt**2),
                 N * height**2,
             ),

@@ -22,9 +22,14 @@ L = define("L", squared_norm(y - A * a), a)
 
 
 def gradient_of(loss: Term) -> Theorem:
+    products = sp.Trace(y.T * y), -2 * sp.Trace(a.T * A.T * y), sp.Trace(a.T * A.T * A * a)
     return (
         calc(Gradient(loss(a), a))
         .eq(Gradient(loss.body, a), by="the definition of L")
+        .eq(
+            lambda e: e.xreplace({L.body: plus(*products)}),
+            by="multiply out; a number is its own transpose",
+        )
         .eq(matrix_algebra, by="the product rule")
         .qed()
     )

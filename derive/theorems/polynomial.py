@@ -41,29 +41,29 @@ def derivative_by_a_0() -> Theorem:
 
 @theorem
 def derivative_by_a_1() -> Theorem:
-    """How it changes with the coefficient of x."""
+    """How a quadratic's squared error changes with the coefficient of x."""
     return QUADRATIC.gradient[1]
 
 
 @theorem
 def derivative_by_a_2() -> Theorem:
-    """How it changes with the coefficient of x²."""
+    """How a quadratic's squared error changes with the coefficient of x²."""
     return QUADRATIC.gradient[2]
 
 
 @theorem
 def quadratic_normal_equations() -> Theorem:
-    """Where all three derivatives vanish, the coefficients solve a 3×3 linear system."""
+    """Where its three derivatives vanish, a quadratic's coefficients solve a 3×3 linear system."""
     return QUADRATIC.normal_equations
 
 
 @theorem
 def quadratic_minimum() -> Theorem:
-    """No quadratic does better than one that solves that system."""
+    """No quadratic does better than one that solves the normal equations."""
     return QUADRATIC.minimum
 
 
 @theorem
 def sums_form_is_matrix_form() -> Theorem:
-    """With a row (1, x, x²) of A for each point, that system is AᵀA a = Aᵀy."""
+    """With a row (1, x, x²) of A for each point, the system of sums is AᵀA a = Aᵀy."""
     return matrix_form(quadratic_normal_equations())

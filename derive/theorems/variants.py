@@ -38,7 +38,7 @@ def weighted_intercept() -> Theorem:
 
 @theorem
 def weighted_slope() -> Theorem:
-    """Its slope is the weighted covariance over the weighted variance."""
+    """The weighted slope is the weighted covariance over the weighted variance."""
     means = WEIGHTED_MOMENTS
     shortcuts = means.shortcut(means.sigma_X**2), means.shortcut(means.sigma_XY)
     chain = eliminate_intercept(weighted_derivative_by_a(), weighted_intercept(), means, *shortcuts)
@@ -59,7 +59,7 @@ def origin_derivative() -> Theorem:
 
 @theorem
 def origin_slope() -> Theorem:
-    """That line takes its sums about zero, not about the means."""
+    """A line through the origin takes its sums about zero, not about the means."""
     return (
         calc(equation(origin_derivative().statement.lhs, 0))
         .implies(rewrite(origin_derivative()), by=origin_derivative())
@@ -76,19 +76,19 @@ def ridge_derivative_by_a() -> Theorem:
 
 @theorem
 def ridge_derivative_by_b() -> Theorem:
-    """The derivative by the intercept does not change."""
+    """A penalty on the slope leaves the derivative by the intercept as it is."""
     return RIDGE.gradient[1]
 
 
 @theorem
 def ridge_intercept() -> Theorem:
-    """So the line still passes through the point of means."""
+    """A ridge line still passes through the point of means."""
     return solve_for_intercept(ridge_derivative_by_b(), PLAIN)
 
 
 @theorem
 def ridge_slope() -> Theorem:
-    """The penalty adds to the variance of x, and so shrinks the slope towards zero."""
+    """A ridge penalty adds to the variance of x, and so shrinks the slope towards zero."""
     shortcuts = variance_shortcut(), covariance_shortcut()
     chain = eliminate_intercept(ridge_derivative_by_a(), ridge_intercept(), PLAIN, *shortcuts)
     return replace(chain, given=(penalty >= 0,)).implies(solve(a), by="divide").qed()
@@ -102,11 +102,11 @@ def ridge_gradient() -> Theorem:
 
 @theorem
 def ridge_normal_equations() -> Theorem:
-    """So it adds λ to the diagonal of AᵀA."""
+    """A ridge penalty adds λ to the diagonal of AᵀA."""
     return matrix.set_to_zero(ridge_gradient())
 
 
 @theorem
 def ridge_minimum() -> Theorem:
-    """Any solution of those equations minimises the penalised loss."""
+    """Any solution of the ridge equations minimises the penalised loss."""
     return matrix.minimum_of(RIDGE_LOSS, ridge_gradient(), ridge_normal_equations(), penalty >= 0)

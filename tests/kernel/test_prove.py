@@ -69,6 +69,10 @@ TRUE = {
     "magnitude": (sqrt(a**2), Abs(a)),
     "roots": (sqrt(a * b), sqrt(a) * sqrt(b)),
     "logarithms": (log(a * b * exp(c)), log(a) + log(b) + c),
+    "circle, sine first": (
+        Sum(a * sin(x[i]) ** 2, (i, 1, N)) + S((sin(x[i]) + cos(x[i])) ** 2),
+        a * S(sin(x[i]) ** 2) + N + 2 * S(sin(x[i]) * cos(x[i])),
+    ),
     "circle": (S(sin(x[i]) ** 2 + cos(x[i]) ** 2), N),
     "plain numbers": (Fraction(4, 2), 2),
     "named mean": (S(x[i] - m), 0, [Eq(m, mx)]),
@@ -156,6 +160,12 @@ FALSE = {
     "Hessian of a form": (Derivative(v.T * W * v, v, 2), 2 * W),
     "gradient of a form": (Derivative(v.T * W * v, v), 2 * W * v),
     "orthonormal rows": (X * X.T, Identity(n), [Eq(X.T * X, Identity(p))]),
+    "orthonormal columns": (
+        beta.T * X.T * X * beta,
+        2 * beta.T * beta,
+        [Eq(X.T * X, Identity(p)), p > 1, n > p],
+    ),
+    "equations with roots": (a, b, [Eq(a * sqrt(sxx), b * sqrt(syy)), N > 2]),
     "order in a trace": (Trace(W * V * W.T), Trace(W.T * V * W)),
 }
 

@@ -1,0 +1,106 @@
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import numeric
+from derive import crosscheck
+from derive.cli import main
+from derive.crosschecking import compare_solvers, hard_data, ours
+from derive.theorems import THEOREMS
+from tests.crosscheck import solvers
+
+
+@pytest.mark.parametrize("degree", [1, 2])
+@given(data=st.data())
+def test_generated_code_solvers_numpy_and_identities_agree_with_the_oracle(degree, data):
+    outcomes = list(ours.outcomes(data.draw(hard_data(degree)), degree))
+    assert [name for name, passed, _ in outcomes if not passed] == []
+    assert all(name in THEOREMS for name, _, share in outcomes if share is None)
+
+
+def failed_rows():
+    return {row.subject for row in compare_solvers(examples=30).rows if row.failure}
+
+
+def test_the_comparison_notices_generated_code_that_is_slightly_off(monkeypatch):
+    fit = ours.GENERATED[1]
+    monkeypatch.setitem(ours.GENERATED, 1, lambda x, y: fit(x, y) * (1 + 1e-11))
+    assert "generated code" in failed_rows()
+
+
+def test_the_comparison_notices_a_wrong_moment(monkeypatch):
+    moments = numeric.moments
+    monkeypatch.setattr(
+        numeric, "moments", lambda x, y: (m := moments(x, y))._replace(rho=m.rho * (1 - 1e-12))
+    )
+    assert {"error_identity", "r_squared_is_rho_squared"} <= failed_rows()
+
+
+@pytest.mark.parametrize("solver", [solvers.centred, solvers.in_place, solvers.qr])
+def test_a_sound_line_passes(solver):
+    assert crosscheck(solver)
+
+
+@pytest.mark.parametrize("degree", [2, 5])
+def test_qr_passes_and_the_normal_equations_fail_at_higher_degrees(degree):
+    assert crosscheck(partial(solvers.qr, degree=degree), degree, examples=100)
+    assert not crosscheck(partial(solvers.normal_equations, degree=degree), degree, examples=100)
+
+
+@pytest.mark.parametrize(
+    "name", ["raw_sums", "mixed_divisors", "single_precision", "swapped", "drops_ties"]
+)
+def test_an_unsound_line_fails_with_a_small_example_that_runs_as_a_test(name, tmp_path):
+    from runpy import run_path
+
+    report = crosscheck(getattr(solvers, name), examples=100)
+    assert not report.passed
+    assert len(report.failure.x) <= 4
+    assert report.failure.digits_lost > 5
+    (tmp_path / "pasted.py").write_text(str(report).split("To paste into a test:")[1])
+    test = f"test_{name}_on_a_hard_case"
+    run_path(str(tmp_path / "pasted.py"), {name: solvers.centred})[test]()
+    with pytest.raises(AssertionError):
+        run_path(str(tmp_path / "pasted.py"), {name: getattr(solvers, name)})[test]()
+
+
+@pytest.mark.parametrize(
+    ("solver", "cause"),
+    [
+        (lambda x, y: 1 / 0, "raised ZeroDivisionError"),
+        (lambda x, y: sys.exit(), "raised SystemExit"),
+        (lambda x: x, "raised TypeError"),
+        (lambda x, y: None, "must return 2 real numbers"),
+        (lambda x, y: {"slope": 1}, "must return 2 real numbers"),
+        (lambda x, y: np.array([1j, 2]), "must return 2 real numbers"),
+        (lambda x, y: [np.nan, 1], "returned [nan, 1.0]"),
+        (lambda x, y: [1e308, -1e308], "match the exact answer"),
+        (lambda x, y: np.random.default_rng().normal(size=2), "match the exact answer"),
+    ],
+)
+def test_a_misbehaving_solver_is_reported(solver, cause):
+    assert cause in str(crosscheck(solver, examples=5))
+
+
+def test_the_same_seed_gives_the_same_report():
+    first, second = (str(crosscheck(solvers.raw_sums, examples=40, seed=3)) for _ in range(2))
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    ("target", "status", "message"),
+    [
+        (f"{solvers.__file__}:centred", 0, "centred passed"),
+        (f"{solvers.__file__}:swapped", 1, "digits lost"),
+        (f"{solvers.__file__}:absent", 2, "defines no absent; it has centred, qr"),
+        (solvers.__file__, 2, "FILE.py:FUNC"),
+        ("absent.py:fit", 2, "no such file"),
+    ],
+)
+def test_the_command(target, status, message, capsys):
+    assert main(["crosscheck", target, "--examples", "20"]) == status
+    assert message in "".join(capsys.readouterr())

@@ -1,0 +1,105 @@
+import json
+from contextlib import suppress
+
+import pytest
+import sympy as sp
+
+from derive.cli import main
+from derive.kernel import Named, Undecided, deduce
+from derive.kernel.terms import rebuild
+from derive.printing import text
+from derive.refute import find_counterexample
+from derive.theorems import THEOREMS, polynomial, variants
+
+# As textbooks give them. The library does not type these in: it works them out.
+KNOWN = {
+    "intercept": "b = μ_Y − a μ_X   if ∂/∂b L(a, b) = 0",
+    "slope": "a = σ_XY/σ_X²   if ∂/∂a L(a, b) = 0, ∂/∂b L(a, b) = 0, σ_X > 0",
+    "slope_by_correlation": "â = ρ σ_Y/σ_X   if σ_X > 0, σ_Y > 0",
+    "error_identity": "L(â, b̂) = N σ_Y² (1 − ρ²)   if σ_X > 0, σ_Y > 0",
+    "correlation_is_at_most_one": "|ρ| ≤ 1   if σ_X > 0, σ_Y > 0",
+    "unique_minimum": "[a; b] = [â; b̂]   if L(a, b) ≤ L(â, b̂), σ_X > 0",
+    "residuals_are_orthogonal_to_x": "Σᵢ eᵢ xᵢ = 0   if σ_X > 0",
+    "r_squared_is_rho_squared": "R² = ρ²   if σ_X > 0, σ_Y > 0",
+    "matrix_solution": "a = (Aᵀ A)⁻¹ Aᵀ y   if ∇ₐ L(a) = 0, det(Aᵀ A) ≠ 0",
+    "origin_slope": "a = (Σᵢ xᵢ yᵢ)/(Σᵢ xᵢ²)   if ∂/∂a L(a) = 0, Σᵢ xᵢ² > 0",
+    "ridge_normal_equations": "Aᵀ A a + λ a = Aᵀ y   if ∇ₐ L(a) = 0",
+    "merged_mean": "m_X = μ_X + M (μ_U − μ_X)/(M + N)",
+}
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_the_derivations_end_in_the_known_results(name):
+    assert repr(THEOREMS[name]()) == KNOWN[name]
+
+
+@pytest.mark.parametrize("name", THEOREMS)
+def test_exact_evaluation_finds_no_fault_in_any_step(name):
+    theorem = THEOREMS[name]()
+    for each in dict.fromkeys([theorem, *theorem.steps]):
+        assert find_counterexample(each.statement, each.hypotheses) is None
+
+
+def mutants(e):
+    """The term with a sign, a factor or a power changed: in the whole, and in one part."""
+    if isinstance(e, sp.MatrixBase):
+        return [sp.ImmutableMatrix(*e.shape, [m, *e[1:]]) for m in mutants(e[0])]
+    if e.is_Matrix:
+        return [sp.MatMul(-1, e), sp.MatMul(2, e)]
+    found = [-e, e**2 if e else sp.S.One]
+    if isinstance(e, sp.Sum):
+        found += [sp.Sum(m, *e.limits) for m in mutants(e.function)[-2:]]
+    elif isinstance(e, sp.Add | sp.Mul):
+        found += [rebuild(e, *e.args[:-1], m) for m in mutants(e.args[-1])[-2:]]
+    elif e.is_Pow and e.exp.is_Integer:
+        found.append(e.base ** (e.exp + 1))
+    return [*found, 2 * e] if isinstance(e, Named) or e.is_Atom else found
+
+
+@pytest.mark.parametrize("name", THEOREMS)
+def test_a_mutated_step_is_rejected_wherever_evaluation_shows_it_false(name):
+    rejected = 0
+    for step in THEOREMS[name]().steps:
+        lhs, rhs = step.statement.args
+        for mutant in (rebuild(step.statement, lhs, m) for m in mutants(rhs)):
+            rejected += 1
+            with suppress(Undecided):
+                accepted = deduce(mutant, step.hypotheses, step.uses)
+                rejected -= 1
+                assert find_counterexample(mutant, accepted.hypotheses) is None, text(mutant)
+    assert rejected
+
+
+@pytest.mark.parametrize("degree", [0, 1, 3, 5])
+def test_any_degree_gives_the_textbook_system(degree):
+    system = polynomial.polynomial(degree).normal_equations
+    gram, _ = system.statement.lhs.args
+    i, N, x = polynomial.i, polynomial.N, polynomial.x
+    for (j, k), entry in sp.Matrix(gram).todok().items():
+        assert entry == (sp.Sum(x[i] ** (j + k), (i, 1, N)) if j + k else N)
+    assert polynomial.matrix_form(system).hypotheses == ()
+
+
+def test_a_negative_weight_is_ruled_out_where_it_matters():
+    assert "wᵢ ≥ 0 for every i" in map(text, variants.weighted_minimum().hypotheses)
+
+
+def test_the_command_lists_every_theorem(capsys):
+    assert main(["prove", "--json"]) == 0
+    theorems = json.loads(capsys.readouterr().out)["theorems"]
+    assert [(t["name"], t["status"]) for t in theorems] == [(name, "proved") for name in THEOREMS]
+    assert all(t["steps"] and t["statement"] for t in theorems)
+
+
+def test_the_command_suggests_a_name(capsys):
+    assert main(["prove", "eror_identity"]) == 2
+    assert "did you mean error_identity" in capsys.readouterr().err
+
+
+def test_the_command_fails_on_a_wrong_proof(monkeypatch, capsys):
+    from derive import calc
+
+    a = sp.Symbol("a")
+    monkeypatch.setitem(THEOREMS, "wrong", lambda: calc(a).eq(2 * a).qed())
+    assert main(["prove", "wrong"]) == 1
+    assert "refuted" in capsys.readouterr().out
