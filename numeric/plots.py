@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _FEW_POINTS = 2000
+_SAMPLES = 300
+_LINE = 80  # characters that fit across the figure
 _GRID = (240, 160)
 
 
@@ -44,41 +46,42 @@ def plot(
 
     is_curve = xs.shape[1] == 1
     across = xs[:, 0] if is_curve else fitted
-    grid = np.linspace(across.min(), across.max(), 300)
-    days = float(SECONDS[model.time_unit]) / SECONDS["D"]  # matplotlib counts dates in days
-    is_dated = is_curve and model.clocks[0] == "M"
-    stretch = days if is_dated else 1
-    _scatter(top, across * stretch, observed, colour)
-    _scatter(bottom, across * stretch, observed - fitted, colour)
-    curve = fit.predict(grid) if is_curve else grid
-    top.plot(grid * stretch, curve, color=line_colour, linewidth=1.8, label=label or "fit")
-    if is_curve and fit.degrees_of_freedom:
-        # A new point's spread depends on its weight, and wide bands of several fits hide all.
-        kinds = ["confidence"] + ["prediction"] * (not model.weighted and not label)
-        for kind, alpha in zip(kinds, (0.3, 0.12), strict=False):
-            name = None if label else f"95% {kind} band"
-            band = fit.interval(grid, kind)
-            top.fill_between(
-                grid * stretch, *band, color=line_colour, alpha=alpha, lw=0, label=name
-            )
-            if kind == "prediction":  # Its edges stay in sight over a dense cloud.
-                top.plot(grid * stretch, np.transpose(band), color=line_colour, linewidth=0.6)
-
-    x_name = model.x_names[0] if is_curve else f"fitted {model.y_name}"
-    title = (
-        "Fits with 95% confidence bands" if label and is_curve else "" if label else fit.equation()
-    )
-    top.set_title(textwrap.fill(title, 80, max_lines=3), fontsize="medium", parse_math=False)
-    top.set_ylabel(model.y_name, parse_math=False)
-    bottom.set_xlabel(x_name, parse_math=False)
-    # Outside the axes, where it covers no point and needs no slow search for a gap.
-    figure.legends.clear()
-    legend = figure.legend(loc="outside lower center", ncols=4, frameon=False)
-    for text in legend.get_texts():
-        text.set_parse_math(False)
-    if is_dated:
+    if is_curve:
+        samples = np.linspace(xs.min(axis=0), xs.max(axis=0), _SAMPLES)
+    else:  # A band is no function of the fitted value, so it follows some of the rows.
+        samples = xs[fitted.argsort()[np.linspace(0, len(xs) - 1, _SAMPLES // 10).astype(int)]]
+    curve = fit.predict(samples)
+    grid = samples[:, 0] if is_curve else curve
+    if is_curve and model.clocks[0] == "M":
+        days = float(SECONDS[model.time_unit]) / SECONDS["D"]
+        across, grid = across * days, grid * days
         _show_dates(bottom)
+    _scatter(top, across, observed, colour)
+    _scatter(bottom, across, observed - fitted, colour)
+    top.plot(grid, curve, color=line_colour, linewidth=1.8, label=label or "fit")
+    # A new point's spread depends on its weight, and wide bands of several fits would hide all.
+    bands = {"confidence": 0.3} | ({} if model.weighted or label else {"prediction": 0.12})
+    for kind, alpha in bands.items():
+        band, name = fit.interval(samples, kind), None if label else f"95% {kind} band"
+        top.fill_between(grid, *band, color=line_colour, alpha=alpha, linewidth=0, label=name)
+        if kind == "prediction":  # Its edges stay in sight over a dense cloud.
+            top.plot(grid, np.transpose(band), color=line_colour, linewidth=0.6)
+
+    title = "Fits with 95% confidence bands" if label else fit.equation()
+    top.set_title(textwrap.fill(title, _LINE, max_lines=3), fontsize="medium", parse_math=False)
+    top.set_ylabel(model.y_name, parse_math=False)
+    bottom.set_xlabel(model.x_names[0] if is_curve else f"fitted {model.y_name}", parse_math=False)
+    _legend(figure, top)
     return figure
+
+
+def _legend(figure: "Figure", axes: "Axes") -> None:
+    """Below the axes, where it covers no point and needs no slow search for a gap."""
+    longest = max(map(len, axes.get_legend_handles_labels()[1]), default=0)
+    figure.legends.clear()
+    columns = max(1, _LINE // (longest + 7))
+    for text in figure.legend(loc="outside lower center", ncols=columns, frameon=False).get_texts():
+        text.set_parse_math(False)
 
 
 def _show_dates(axes: "Axes") -> None:

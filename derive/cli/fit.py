@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--method",
         default="exact",
         metavar="NAME",
-        help="exact (default), or a float solver: qr, svd, ...",
+        help="exact (default), or in floats: sums, normal, qr or svd",
     )
     add(
         "--where",
