@@ -1,0 +1,144 @@
+// The playground. The line and its statistics come from line.js, which is generated from the proofs.
+
+import { fit, statistics } from "../line.js";
+import { Board } from "./board.js";
+import { parse, write } from "./table.js";
+
+const root = document.getElementById("play");
+const find = (selector) => root.querySelector(selector);
+const board = new Board(find("svg"));
+const [text, tilt, lift, message] = ["#table", "#tilt", "#lift", ".message"].map(find);
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowDown: [0, -1], ArrowUp: [0, 1] };
+const rows = (xs, ys) => xs.map((x, k) => `${x}, ${ys[k]}`).join("\n");
+const NINE = [1, 2, 3, 4, 5, 6, 7, 8, 9];
+const PRESETS = {
+  Femur: root.dataset.femur,
+  Outlier: rows(NINE, [1.2, 1.9, 3.2, 3.8, 5.1, 6.2, 6.8, 1, 9.1]),
+  Curve: rows(NINE, NINE.map((x) => (x - 5) ** 2 / 2)),
+  "Constant x": rows([5, 5, 5, 5], [2, 4, 5, 8]),
+};
+
+let table;
+let chosen = -1;
+let dragging = false;
+
+/** The numbers that exist for these points, and a note on those that do not. */
+function solve(points) {
+  const [x, y] = [points.map((point) => point.x), points.map((point) => point.y)];
+  const isConstant = (values) => values.every((value) => value === values[0]);
+  if (points.length < 2) return { note: "A line needs at least two points." };
+  if (isConstant(x)) return { note: "x is constant, so no slope is better than any other." };
+  try {
+    const [intercept, slope] = fit(x, y);
+    const note = "y is constant: the line fits perfectly, but ρ is undefined.";
+    return { ...(isConstant(y) ? { note, rss: 0 } : statistics(x, y)), intercept, slope };
+  } catch (error) {
+    return { note: `The generated code refuses these points: ${error.message}.` };
+  }
+}
+
+function format(value) {
+  if (value === undefined) return "undefined";
+  return (Math.abs(value) < 1e-12 && value !== 0 ? value.toExponential(1) : value.toPrecision(6))
+    .replaceAll("-", "−");
+}
+
+function draw() {
+  const { points, names } = table;
+  const result = solve(points);
+  const lines = {};
+  if (result.slope !== undefined) {
+    const { x, y } = board;
+    const pivot = result.mean_x ?? x.low + x.span / 2;
+    const best = (at) => result.intercept + result.slope * at;
+    const own = (at) => best(at) + y.span * (+lift.value + (tilt.value * (at - pivot)) / x.span);
+    result.own = points.reduce((total, point) => total + (own(point.x) - point.y) ** 2, 0);
+    Object.assign(lines, { best, own: (+tilt.value || +lift.value) && own });
+    if ("mean_x" in result) lines.mean = { x: result.mean_x, y: result.mean_y };
+  }
+  board.drawAxes(names);
+  board.drawFit(points, lines);
+  board.drawPoints(points, chosen);
+  for (const output of root.querySelectorAll("output")) {
+    output.value = format(result[output.name]);
+    output.title = result[output.name] ?? "";
+  }
+  message.textContent = result.note ?? "";
+  find("[name=remove]").disabled = !points.length;
+}
+
+function load(source) {
+  try {
+    table = parse(source);
+  } catch (error) {
+    message.textContent = `${error.message} The plot keeps the last points that it could read.`;
+    return;
+  }
+  chosen = -1;
+  tilt.value = lift.value = 0;
+  board.frame(table.points);
+  draw();
+}
+
+/** Put points in the place of `count` points from `index` on, and choose the one that is there. */
+function edit(index, count, ...points) {
+  table.points.splice(index, count, ...points);
+  chosen = Math.min(index, table.points.length - 1);
+  text.value = write(table);
+  draw();
+}
+
+function add(point) {
+  edit(table.points.length, 0, point);
+  board.focus(chosen);
+}
+
+board.dots.addEventListener("focusin", ({ target }) => {
+  chosen = board.indexOf(target);
+  draw();
+});
+board.dots.addEventListener("pointerdown", ({ target, pointerId }) => {
+  target.setPointerCapture(pointerId);
+  chosen = board.indexOf(target);
+  board.focus(chosen);
+  dragging = true;
+});
+board.dots.addEventListener("pointermove", (event) => dragging && edit(chosen, 1, board.pointAt(event)));
+board.dots.addEventListener("lostpointercapture", () => (dragging = false));
+// A finger on a point drags it. Anywhere else it still scrolls the page.
+board.svg.addEventListener(
+  "touchmove",
+  (event) => board.indexOf(event.target) >= 0 && event.preventDefault(),
+  { passive: false },
+);
+board.svg.addEventListener("click", (event) => {
+  if (!board.dots.contains(event.target)) add(board.pointAt(event));
+});
+board.dots.addEventListener("keydown", (event) => {
+  if (event.key in ARROWS) {
+    const [dx, dy] = ARROWS[event.key].map((sign) => sign * (event.shiftKey ? 10 : 1));
+    const moved = (axis, value, steps) => (steps ? axis.snap(value + steps * axis.step) : value);
+    const { x, y } = table.points[chosen];
+    edit(chosen, 1, { x: moved(board.x, x, dx), y: moved(board.y, y, dy) });
+  } else if (event.key === "Delete" || event.key === "Backspace") {
+    board.focus(Math.min(chosen, table.points.length - 2));
+    edit(board.indexOf(event.target), 1);
+  } else return;
+  event.preventDefault();
+});
+
+find("[name=add]").addEventListener("click", () => {
+  const anywhere = (axis) => axis.snap(axis.low + axis.span * (0.2 + 0.6 * Math.random()));
+  add({ x: anywhere(board.x), y: anywhere(board.y) });
+});
+find("[name=remove]").addEventListener("click", () => edit(chosen, 1));
+text.addEventListener("input", () => load(text.value));
+for (const slider of [tilt, lift]) slider.addEventListener("input", draw);
+for (const [name, source] of Object.entries(PRESETS)) {
+  const button = Object.assign(document.createElement("button"), { textContent: name });
+  button.addEventListener("click", () => load((text.value = write(parse(source)))));
+  find(".presets").append(button);
+}
+
+find(".presets button").click();
+new ResizeObserver(draw).observe(board.svg);

@@ -1,0 +1,44 @@
+"""Where MkDocs calls the code in sitegen/."""
+
+from typing import Any
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
+from sitegen import includes, library, notebooks, typeset
+
+from derive.generate import line_source
+
+
+def on_config(config: MkDocsConfig) -> None:
+    section = next(item["Theorems"] for item in config.nav or () if "Theorems" in item)
+    for chapter, entries in library.chapters().items():
+        section.append({chapter: [{entry.title: entry.path} for entry in entries]})
+
+
+def on_files(files: Files, config: MkDocsConfig) -> None:
+    for entry in library.entries().values():
+        files.append(File.generated(config, entry.path, content=includes.THEOREM_PAGE))
+    files.append(File.generated(config, "assets/line.js", content=line_source("js")))
+    for uri, path in typeset.assets().items():
+        files.append(File.generated(config, uri, abs_src_path=str(path)))
+
+
+def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
+    return includes.expand(markdown, page, config, files)
+
+
+def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -> str:
+    if page.file.src_uri.endswith(".ipynb"):
+        page.markdown = notebooks.as_markdown(page.file, html)
+        Page.render(page, config, files)  # mkdocs-jupyter has replaced the page's own method.
+        html = page.content or ""
+    return typeset.hidden_from_search(html)
+
+
+def on_env(env: Any, config: MkDocsConfig, files: Files) -> None:
+    typeset.prepare({file.src_uri: file.page.content or "" for file in files if file.page})
+
+
+def on_post_page(html: str, page: Page, config: MkDocsConfig) -> str:
+    return typeset.apply(html)

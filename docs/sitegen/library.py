@@ -1,0 +1,114 @@
+"""The theorems as the site shows them: in chapters, linked, evaluated, and with their code."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from derive import Theorem, layout, printing
+from derive.kernel.terms import Term
+from derive.theorems import THEOREMS
+from sitegen import femur
+
+# For each module of derive.theorems: its title, and the page that explains it.
+CHAPTERS = {
+    "moments": ("Means and spreads", "learn/moments.md"),
+    "line": ("The best line", "learn/line.md"),
+    "error": ("What is left over", "learn/error.md"),
+    "polynomial": ("Polynomials", "learn/matrix.md"),
+    "matrix": ("Matrices", "learn/matrix.md"),
+    "variants": ("Weights, origin and ridge", "learn/variants.md"),
+    "computing": ("Forms for computing", "learn/floats.md"),
+}
+
+
+class Row(NamedTuple):
+    """One line of a proof. The formula and its value on the femur data are TeX."""
+
+    formula: str
+    value: str
+    words: str = ""
+    cited: Iterable["Entry"] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    theorem: Theorem
+    chapter: str
+    lesson: str
+
+    @property
+    def title(self) -> str:
+        words = re.sub(r"_(\d)", lambda digit: chr(ord("₀") + int(digit[1])), self.name)
+        return words.replace("_", " ").replace("rho", "ρ").replace(" squared", "²").capitalize()
+
+    @property
+    def path(self) -> str:
+        return f"theorems/{self.name}.md"
+
+    @cached_property
+    def case(self) -> femur.Case:
+        return femur.case_for(self.theorem)
+
+    @cached_property
+    def definitions(self) -> dict[str, Term]:
+        """The equation for each name in the proof, by that name in plain text."""
+        return {printing.text(each.lhs): each for each in layout.names_in(self.theorem)}
+
+    @cached_property
+    def rests_on(self) -> list["Entry"]:
+        return [entry for entry in _listed(self.theorem.uses) if entry is not self]
+
+    @property
+    def used_by(self) -> list["Entry"]:
+        return [entry for entry in entries().values() if self in entry.rests_on]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """A chain of terms gets one row for each term; an equation that follows, a row in all."""
+        rows, value = [], self.case.tex
+        for line, left, rest in layout.as_tex(self.theorem):
+            claim, relation = line.step.statement, rest.split()[0]
+            words = "" if line.step.name else line.step.reason
+            cited = [entry for entry in _listed(line.cited) if entry is not self]
+            if line.follows or line.step.statement in self.theorem.hypotheses or _opens(self, line):
+                sides = f"{value(claim.lhs)} {relation} {value(claim.rhs)}"
+                rows.append(Row(f"{left} {rest}", sides, words, cited))
+                continue
+            if not line.continues:
+                rows.append(Row(left, value(claim.lhs)))
+            rows.append(Row(f"{{}} {rest}", value(claim.rhs), words, cited))
+        return rows
+
+
+def _opens(entry: Entry, line: layout.Line) -> bool:
+    """Whether the line is a whole equation from which the next one follows."""
+    first, *later = layout.lines(entry.theorem)
+    return line == first and bool(later) and later[0].follows
+
+
+def _listed(theorems: Iterable[Theorem]) -> list[Entry]:
+    """The listed theorems among these and behind their lemmas. A twin has the same statement."""
+
+    def names(theorem: Theorem) -> Iterator[str]:
+        twins = [e.name for e in entries().values() if e.theorem.statement == theorem.statement]
+        return iter(twins[:1] or (name for used in theorem.uses for name in names(used)))
+
+    return [entries()[name] for name in dict.fromkeys(n for t in theorems for n in names(t))]
+
+
+@cache
+def entries() -> dict[str, Entry]:
+    return {
+        name: Entry(name, prove(), *CHAPTERS[prove.__module__.rpartition(".")[2]])
+        for name, prove in THEOREMS.items()
+    }
+
+
+def chapters() -> dict[str, list[Entry]]:
+    return {
+        title: [entry for entry in entries().values() if entry.chapter == title]
+        for title, _ in CHAPTERS.values()
+    }

@@ -1,0 +1,41 @@
+"""Recast the page that mkdocs-jupyter makes as Markdown, so that it is like any other page."""
+
+import json
+from html import escape
+
+from bs4 import BeautifulSoup, Tag
+from mkdocs.exceptions import PluginError
+from mkdocs.structure.files import File
+
+DOWNLOAD = '<a class="md-button download" href="{}.ipynb" download>Download this notebook</a>'
+
+
+def _output(output: Tag, alt: str) -> str:
+    text = output.get_text().strip("\n")
+    if image := output.img:
+        if not alt:
+            raise PluginError('a notebook cell that draws a plot needs "alt" in its metadata')
+        return f'<figure><img class="plot" src="{image["src"]}" alt="{escape(alt)}"></figure>'
+    if output.table:
+        for tag in output.find_all():
+            tag.attrs = {name: value for name, value in tag.attrs.items() if name == "colspan"}
+        for style in output.find_all("style"):
+            style.decompose()
+        return f'<div class="output" data-search-exclude>{output.decode_contents()}</div>'
+    if output.get("data-mime-type") == "text/latex":
+        return text.strip()
+    return f'<pre class="output" data-search-exclude><code>{escape(text)}</code></pre>'
+
+
+def as_markdown(file: File, html: str) -> str:
+    """The notebook's own cells, each followed by what it showed in `html`."""
+    page, parts = BeautifulSoup(html, "html.parser"), []
+    for cell in json.loads(file.content_string)["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] == "markdown":
+            parts.append(source)
+            continue
+        parts.append(f"```python\n{source}\n```")
+        shown = page.select(f'[id="cell-id={cell["id"]}"] .jp-OutputArea-output')
+        parts += [_output(output, cell["metadata"].get("alt", "")) for output in shown]
+    return "\n\n".join([parts[0], DOWNLOAD.format(file.name), *parts[1:]])
