@@ -29,7 +29,10 @@ def check(text: str, *, name: str = "notes.md", macros: str = "") -> Report:
     """
     if not isinstance(text, str):
         raise DeriveError(f"check takes the text of the notes, not a {type(text).__name__}")
-    return Reader(cells(text, name), cells(macros, "macros.tex")).read()
+    reader = Reader(cells(text, name), cells(macros, "macros.tex"))
+    for _ in reader.read():
+        pass
+    return reader.report
 
 
 def check_files(
@@ -43,9 +46,8 @@ def check_files(
     sizes = [1 + sum(len(source.text) for source in document) for document in documents]
     whole, total = Report(), sum(sizes)
     for document, size in zip(documents, sizes, strict=True):
-        report = Reader(document, preamble).read(
-            lambda share, size=size: advance(share * size / total)
-        )  # type: ignore[misc]
-        whole.steps += report.steps
-        whole.taken_as_given += report.taken_as_given
+        reader = Reader(document, preamble)
+        for share in reader.read():
+            advance(share * size / total)
+        whole += reader.report
     return whole

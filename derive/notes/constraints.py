@@ -1,7 +1,7 @@
 """Conditions that a counterexample must meet, and those that the prose may have imposed."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, permutations
+from itertools import combinations, combinations_with_replacement, permutations
 
 import sympy as sp
 
@@ -9,6 +9,8 @@ from derive.kernel import ForAll, Named
 from derive.kernel.terms import Term, free, is_matrix, peel, walk
 
 Column = tuple[Term, Term]  # A term, and the (index, low, high) over which it is summed.
+USUAL = ("centred", "scaled", "symmetric", "orthogonal", "binary", "idempotent", "intercept")
+KINDS = (*USUAL, "standardised", "balanced", "equal", "spaced", "commuting", "fitted")
 
 
 def _eq(lhs: Term, rhs: Term = sp.S.Zero) -> Term:
@@ -35,7 +37,7 @@ def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term
     """More rows than columns, full rank, and nothing that an author may divide by is zero."""
     parts = list(walk(*relations))
     symbols = [s for s in free(sp.Tuple(*relations)) if isinstance(s, sp.Symbol)]
-    has_roots = any(e.is_Pow and not e.exp.is_Integer or isinstance(e, sp.Abs) for e in parts)
+    has_roots = any((e.is_Pow and not e.exp.is_Integer) or isinstance(e, sp.Abs) for e in parts)
     for symbol in sorted(symbols, key=str):
         if symbol.is_integer and symbol.is_positive:
             yield sp.Gt(symbol, 1, evaluate=False)
@@ -43,6 +45,9 @@ def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term
             yield sp.Gt(symbol, 0, evaluate=False)
         elif not symbol.is_integer and is_implication:
             yield sp.Ne(symbol, 0, evaluate=False)
+    counts = [s for s in symbols if s.name in ("n", "N") and s.is_integer]
+    if len(counts) == 2:  # Authors slip between the two letters for one count.
+        yield _eq(*counts)
     for column, (index, low, _) in _columns(parts, sp.Indexed):
         if column.base.name in "xXt" and column.indices == (index,):
             yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
@@ -82,8 +87,8 @@ def imposed(kind: str, claim: Term) -> list[list[Term]]:
             each += [[_eq(sp.Sum(c**2, k), v)] for c, k in data for v in (sp.S.One, k[2])]
         case "standardised":
             centres = [_eq(sp.Sum(*column)) for column in data]
-            for lost in (0, 1):
-                each += [centres + [_eq(sp.Sum(c**2, k), k[2] - lost) for c, k in data]]
+            for share, rest in ((1, 0), (1, -1), (0, 1)):
+                each += [centres + [_eq(sp.Sum(c**2, k), share * k[2] + rest) for c, k in data]]
         case "symmetric":
             each = [[_eq(sp.Transpose(m), m)] for m in squares]
         case "idempotent":
@@ -92,10 +97,16 @@ def imposed(kind: str, claim: Term) -> list[list[Term]]:
             each = [[_eq(sp.MatMul(a, b), sp.MatMul(b, a))] for a, b in permutations(squares, 2)]
         case "orthogonal":
             each = [[_eq(_gram(m, m), sp.Identity(m.cols))] for m in arrays]
-            each += [[*[_eq(g, sp.Identity(m.rows)) for g in (m.T * m, m * m.T)]] for m in squares]
+            each += [[_eq(g, sp.Identity(m.rows)) for g in (m.T * m, m * m.T)] for m in squares]
             each += [[_eq(_gram(a, b))] for a, b in combinations(arrays, 2) if a.rows == b.rows]
             pairs = combinations(columns, 2)
             each += [[_eq(sp.Sum(a * b, k))] for (a, k), (b, other) in pairs if k == other]
+            basis = [column for column in data if column[0].base.name not in "yY"]
+            products = combinations_with_replacement(basis, 2)
+            each += [[_eq(sp.Sum(a * b, k), sp.S(int(a == b))) for (a, k), (b, _) in products]]
+            vectors = [m for m in arrays if m.cols == 1 and m.name not in "yβθ"]
+            units = (p for p in combinations_with_replacement(vectors, 2) if p[0].rows == p[1].rows)
+            each += [[_eq(_gram(a, b), sp.S(int(a == b))) for a, b in units]]
         case "binary":
             each = [[ForAll(_eq(c**2, v), k[0])] for c, k in data for v in (c, sp.S.One)]
         case "equal":

@@ -14,6 +14,7 @@ from derive.notes.sources import Span
 from derive.notes.statements import Target
 from derive.notes.syntax import HAT, INDICES, is_constant
 from derive.notes.terms import RELATIONS
+from derive.notes.variables import held_names
 
 MAX_SLIP_LENGTH = 12
 _LONE = "it is not an identity, and a lone relation may be a condition"
@@ -29,7 +30,12 @@ def _is_range(chain: Chain) -> bool:
 
 
 def _is_list(chain: Chain) -> bool:
-    """β_1 = … = β_k = 0 states a case, and derives nothing."""
+    """β_1 = … = β_k = 0 and 0 ≤ w_i ≤ 1 state a case, and derive nothing."""
+    if len(chain.links) > 1 and all(side.sign.text in "≤≥<>" for side in chain.sides[1:]):
+        return any(
+            statements.target(side.tree.args[0] if side.tree.op == "abs" else side.tree)
+            for side in chain.sides
+        )
     *names, last = (side.tree for side in chain.sides)
     stems = {name.text if name.op == "name" else "" for name in names}
     return len(names) > 1 and len(stems) == 1 and "" not in stems and last.op in ("name", "number")
@@ -62,19 +68,20 @@ class Display:
         return f"cell {self.span.source.cell}, {line}" if self.span.source.cell else line
 
     def claim(self, chain: Chain, at: int) -> Claim:
-        """A link of a chain, with what it may use. It may not use what the chain sets out to show."""
+        """A link of a chain, with the facts it may use: not what the chain sets out to show."""
         trees = [side.tree for side in chain.sides]
         facts = [
             fact._replace(is_assumed=fact.is_assumed and fact.section == self.scope.section)
             for fact in self.scope.facts
             if {fact.lhs, fact.rhs} != {trees[0], trees[-1]}
         ]
-        held = statements.variables(trees[: at + 2], self.scope)
+        held = held_names(trees[: at + 2], self.scope)
         if not any(tree.has("diff") for tree in trees[at : at + 2]):
             held = frozenset(key for key in held if HAT not in key)
         return Claim(
             _relation(chain.sides[at + 1]),
-            *trees[at : at + 2],
+            trees[at],
+            trees[at + 1],
             facts=(*self.scope.assumptions, *facts),
             earlier=tuple(trees[:at]),
             held=held,
@@ -119,8 +126,9 @@ class Display:
             return
         premises = tuple(thread.equations) if chain.opener == "⇒" else ()
         named = None if chain.carried else self.opening(chain, following, thread)
-        if is_constant(chain.sides[0].tree):
-            premises = (Fact("=", *self.claim(chain, 0).tree.args, self.place(chain.sides[1])),)
+        first, second = chain.links[0]
+        if is_constant(first.tree):
+            premises = (Fact("=", first.tree, second.tree, self.place(second)),)
         for at in range(max(1, chain.carried), len(chain.links)):
             claim = replace(self.claim(chain, at), premises=premises)
             if self.link(chain, at, claim) == "undecided" and claim.sign == "=":
@@ -138,14 +146,18 @@ class Display:
         named = statements.target(claim.rhs) if chain.links[at + 1 :] == [] else None
         if named and claim.sign == "=" and not claim.lhs.has("unreadable"):
             is_used = any(claim.rhs in tree.walk() for tree in (claim.lhs, *claim.earlier))
-            is_new = sign != "=" or not (is_used or statements.is_known(named, self.scope))
-            if is_new and named.key not in self.scope.shapes:
-                if statements.define(named, claim.lhs, self.scope):
-                    self.report.taken_as_given += 1
-                    return None
+            is_new = sign != "=" or not (is_used or named.is_known(self.scope))
+            is_new &= named.key not in self.scope.shapes
+            if is_new and statements.define(named, claim.lhs, self.scope):
+                self.report.taken_as_given += 1
+                return None
         is_stationary = any(tree.has("diff") for tree in (*sides, *claim.earlier))
         is_set = any(map(is_constant, sides)) and (is_stationary or prose.SETS.search(self.words))
-        if is_set or sign != claim.sign:
+        is_bound = claim.sign != "=" and (
+            any(is_constant(side) or statements.target(side) for side in sides)
+            or all(side.sign.text != "=" for side in chain.sides)
+        )
+        if is_set or is_bound or sign != claim.sign:
             claim = replace(claim, excuse="it may be a condition")
         outcome = decide(claim, self.scope)
         if (is_set or sign == "≟") and outcome.status != "proved":
@@ -176,10 +188,11 @@ class Display:
         elif named and self.may_redefine(named, chain):
             claim = replace(claim, excuse=_LONE)
         outcome = decide(claim, self.scope)
+        is_solved = named is not None and thread.solves_for(named.head)
         is_start = bool(claim.excuse and not named) and thread.leads_to(chain, following)
         thread.follow(chain, self.place(chain.sides[-1]), outcome, is_consequence=bool(row))
-        if named and (row or outcome.status != "refuted"):
-            return named if self.restates(named, chain, claim, outcome) else None
+        if named and (outcome.status != "refuted" or (row and outcome.term is not None)):
+            return named if self.restates(named, chain, claim, outcome, is_solved) else None
         if claim.excuse:
             self.lone(chain, claim, outcome, is_start)
         else:
@@ -205,28 +218,30 @@ class Display:
             return True
         if named and lhs.text in ("x", "y") and chain.sides[-1].sign.text == "∼":
             return True  # A general remark on distributions, in letters that it only borrows.
-        is_solved = named and not thread.is_definition and thread.mentions(named.head)
-        is_fresh = named and not (is_solved or statements.is_known(named, self.scope))
+        is_solved = named and thread.solves_for(named.head)
+        is_fresh = named and not (is_solved or named.is_known(self.scope))
         return bool(
             named and (is_fresh or sign == "≔") and statements.define(named, rhs, self.scope)
         )
 
-    def restates(self, named: Target, chain: Chain, claim: Claim, outcome: Outcome) -> bool:
+    def restates(
+        self, named: Target, chain: Chain, claim: Claim, outcome: Outcome, is_solved: bool
+    ) -> bool:
         """A formula for a name that the notes have met: a step, a new definition, or both."""
-        known = self.scope.find(named.head) or self.scope.find(named.head, "^2")
-        if outcome.is_identity and known:
+        if outcome.is_identity and named.definition(self.scope):
             self.record(chain, 0, claim, outcome)
             return False
-        is_replaced = prose.REDEFINES.search(self.words) or not known
-        how = "replaced" if is_replaced or known.section != self.scope.section else "restated"
-        is_defined = statements.define(named, chain.sides[1].tree, self.scope, how)
+        is_restated = self.is_current(named)
+        is_defined = statements.define(
+            named, chain.sides[1].tree, self.scope, "restated" if is_restated else "replaced"
+        )
         is_usual = outcome.is_identity and not claim.is_implication  # x̄ = Σx_i/n, spelled out.
         if not (is_defined or outcome.is_identity) and claim.excuse:
             self.lone(chain, claim, outcome)
         elif (outcome.status == "proved" or not claim.excuse) and not (is_usual and is_defined):
             self.record(chain, 0, claim, outcome)
-        elif how == "restated" and not outcome.is_open:
-            reason = f"it does not follow from what came before; taken to redefine {named.key}"
+        elif (is_restated and not outcome.is_open) or is_solved:
+            reason = f"it does not follow from what came before; taken to define {named.key}"
             self.record(chain, 0, claim, replace(outcome, reason=reason))
         else:
             self.report.taken_as_given += 1
@@ -235,10 +250,12 @@ class Display:
     def lone(self, chain: Chain, claim: Claim, outcome: Outcome, is_start: bool = False) -> None:
         """A relation that stands alone is a step if it can be proved, and otherwise a condition."""
         is_inline = self.span.kind == "inline"
-        if outcome.status == "proved":
+        is_unread = outcome.term is None and not claim.tree.has("diff")
+        if outcome.status == "proved" or (is_unread and not is_inline):
             self.record(chain, 0, claim, outcome)
             return
-        is_plain = any(map(is_constant, claim.tree.args)) or len({*claim.tree.names()}) == 1
+        is_property = len({*claim.tree.names()}) == 1 and "name" in (claim.lhs.op, claim.rhs.op)
+        is_plain = is_property or any(map(is_constant, claim.tree.args))  # Wᵀ = W, or Σw_i = 1
         is_assumed = prose.assumes(self.words, is_plain or chain.is_aside, is_inline)
         self.state(chain, 0, is_assumed)
         if is_assumed or is_inline or is_start:
@@ -246,10 +263,13 @@ class Display:
         else:
             self.record(chain, 0, claim, outcome)
 
+    def is_current(self, named: Target) -> bool:
+        """Whether a name is defined in this section, and no word announces a change."""
+        known = named.definition(self.scope)
+        is_here = known is not None and known.section == self.scope.section
+        return is_here and not prose.REDEFINES.search(self.words)
+
     def may_redefine(self, named: Target, chain: Chain) -> bool:
         """Whether `S = … = …` may give S a new meaning, instead of working out the old one."""
-        known = self.scope.find(named.head) or self.scope.find(named.head, "^2")
-        if known and known.section == self.scope.section and not prose.REDEFINES.search(self.words):
-            return False
         whole = Claim("=", chain.sides[0].tree, chain.sides[-1].tree, "only a proof counts")
-        return not decide(whole, self.scope).is_identity
+        return not (self.is_current(named) or decide(whole, self.scope).is_identity)

@@ -12,6 +12,7 @@ from derive.notes.report import Outcome
 from derive.notes.scope import Fact, Scope, family
 from derive.notes.syntax import HAT, Tree, is_constant
 from derive.notes.tokens import spell
+from derive.notes.variables import held_names
 
 MAX_PREMISES = 4
 
@@ -33,8 +34,8 @@ def _equation(chain: Chain, place: str = "") -> Fact:
 
 
 def _likeness(first: Chain, second: Chain) -> float:
-    texts = (spell([t for side in chain.sides for t in side.tokens]) for chain in (first, second))
-    return SequenceMatcher(None, *texts).quick_ratio()
+    a, b = (spell([t for side in chain.sides for t in side.tokens]) for chain in (first, second))
+    return SequenceMatcher(None, a[:200], b[:200], autojunk=False).ratio()
 
 
 class Thread:
@@ -44,6 +45,7 @@ class Thread:
         self.scope = scope
         self.equations: list[Fact] = []
         self.is_definition = False  # Whether the latest equation only defines a name.
+        self.is_open = False  # Whether it constrains its names, as an identity does not.
         self.rows: list[Chain] = []  # The equations of the current display.
         self.status = ""  # How the latest row fared as a consequence of the one before.
 
@@ -58,12 +60,15 @@ class Thread:
             kept = []
         self.equations = [*kept, _equation(chain, place)][-MAX_PREMISES:]
         self.is_definition = outcome is None
+        is_imposed = len(chain.links) > 1 and is_constant(chain.sides[-1].tree)
+        self.is_open = outcome is not None and (is_imposed or not outcome.is_identity)
         self.status = outcome.status if outcome and is_consequence else ""
         self.rows.append(chain)
 
-    def mentions(self, name: Tree) -> bool:
+    def solves_for(self, name: Tree) -> bool:
+        """Whether a name is an unknown of these equations."""
         names = (leaf for fact in self.equations for leaf in fact.tree.names())
-        return _plain(name).key in {_plain(leaf).key for leaf in names}
+        return self.is_open and _plain(name).key in {_plain(leaf).key for leaf in names}
 
     def continued(self, claim: Claim) -> Claim:
         """The claim with these equations as premises. One in β is often solved as β̂."""
@@ -71,7 +76,7 @@ class Thread:
         old = {name.key for tree in before for name in tree.names()}
         new = {name.key: _plain(name) for name in claim.tree.names()}
         hatted = {k for k, plain in new.items() if k not in old and plain.key in old - new.keys()}
-        held = statements.variables(before, self.scope) | {family(new[key]) for key in hatted}
+        held = held_names(before, self.scope) | {family(new[key]) for key in hatted}
         return replace(
             claim,
             lhs=_unhatted(claim.lhs, hatted),

@@ -10,7 +10,7 @@ import sympy as sp
 from derive import printing
 from derive.errors import Undecided
 from derive.kernel import deduce
-from derive.kernel.terms import free, plus, substitute, times
+from derive.kernel.terms import Term, free, plus, substitute, times
 from derive.notes import constraints
 from derive.notes.problem import FAILURES, Claim, Problem, missing, stems
 from derive.notes.readings import MAX_READINGS, Reading, readings
@@ -30,6 +30,16 @@ _DATA = re.compile(r"[xyztXYλ](_•+)?")
 
 
 def decide(claim: Claim, scope: Scope) -> Outcome:
+    """If a step makes no sense with the b or x of an earlier section, they are new variables."""
+    outcome = _decide(claim, scope)
+    known = ((key, scope.definitions.get(key)) for key in "abcdmwxyz")
+    stale = {key for key, definition in known if definition and definition.section < scope.section}
+    if outcome.term is None and stale - claim.held:
+        return _decide(replace(claim, held=claim.held | stale), scope)
+    return outcome
+
+
+def _decide(claim: Claim, scope: Scope) -> Outcome:
     problems: list[Problem] = []
     errors: list[Exception] = []
     all_readings = readings()
@@ -63,9 +73,9 @@ def decide(claim: Claim, scope: Scope) -> Outcome:
 
 def _misshapen(claim: Claim, scope: Scope, error: Exception) -> Outcome:
     """A step is blamed for its shapes only if what it starts from is sound."""
-    start = claim.premises[-1].tree.args if claim.is_implication else (claim.lhs, claim.lhs)
+    lhs, rhs = claim.premises[-1].tree.args if claim.is_implication else (claim.lhs, claim.lhs)
     try:
-        Problem(Claim("=", *start, held=claim.held), scope, Reading({}))
+        Problem(Claim("=", lhs, rhs, held=claim.held), scope, Reading({}))
     except FAILURES:
         return Outcome("undecided", "the shapes in what it starts from do not match")
     if claim.excuse or not (isinstance(error, Mismatch) and error.is_certain):
@@ -78,7 +88,7 @@ def _misshapen(claim: Claim, scope: Scope, error: Exception) -> Outcome:
 def _refutation(problem: Problem) -> Outcome:
     if excuse := _excuse(problem):
         return problem.outcome("undecided", excuse)
-    scope, step, facts = problem.scope, problem.claim, problem.premises + problem.assumed
+    step, facts = problem.claim, problem.premises + problem.assumed
     claim, given = problem.build(facts)
     admissible = constraints.admissible([claim, *given], step.is_implication)
     example = find_counterexample(claim, [*given, *admissible])
@@ -87,19 +97,41 @@ def _refutation(problem: Problem) -> Outcome:
     for hint in problem.relevant(is_assumed=False):
         if judge(*problem.build([*facts, hint])).status != "refuted":
             return problem.outcome("undecided", f"it may rest on {hint.place}, which is not proved")
-    for kind in filter(scope.mentions, scope.constraints):
-        is_idle = kind == "fitted" and (step.held or step.is_implication)
-        for conditions in () if is_idle else constraints.imposed(kind, claim):
-            verdict = judge(claim, [*given, *conditions])
-            if verdict.status != "refuted" and "contradict" not in verdict.reason:
-                stated = ", ".join(map(printing.text, conditions))
-                reason = (
-                    f"it {'holds' if verdict else 'may hold'} if {stated}, as the text suggests"
-                )
-                return problem.outcome("undecided", reason)
+    if reason := _suggestion(problem, claim, given):
+        return problem.outcome("undecided", reason)
     premise = step.premises[-1].place if step.is_implication else ""
     outcome = problem.outcome("refuted", str(example))
     return replace(outcome, counterexample=example.as_json(), premise=premise)
+
+
+def _suggestion(problem: Problem, claim: Term, given: list[Term]) -> str:
+    """A constraint from the prose under which the step is not false, if there is one."""
+    step, mentions = problem.claim, problem.scope.mentions
+    # A constraint makes terms vanish. Where one is hinted at in other words, any kind may be meant.
+    start, end = (problem.before, problem.tree) if step.is_implication else problem.tree.args
+    is_hinted = mentions("some") and _length(end) < _length(start)
+    for kind in constraints.KINDS:
+        is_idle = kind == "fitted" and (step.held or step.is_implication)
+        if is_idle or not (mentions(kind) or (is_hinted and kind in constraints.USUAL)):
+            continue
+        for conditions in constraints.imposed(kind, claim):
+            needs_proof = len(conditions) > 2 or not mentions(kind)
+            if not needs_proof and find_counterexample(claim, given + conditions):
+                continue
+            stated = ", ".join(map(printing.text, conditions))
+            try:
+                deduce(claim, given + conditions)
+                return f"it holds if {stated}, as the text suggests"
+            except Undecided as failure:
+                if not (needs_proof or "contradict" in str(failure)):
+                    return f"it may hold if {stated}, as the text suggests"
+    return ""
+
+
+def _length(tree: Tree) -> int:
+    """How many names and transposes an author wrote."""
+    own = tree.op in ("name", "named", "transpose")
+    return own + (0 if tree.op in ("name", "named") else sum(map(_length, tree.args)))
 
 
 def _undefined(problem: Problem, tree: Tree) -> set[str]:
@@ -134,8 +166,8 @@ def _excuse(problem: Problem) -> str:
         return "it has rounded numbers"
     unknown = _undefined(problem, tree) - _undefined(problem, problem.before)
     for key, definition in problem.used.items():
-        is_weighted = definition is None and scope.mentions("weighted")
-        if is_weighted or (definition and scope.described.get(key, -1) > definition.section):
+        is_unusual = definition is None and scope.mentions("unusual")
+        if is_unusual or (definition and scope.described.get(key, -1) > definition.section):
             unknown.add(key)  # The words have given it another meaning.
     if unknown := {key for key in unknown if _matters(problem, key)}:
         return missing(unknown)

@@ -15,7 +15,7 @@ from derive.notes.render import summary
 from derive.notes.sources import read
 
 
-class CheckConfig(base.Config):
+class CheckConfig(base.Config):  # type: ignore[no-untyped-call]
     strict = config_options.Type(bool, default=False)
     macros = config_options.Optional(config_options.File(exists=True))
     exclude = config_options.ListOfItems(config_options.Type(str), default=[])
@@ -36,11 +36,9 @@ class CheckPlugin(BasePlugin[CheckConfig]):  # type: ignore[no-untyped-call]
         macros = read(Path(self.config.macros)) if self.config.macros else ""
         try:
             text = file.content_string if is_verbatim else markdown
-            report = check(text, name=file.src_uri, macros=macros)
+            self.report += check(text, name=file.src_uri, macros=macros)
         except DeriveError as error:
             raise PluginError(str(error)) from None
-        self.report.steps += report.steps
-        self.report.taken_as_given += report.taken_as_given
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         if not self.report.passed(self.config.strict):

@@ -4,8 +4,21 @@ import re
 from collections.abc import Sequence
 
 from derive.notes.dots import DOTS, added, stacked
-from derive.notes.syntax import BLANK, HOLE, INDICES, ONE, TWO, ZERO, Tree, name, node, number
-from derive.notes.tokens import ACCENTS, MAX_DEPTH, Token, Tokens, Unreadable, spell
+from derive.notes.spellings import ACCENTS
+from derive.notes.syntax import (
+    BLANK,
+    HOLE,
+    INDICES,
+    ONE,
+    TWO,
+    ZERO,
+    Tree,
+    is_size,
+    name,
+    node,
+    number,
+)
+from derive.notes.tokens import MAX_DEPTH, Token, Tokens, Unreadable, spell, split
 
 MAX_DIGITS = 100
 FUNCTIONS = {"log": "log", "ln": "log", "exp": "exp", "sin": "sin", "cos": "cos", "det": "det"}
@@ -14,6 +27,7 @@ _PROBABILITY = re.compile(r"\\?(E|[Vv]ar|[Cc]ov|[Cc]orr?|Pr?|V|plim|[Bb]ias|[Ss]
 _CLOSERS = {"(": ")", "[": "]", "⟨": "⟩", "|": "|", "‖": "‖"}
 # Sums of squares are often typed as bare capitals, which TeX would read as a product.
 _ACRONYM = re.compile(r"[RTE]SS|SS[RTE]|R?MSE|SS(?![A-Z])|S[XY][XY]")
+_LOSS = re.compile(r"[fghℓφψCEFGJLQRS]|[A-Z]{2,}")  # Names whose prime is a derivative.
 _END = Token("", 0, 0)
 
 
@@ -22,17 +36,12 @@ def parse(tokens: Sequence[Token], depth: int = 0) -> Tree:
     tree = parser.sum()
     if parser.ahead().text:
         raise Unreadable(f"cannot read {parser.ahead().text} here")
+    level = [tree]
+    for _ in range(0 if depth else 2 * MAX_DEPTH):  # a/b/c/… nests without brackets.
+        level = [arg for part in level for arg in part.args]
+    if level and not depth:
+        raise Unreadable(f"nested deeper than the limit of {MAX_DEPTH}")
     return tree
-
-
-def split(tokens: Sequence[Token], separator: str) -> list[Tokens]:
-    parts: list[list[Token]] = [[]]
-    for token in tokens:
-        if token.text == separator:
-            parts.append([])
-        else:
-            parts[-1].append(token)
-    return [tuple(part) for part in parts]
 
 
 def _is_letter(text: str) -> bool:
@@ -101,7 +110,7 @@ class _Parser:
         token = self.ahead()
         if token.text in ("∑", "∏"):
             return self.big_operator()
-        if token.text == "∇":
+        if token.text == "∇" or (token.text, self.ahead(1).text) == ("∂", "_"):
             return self.gradient()
         if token.text == r"\frac" and (derivative := self.derivative()):
             return derivative
@@ -110,7 +119,9 @@ class _Parser:
         if _word(token) in FUNCTIONS and len(token.text) > 1:
             return self.function()
         tree = self.scripts(self.atom())
-        head = tree.args[0] if tree.op in ("prime", "pow") else tree
+        head, primes = tree, 0
+        while head.op in ("prime", "pow"):
+            head, primes = head.args[0], primes + (head.op == "prime")
         if head.op == "name" and self.ahead().text in ("(", "["):
             is_square = self.ahead().text == "["
             if head.text == "E" and is_square:
@@ -119,6 +130,8 @@ class _Parser:
                 return self.scripts(head._replace(args=(*head.args, *self.bracket()), op="name"))
             # The scripts of J(w)^2 or N(1-ρ)^2 belong to the call or the bracket, not yet known.
             args = self.bracket()
+            if primes and not head.bold and _LOSS.fullmatch(head.text) and args[0].op == "name":
+                return node("diff", node("apply", head, HOLE, *args), *args[:1] * primes)
             return node("apply", tree, self.scripts(HOLE), *args)
         return tree
 
@@ -166,7 +179,7 @@ class _Parser:
                 raise Unreadable(f"there is no rule for {word}")
             if _PROBABILITY.fullmatch(word) and self.ahead().text in ("(", "["):
                 raise Unreadable(f"{word}(…) is a statement about probability")
-        if text in (r"\mathrm", r"\text") and re.fullmatch(r"[^\W\d][\w .]*", word):
+        if text in (r"\mathrm", r"\text") and re.fullmatch(r"[^\W\d_][\w .]*", word):
             return name(word)
         if text in (r"\mathrm", "{"):
             return node("group", self.inner(token.args[0])) if text == "{" else self.splice(token)
@@ -293,6 +306,8 @@ class _Parser:
             raise Unreadable(f"cannot read the range {spell(scripts['_'])}")
         low = self.inner(start[0]) if start else BLANK
         high = self.inner(scripts["^"]) if "^" in scripts else BLANK
+        if not (is_size(low) and is_size(high)):
+            raise Unreadable("cannot read the limits of this sum")
         tree = self.product()
         for index in [name(t.text) for t in reversed(indices) if t.text != ","] or [BLANK]:
             tree = node(op, tree, index, low, high)

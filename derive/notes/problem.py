@@ -18,7 +18,8 @@ from derive.notes.syntax import HAT, Tree, name, node
 from derive.notes.terms import Builder, free_indices
 from derive.notes.tokens import Unreadable
 
-FAILURES = (Unreadable, Undecided, sp.ShapeError, RecursionError)
+# sympy refuses to build an ill-formed term with any of the last four.
+FAILURES = (Unreadable, Undecided, RecursionError, ValueError, TypeError, NotImplementedError)
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ class Problem:
         return Outcome(status, reason, tuple(self.reading.conventions), self.term)
 
     def attempts(self) -> Iterator[tuple[list[Fact], Term, list[Term]]]:
-        """As little as may do: nothing, the premises, the assumptions, then inverses to cancel by."""
+        """The least that may do: nothing, premises, assumptions, then inverses to cancel by."""
         facts, claim, given = self.premises, self.term, self.given
         yield [], claim, []
         if facts:

@@ -26,7 +26,8 @@ CONSTRAINTS = {
     ),
     "symmetric": _words(
         r"symmetr|covariance matri|diag|positive[- ](?:semi-?)?definite|hermitian|self-adjoint"
-        r"|own transpose|precision matri|gram\b|kernel matri|hessian|projecti|projector|spd\b|psd\b"
+        r"|its (?:own )?transpose|transposing|mirror"
+        r"|precision matri|gram\b|kernel matri|hessian|projecti|projector|spd\b|psd\b"
         r"|weight(?:ing)? matri|square root"
     ),
     "orthogonal": _words(
@@ -44,15 +45,22 @@ CONSTRAINTS = {
     "spaced": _words(r"(?:equal|even|uniform|regular)(?:ly)?[- ]spac|consecutive|equidistant"),
     "commuting": _words(r"commut|diag"),
     "intercept": _words(
-        r"(?:column|vector) of (?:ones|1)|constant (?:term|column|regressor)"
+        r"(?:column|vector) of (?:all )?(?:ones|1)|all[- ]ones"
+        r"|column\b[^.]{0,30}\b(?:ones|constant)|constant (?:term|column|regressor)"
         r"|intercept\b[^.]{0,30}(?:includ|present)|(?:includ|contain|ha[sv]|with )"
         r"[^.]{0,20}(?:intercept|constant)"
     ),
     "fitted": _words(
         r"normal equation|first-order|at the (?:optim|minim|solution)|orthogonal to|stationar"
-        r"|(?:optimal|best|fitted|least[- ]squares|OLS) (?:line|fit|sol|coef|value|param|weight|resid)"
+        r"|(?:optimal|best|fitted|least[- ]squares|OLS) "
+        r"(?:line|fit|sol|coef|value|param|weight|resid)"
     ),
-    "weighted": _words(r"weighted"),
+    "some": _words(
+        r"(?:so|such) that|by (?:construction|design)|(?:has|have|had) (?:\w+ )?been|assum|suppos"
+        r"|throughout|chosen|arranged|propert|only|either|equals? its|same as|mutually|each other"
+        r"|one another|exactly|nothing|special|(?:was|were) \w+ed\b"
+    ),
+    "unusual": _words(r"weighted|raw\b|uncent|uncorrected"),  # x̄ or S_xy may not be the usual.
     "square": _words(r"square (?:matri|and)|is square|invertible|non-?singular"),
     "matrices": _words(r"matri"),
 }
@@ -76,6 +84,10 @@ REDEFINES = _words(
 EXPLAINS = re.compile(
     r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|as\b|provided|given|recall"
     r"|(?:the|in the) (?:\w+ ){1,2}(?:step|line|equality|term))"
+)
+SEVERAL = _words(r"equations|conditions|system|both|two|three|pair|derivatives|partials")
+THROUGHOUT = _words(
+    r"throughout(?! this (?:sec|chap))|from now|from here|the rest of|in what follows"
 )
 EXACT = _words(r"exact|perfect|noise-?(?:free|less)|lies? on")
 
@@ -119,19 +131,13 @@ def describes(before: str, after: str) -> bool:
     return bool(_NAMED_BEFORE.search(before) or _NAMED_AFTER.match(after))
 
 
-SEVERAL = _words(r"equations|conditions|system|both|two|three|pair|derivatives|partials")
-THROUGHOUT = _words(r"throughout|from now|from here|always|the rest of|in what follows")
-
-
 def assumes(words: str, is_plain: bool, is_inline: bool) -> bool:
     """Whether a relation after these words is laid down, and not claimed or merely entertained."""
     if is_inline and _SUPPOSES.search(words[-40:]):
         return False
-    return (
-        bool(_ASSUMES.search(words[-60:]))
-        if _CLAIMS.search(words)
-        else is_plain or bool(_ASSUMES.search(words))
-    )
+    if _CLAIMS.search(words):
+        return bool(_ASSUMES.search(words[-60:]))
+    return is_plain or bool(_ASSUMES.search(words))
 
 
 def kind(before: str, after: str) -> str | None:

@@ -1,7 +1,7 @@
 """Walk through a document in order, learning from its words and checking its math."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import inf
 
 from derive.errors import DeriveError
@@ -25,7 +25,10 @@ class Passage:
         self.span, self.remarks, self.error = span, "", ""
         self.chains: list[Chain] = []
         self.braced: list[Chain] = []
-        self.words = span.text if span.kind == "prose" else "□" * (span.kind == "inline")
+        is_number = span.kind == "inline" and re.fullmatch(r"(\\pm|[\d\s/+-])+", span.text)
+        self.words = (
+            span.text if span.kind == "prose" or is_number else "□" * (span.kind == "inline")
+        )
         if span.kind not in ("prose", "chapter", "section"):
             try:
                 if span.kind == "macros" and re.match(r"\\\w+['\"]?:", span.text):
@@ -65,18 +68,18 @@ class Reader:
             for tree in passage.trees:
                 self.scope.note_residuals(tree)
 
-    def read(self, advance: Callable[[float], object] = lambda share: None) -> Report:
+    def read(self) -> Iterator[float]:
+        """Fill in the report, yielding each share of the document as it is done."""
         for at, passage in enumerate(self.passages):
             if passage.span.kind in ("chapter", "section"):
                 self.scope.open_section(is_chapter=passage.span.kind == "chapter")
                 self.thread = Thread(self.scope)
             elif passage.span.kind == "prose":
-                self.hear(passage.words)
+                self.hear(prose.sentence(self.before(at)) + passage.words)
             elif at not in self.done:
                 self.math(at, self.thread)
-            advance(1 / len(self.passages))
+            yield 1 / len(self.passages)
         self.report.steps.sort(key=lambda step: (step.source.cell or 0, step.offset))
-        return self.report
 
     def before(self, at: int) -> str:
         """The words since the last display, with □ for each piece of inline math."""
@@ -97,9 +100,12 @@ class Reader:
         return words.partition("\n\n")[0], end
 
     def hear(self, words: str) -> None:
-        last_chapter = inf if prose.THROUGHOUT.search(words) else self.scope.chapter + 1
-        for kind in prose.constraints(words):
-            self.scope.constraints[kind] = max(last_chapter, self.scope.constraints.get(kind, 0))
+        heard = self.scope.constraints
+        for paragraph in words.split("\n\n"):
+            last_chapter = inf if prose.THROUGHOUT.search(paragraph) else self.scope.chapter + 1
+            for kind in prose.constraints(paragraph):
+                reach = self.scope.chapter if kind == "some" else last_chapter
+                heard[kind] = max(reach, heard.get(kind, 0))
 
     def math(self, at: int, thread: Thread) -> None:
         self.done.add(at)

@@ -92,6 +92,11 @@ class Report:
         """The refuted steps at which a slip starts."""
         return [step for step in self.steps if step.status == "refuted" and not step.cause]
 
+    def __iadd__(self, other: "Report") -> "Report":
+        self.steps += other.steps
+        self.taken_as_given += other.taken_as_given
+        return self
+
     def passed(self, strict: bool = False) -> bool:
         return not (self.counts["refuted"] or (strict and self.counts["undecided"]))
 

@@ -1,6 +1,6 @@
-"""Give a parsed formula its meaning in the notes: unfold names, bind indices, settle ambiguities."""
+"""Give a parsed formula its meaning: unfold names, bind indices and settle ambiguities."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import count
 
 from derive.notes.conventions import convention, meaning
@@ -8,6 +8,7 @@ from derive.notes.readings import Reading
 from derive.notes.scope import EACH, Definition, Scope, family
 from derive.notes.syntax import BLANK, HOLE, INDICES, ONE, SIZES, TWO, Tree, name, node
 from derive.notes.tokens import Unreadable
+from derive.notes.variables import differentiated, free_indices, with_longer_sum
 
 MAX_NODES = 20_000
 MAX_UNFOLDING = 24
@@ -18,33 +19,7 @@ _HALVES = {"12": ONE, "-12": node("neg", ONE)}
 _FUNCTIONS = frozenset("fghpφψℓFGJLQ")
 
 Bindings = Mapping[str, Tree]
-
-
-def free_indices(tree: Tree) -> Iterator[str]:
-    if tree.op == "name":
-        yield from (n.text for part in tree.args for n in part.names() if n.text in INDICES)
-    elif tree.op in ("sum", "product", "rows"):
-        inner = list(free_indices(tree.args[0]))
-        yield from (i for i in inner if i != (tree.args[1].text or inner[0]))
-    else:
-        for arg in tree.args:
-            yield from free_indices(arg)
-
-
-def _with_longer_sum(term: Tree, more: tuple[Tree, ...]) -> Tree | None:
-    """The term with `more` added inside the sum that ends it, if one does and `more` needs it."""
-    if term.op == "sum":
-        body, index, *limits = term.args
-        loose = set(free_indices(more[-1]))
-        if longer := _with_longer_sum(body, more):
-            return node("sum", longer, index, *limits)
-        if loose & ({index.text} if index != BLANK else {*free_indices(body)}):
-            return node("sum", node("add", body, *more), index, *limits)
-    elif term.op in ("mul", "dot", "neg", "diff"):
-        at = 0 if term.op == "diff" else len(term.args) - 1
-        if longer := _with_longer_sum(term.args[at], more):
-            return term._replace(args=(*term.args[:at], longer, *term.args[at + 1 :]))
-    return None
+_UNBOUND: Bindings = {}
 
 
 def _fill(scripts: Tree, base: Tree) -> Tree:
@@ -66,11 +41,12 @@ class Resolver:
         self.sizes = [size for size in map(name, SIZES) if size in step.names()]
         self.scope, self.reading = scope, reading
         self.held = held  # Variables of differentiation, which no definition replaces.
+        self.usual: tuple[Tree, Tree] | None = None  # The range of sums without limits.
         self.unfolding: list[str] = []
         self.used: dict[str, Definition | None] = {}  # None for a convention.
         self.budget, self.serials = MAX_NODES, count()
 
-    def __call__(self, tree: Tree, bound: Bindings = {}) -> Tree:
+    def __call__(self, tree: Tree, bound: Bindings = _UNBOUND) -> Tree:
         self.budget -= 1
         if self.budget < 0 or len(self.unfolding) > MAX_UNFOLDING:
             raise Unreadable(f"its definitions unfold past the limit of {MAX_NODES:,} terms")
@@ -104,6 +80,8 @@ class Resolver:
                 return self(
                     node("mul", node(tree.text, node("mul", *args[:reach])), *args[reach:]), bound
                 )
+            case "prime" if (function := self.scope.find(args[0])) and function.parameters:
+                raise Unreadable(f"cannot tell by what {args[0].key}′ differentiates")
             case "prime" if primed := self.lookup(_primed(args[0]), "", bound):
                 return primed
             case "pow" if args[0] == name("e") and args[1].op != "number":
@@ -129,7 +107,7 @@ class Resolver:
             stop = next((k for k in range(at + 1, len(terms)) if terms[k].has("sum")), len(terms))
             for end in range(stop, at + 1, -1):
                 is_loose = set(free_indices(terms[end - 1])) - set(bound)
-                if is_loose and (longer := _with_longer_sum(term, terms[at + 1 : end])):
+                if is_loose and (longer := with_longer_sum(term, terms[at + 1 : end])):
                     if self.reading.maybe("a sum ends with its first term"):
                         break
                     self.reading.note(
@@ -137,7 +115,7 @@ class Resolver:
                     )
                     if end < stop and not self.reading.maybe("a sum ends at its last indexed term"):
                         tail = node("add", *terms[at + 1 : stop])
-                        longer, end = _with_longer_sum(term, (tail,)) or longer, stop
+                        longer, end = with_longer_sum(term, (tail,)) or longer, stop
                     return self(node("add", *terms[:at], longer, *terms[end:]), bound)
         return node("add", *(self(term, bound) for term in terms))
 
@@ -165,6 +143,9 @@ class Resolver:
         """The range over which the notes last summed one of these columns."""
         known = (self.scope.ranges.get(column) for column in (*columns, EACH + "i", EACH))
         low, high = next(filter(None, known), (ONE, name(self.scope.size)))
+        self.usual = self.usual or (low, high)
+        if self.usual != (low, high) and not self.reading.maybe("columns differ in length"):
+            low, high = self.usual
         for size in self.sizes if high.key in SIZES and high not in self.sizes else ():
             if self.reading.maybe(f"sums without limits run to {size.key}"):
                 return low, size
@@ -212,6 +193,8 @@ class Resolver:
             whole = self.scope.definitions.get(tree.text)
             if not whole or whole.parameters or tree.text in (*self.unfolding, *self.held):
                 return None
+            if whole.section < self.scope.section and tree.text in "xy":
+                return None
             index = self.index(tree.args[0], bound)
             if _is_array_formula(whole.body):
                 body = node("entry", self.name(name(tree.text), bound), index)
@@ -238,6 +221,10 @@ class Resolver:
             is_defined = self.scope.find(tree, "" if power else "^2")
             return None if is_defined or tree.bold else self.conventional(tree.key + power)
         key = definition.head.key + power
+        is_tied = not self.held.isdisjoint(map(family, definition.body.names()))
+        is_coefficient = is_tied and tree.text[0] in "abcmwαβγδθμ" and not definition.parameters
+        if is_coefficient and self.reading.maybe(f"{key} is held fixed"):
+            return None
         question = f"{key} keeps its earlier definition"
         if definition.earlier and self.reading.maybe(question, not definition.is_equated):
             self.reading.is_spare |= definition.is_equated
@@ -318,7 +305,9 @@ class Resolver:
         if head.op != "name" or convention(head.key) or head.key in SIZES:
             return head.op == "prime" and head.args[0].text in "fgh"
         is_word = len(head.text) > 2 and head.text.isalpha()
-        if argument.op == "name" and head.text[0] in _FUNCTIONS:
+        if (is_word and head.text.islower()) or (
+            argument.op == "name" and head.text[0] in _FUNCTIONS
+        ):
             return True
         if is_word or argument.op == "name" or head.text in "fgh":
             return self.reading.maybe(f"{head.key}(…) is a function")
@@ -329,23 +318,6 @@ class Resolver:
         return (
             self(tree, bound) if tree.op != "pow" else node("pow", self(tree.args[0]), tree.args[1])
         )
-
-
-def differentiated(variable: Tree, operand: Tree, scope: Scope) -> Tree:
-    """The name by which to differentiate. In dL(â)/da it is â, which stands in a's place."""
-    head, arguments = (
-        (operand.args[0], operand.args[2:]) if operand.op == "apply" else (operand, ())
-    )
-    definition = scope.definitions.get(head.key)
-    parameters = definition.parameters if definition else ()
-    if variable == BLANK:
-        if len(arguments or parameters) != 1:
-            return Tree("unreadable", (), "the gradient does not say by what; write ∇_w")
-        return (arguments or parameters)[0]
-    pairs = zip(parameters, arguments, strict=False)
-    return next(
-        (argument for parameter, argument in pairs if parameter.key == variable.key), variable
-    )
 
 
 def _primed(tree: Tree) -> Tree:

@@ -72,7 +72,8 @@ class Scope:
     def define(self, key: str, definition: Definition) -> None:
         self.forget(key)
         self.definitions[key] = definition
-        if head := definition.head.args and definition.head:
+        head = definition.head
+        if any(slot.key in (*INDICES, *SIZES) for slot in head.args):
             stem = head.text + "^2" * key.endswith("^2")
             self.patterns.setdefault((stem, len(head.args)), {})[key] = definition
 
@@ -100,6 +101,8 @@ class Scope:
         if is_chapter:
             self.chapter += 1
             self.facts = deque((fact for fact in self.facts if fact.is_assumed), MAX_FACTS)
+            self.shapes = {key: shape for key, shape in self.shapes.items() if key[0].isupper()}
+            self.ranges = {key: span for key, span in self.ranges.items() if key[0] == EACH}
             for seen in (self.arrays, self.columns, self.tables):
                 seen.clear()
 
@@ -107,7 +110,7 @@ class Scope:
         return self.constraints.get(constraint, -1) >= self.chapter
 
     def note_residuals(self, tree: Tree) -> None:
-        """For each y - a - bx in a formula, note the name that stands alone and the other letters."""
+        """For each y - a - bx, note the name that stands alone and the other letters."""
         for terms in (part.args for part in tree.walk() if part.op == "add"):
             for at, term in enumerate(
                 terms if len(terms) < 9 and any(t.op == "neg" for t in terms) else ()
@@ -118,7 +121,13 @@ class Scope:
 
     def observe(self, tree: Tree) -> None:
         """Learn ranges, columns and vectors from how a formula uses its names."""
-        has_size = False
+        divisors = [
+            p.args[1].key
+            for p in tree.walk()
+            if p.op in ("div", "slash") and p.args[1].op == "name"
+        ]
+        counts = [leaf.key for leaf in tree.names() if leaf.key in ("n", "N")]
+        self.size = next((key for key in (*divisors, *counts) if key in SIZES), self.size)
         for part in tree.walk():
             if part.op in ("sum", "rows") and part.args[3] != BLANK:
                 body, index, low, high = part.args
@@ -136,7 +145,3 @@ class Scope:
                     (self.tables if part.args[1:] else self.columns).add(part.text)
             elif part.op in ("transpose", "prime", "norm") and part.args[0].bare().op == "name":
                 self.arrays.add(family(part.args[0].bare()))
-            elif part.op in ("div", "slash") and part.args[1].key in SIZES and not has_size:
-                self.size, has_size = part.args[1].key, True
-        for size in {n.key for n in tree.names()} & {"n", "N"} if not has_size else ():
-            self.size = max(size, self.size) if self.size in {n.key for n in tree.names()} else size

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations, count, islice
+from itertools import combinations, count, islice, pairwise
 
 from derive.notes.readings import Reading
 from derive.notes.scope import Scope, family
-from derive.notes.syntax import ONE, SIZES, ZERO, Tree, name, node
+from derive.notes.syntax import BAR, ONE, SIZES, ZERO, Tree, name, node
 from derive.notes.tokens import Unreadable
 
 MAX_GUESSES = 64
@@ -102,6 +102,14 @@ class Shapes:
             self.unify(first[1], shape[1])
         return first
 
+    def sum(self, terms: Sequence[Tree]) -> Shape:
+        try:
+            return self.same(*terms)
+        except Mismatch as error:  # y - ȳ and 1 - H are loose ways to write y - ȳ1 and I - H.
+            unsigned = (term.args[0] if term.op == "neg" else term for term in terms)
+            error.is_forced &= not any(term == ONE or BAR in term.text for term in unsigned)
+            raise
+
     def leaf(self, key: str) -> Shape:
         if key not in self.arrays:
             return SCALAR
@@ -151,7 +159,7 @@ class Shapes:
                 self.unify(inner, outer)
             if not (self.is_one(rows) and self.is_one(cols)):
                 runs.append((rows, cols))
-        for left, right in zip(runs, runs[1:], strict=False):
+        for left, right in pairwise(runs):
             self.unify(left[1], right[0])
         return (runs[0][0], runs[-1][1]) if runs else SCALAR
 
@@ -180,13 +188,15 @@ class Shapes:
             case "number" | "index":
                 return SCALAR
             case "identity" | "ones" | "zeros":
-                rows, cols = [*args, next(self.serials)][0], [*args[1:], next(self.serials)][0]
+                rows = args[0] if args else next(self.serials)
+                cols = args[1] if args[1:] else next(self.serials)
                 cols = rows if op == "identity" else cols if args[1:] or op == "zeros" else ONE
                 return self.known.setdefault(tree.text, (rows, cols))
             case "named" | "neg" | "sum":
+                self.same(ONE, *args[1:])
                 return self.of(args[0])
             case "add":
-                return self.same(*args)
+                return self.sum(args)
             case "mul":
                 return self.product([self.of(factor) for factor in flattened(tree)])
             case "dot":
@@ -200,11 +210,12 @@ class Shapes:
             case "transpose":
                 return self.of(args[0])[::-1]
             case "tuple":
-                is_row = self.reading.maybe("(a, b) is a column")
-                return self.of(args[0])[:: -1 if is_row else 1]
+                shape = self.of(args[0])
+                return shape[::-1] if self.reading.maybe("(a, b) is a column") else shape
             case "pow" | "trace" | "det":
                 shape = self.of(args[0])
                 self.unify(*shape)
+                self.same(ONE, *args[1:])
                 return shape if op == "pow" else SCALAR
             case "matrix":
                 return self.blocks(args)
@@ -232,13 +243,10 @@ class Shapes:
         if not self.is_one(value[1]) and not self.is_one(value[0]):
             self.unify(value[0], ONE)
             self.unify(value[1], ONE)
-        if all(map(self.is_one, value)):
-            self.is_row_gradient = self.reading.maybe("a gradient is a row")
-            return variable[:: -1 if self.is_row_gradient else 1]
-        length = value[1] if self.is_one(value[0]) else value[0]
         self.is_row_gradient = self.reading.maybe("a gradient is a row")
-        pair = length, variable[1] if self.is_one(variable[0]) else variable[0]
-        return pair[:: 1 if self.is_row_gradient else -1]
+        if not all(map(self.is_one, value)):
+            variable = variable[self.is_one(variable[0])], value[self.is_one(value[0])]
+        return variable[::-1] if self.is_row_gradient else variable
 
 
 def flattened(product: Tree) -> Iterator[Tree]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 
@@ -43,7 +43,7 @@ class Source:
 class Span(NamedTuple):
     """A stretch of a source. `assume` is the math of a directive."""
 
-    kind: Literal["prose", "chapter", "section", "inline", "display", "macros", "assume"]
+    kind: str  # prose, chapter, section, inline, display, macros or assume
     source: Source
     start: int
     end: int
@@ -180,7 +180,7 @@ def spans(source: Source, parents: tuple[str, ...] = ()) -> Iterator[Span]:
         elif skip == "skip" and kind == "display":
             skip = ""
         elif skip != "off":
-            yield Span(kind, source, start, end)  # type: ignore[arg-type]
+            yield Span(kind, source, start, end)
     yield Span("prose", source, position, len(text))
 
 

@@ -1,17 +1,30 @@
 """Take in what a formula states without claiming it: a definition, a model or a shape."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from derive.notes.conventions import convention
 from derive.notes.layout import Chain
-from derive.notes.parser import parse, split
+from derive.notes.parser import parse
 from derive.notes.readings import Reading
-from derive.notes.resolve import Resolver, differentiated
+from derive.notes.resolve import Resolver
 from derive.notes.scope import Definition, Fact, Scope, family, letters
-from derive.notes.syntax import BAR, HAT, HOLE, INDICES, ONE, SIZES, TWO, Tree, is_constant, node
-from derive.notes.tokens import Token, Unreadable, spell
+from derive.notes.syntax import (
+    BAR,
+    HAT,
+    HOLE,
+    INDICES,
+    ONE,
+    SIZES,
+    TWO,
+    Tree,
+    is_constant,
+    is_size,
+    node,
+)
+from derive.notes.tokens import Token, Unreadable, spell, split
+from derive.notes.variables import free_indices
 
 _NOISE = re.compile("[εeuEUηνξrv]\\W?")
 
@@ -26,6 +39,13 @@ class Target(NamedTuple):
     @property
     def key(self) -> str:
         return self.head.key + self.power
+
+    def definition(self, scope: Scope) -> Definition | None:
+        return scope.find(self.head) or scope.find(self.head, "^2")
+
+    def is_known(self, scope: Scope) -> bool:
+        is_usual = convention(self.head.key) or convention(self.head.key + "^2")
+        return bool(self.definition(scope) or (is_usual and not self.head.bold))
 
 
 def target(lhs: Tree) -> Target | None:
@@ -48,14 +68,6 @@ def subject(lhs: Tree, rhs: Tree, scope: Scope) -> Target | None:
     known = scope.definitions.get(named.key)
     is_call = known and known.parameters and named.parameters not in ((), known.parameters)
     return None if is_call and known and known.section == scope.section else named
-
-
-def is_known(named: Target, scope: Scope) -> bool:
-    head = named.head
-    return any(
-        scope.find(head, power) or (not head.bold and convention(head.key + power))
-        for power in ("", "^2")
-    )
 
 
 def noise(lhs: Tree, rhs: Tree) -> tuple[Target, Tree] | None:
@@ -96,9 +108,10 @@ def define(
     resolver = Resolver(scope, Reading({}), frozenset(map(family, parameters.names())))
     try:
         resolved = resolver(body)
-        if resolved.op == "call" and not named.parameters:
+        indices = {*free_indices(head), *(i for p in named.parameters for i in free_indices(p))}
+        if (resolved.op == "call" and not named.parameters) or {*free_indices(body)} - indices:
             raise Unreadable
-    except Unreadable:
+    except (Unreadable, RecursionError):
         if "diag" in body.text:
             symmetry = "=", node("transpose", head), head, f"{key} being diagonal"
             scope.facts.append(Fact(*symmetry, True, scope.section))
@@ -127,7 +140,7 @@ def dimensions(tokens: Sequence[Token]) -> tuple[Tree, Tree] | None:
         rows, cols, *more = [*(parse(part).bare() for part in split(tokens, "×")), ONE]
     except Unreadable:
         return None
-    return None if len(more) > 1 else (rows, cols)
+    return None if more[1:] or not is_size(node("mul", rows, cols)) else (rows, cols)
 
 
 def declare(chains: Sequence[Chain], scope: Scope) -> None:
@@ -144,14 +157,3 @@ def declare(chains: Sequence[Chain], scope: Scope) -> None:
             elif text in ("(0,1)", "(-1,1)", "(-1,+1)"):
                 scope.constraints["binary"] = scope.chapter + 1
         names *= not chain.links
-
-
-def variables(trees: Iterable[Tree], scope: Scope) -> frozenset[str]:
-    """The names by which these formulas differentiate, and their fellow parameters."""
-    found: list[Tree] = []
-    for operand, *by in (part.args for tree in trees for part in tree.walk() if part.op == "diff"):
-        found += node("", *(differentiated(v, operand, scope) for v in by)).names()
-        function = scope.definitions.get(operand.key)
-        called = operand.args[2:] if operand.op == "apply" else function and function.parameters
-        found += (leaf for leaf in node("", *called or ()).names() if HAT not in leaf.text)
-    return frozenset(map(family, found))

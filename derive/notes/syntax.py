@@ -70,6 +70,12 @@ def is_constant(tree: Tree) -> bool:
     return tree.op == "number" or (is_compound and all(map(is_constant, tree.args)))
 
 
+def is_size(tree: Tree) -> bool:
+    """Whether a tree is simple enough to be a limit or a dimension, as n_i - 1 is."""
+    ops = ("name", "number", "add", "neg", "mul", "group", "blank")
+    return all(part.op in ops and "." not in part.text for part in tree.walk())
+
+
 ZERO, ONE, TWO = number(0), number(1), number(2)
 BLANK = Tree("blank")  # A limit or an index that the author left out.
 HOLE = Tree("hole")  # In `apply`, the base of the scripts that follow the bracket.

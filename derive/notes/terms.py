@@ -127,7 +127,10 @@ class Builder:
         """Terms of one shape, which a plain 0 takes on."""
         built = [self(tree) for tree in trees]
         shape = next((e.shape for e in built if is_matrix(e)), None)
-        return [sp.ZeroMatrix(*shape) if shape and e is sp.S.Zero else e for e in built]
+        built = [sp.ZeroMatrix(*shape) if shape and e is sp.S.Zero else e for e in built]
+        if shape and not all(is_matrix(e) and e.shape == shape for e in built):
+            raise Unreadable("cannot work out the sizes of the blocks")
+        return built
 
     def leaf(self, tree: Tree) -> Term:
         is_slot = [

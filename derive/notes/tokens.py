@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from derive.notes.spellings import ACCENTS, ARITY, BUILT_IN_MACROS, CANONICAL
+
 MAX_DEPTH = 40
 MAX_TOKENS = 20_000
 
@@ -24,82 +26,6 @@ class Token(NamedTuple):
 
 Tokens = tuple[Token, ...]
 
-_GREEK = {
-    "\\" + case(name): unicodedata.lookup(f"GREEK {size} LETTER {name.replace('mbd', 'md')}")
-    for case, size in ((str.lower, "SMALL"), (str.title, "CAPITAL"))
-    for name in re.findall(
-        r"\w+",
-        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-        "upsilon phi chi psi omega",
-    )
-}
-_SPELLINGS = {
-    "": r"\left \right \middle \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl \biggr \Biggl "
-    r"\Biggr \, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber "
-    r"\notag \rm \it \small \large \Large \thinspace \enspace \allowbreak \qedhere \qed \hline "
-    r"\square \blacksquare \checkmark \displaybreak \hfill \mleft \mright \pause",
-    "ε": r"\varepsilon ϵ",
-    "θ": r"\vartheta",
-    "φ": r"\varphi ϕ",
-    "ρ": r"\varrho",
-    "ℓ": r"\ell",
-    "-": "− –",
-    "*": r"\ast \star ∗",
-    "·": r"\cdot \bullet \cdotp ⋅",
-    "×": r"\times",
-    "/": r"\div ÷",
-    "'": r"\prime ′ ’",
-    "⊤": r"\top \intercal",
-    "|": r"\vert \lvert \rvert",
-    "‖": r"\| \Vert \lVert \rVert \parallel",
-    "(": r"\{ \lbrace \lparen",
-    ")": r"\} \rbrace \rparen",
-    "[": r"\lbrack",
-    "]": r"\rbrack",
-    "⟨": r"\langle",
-    "⟩": r"\rangle",
-    "∑": r"\sum",
-    "∏": r"\prod",
-    "∂": r"\partial",
-    "∇": r"\nabla",
-    "…": r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb ... ⋯",
-    "∈": r"\in",
-    "≤": r"\le \leq \leqslant <=",
-    "≥": r"\ge \geq \geqslant >=",
-    "<": r"\lt &lt;",
-    ">": r"\gt &gt;",
-    "&": "&amp;",
-    "_": r"\_",
-    "≠": r"\ne \neq",
-    "≈": r"\approx \simeq \cong \doteq \approxeq",
-    "∼": r"\sim",
-    "∝": r"\propto",
-    "≔": r":= \coloneqq \coloneq \triangleq \equiv \defeq ≡",
-    "≕": r"=: \eqqcolon",
-    "⇒": r"\Rightarrow \implies \Longrightarrow \therefore \Leftrightarrow \iff \leadsto "
-    r"\Longleftrightarrow ⟹ ⇔ ⟺ ∴",
-    "→": r"\to \rightarrow \longrightarrow",
-    r"\\": r"\cr \newline",
-    r"\quad": r"\qquad",
-    r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
-    r"\hat": r"\widehat",
-    r"\bar": r"\overline",
-    r"\tilde": r"\widetilde",
-    r"\mathbf": r"\boldsymbol \bm \pmb \vec \mathbfit \symbf \underline \bold \textbf",
-    r"\mathrm": r"\operatorname \mathit \mathsf \mathtt \textsf \texttt \textsc",
-    r"\text": r"\textrm \mbox \textit \textnormal \hbox \emph",
-    r"\mathcal": r"\mathscr",
-    r"\mathbb": r"\mathds \mathbbm \Bbb",
-    r"\overset": r"\stackrel",
-    r"\underbrace": r"\overbrace",
-    r"\intertext": r"\shortintertext",
-}
-_CANONICAL = _GREEK | {old: new for new, olds in _SPELLINGS.items() for old in olds.split()}
-ACCENTS = {r"\hat": "\u0302", r"\bar": "\u0304", r"\tilde": "\u0303", r"\check": "\u030c"}
-ACCENTS |= {r"\dot": "\u0307", r"\ddot": "\u0308"}
-_ARITY = dict.fromkeys([*ACCENTS, "^", "_", r"\sqrt", r"\mathbf", r"\mathrm", r"\mathcal"], 1)
-_ARITY |= {r"\mathbb": 1, r"\frac": 2}
-
 _LEXEME = re.compile(
     r"(?P<blank>%[^\n]*|\n[ \t]*>(?=[ >\n])|\\(?:left|right)\s*\.|\\?\s|\$(?=\$))"
     r"|(?P<row>\\\\\*?(?:\[[-\d. ]+[a-z]{2}\])?)|\\(?:begin|end)\s*\{[A-Za-z]*\*?\}"
@@ -117,7 +43,7 @@ def _lex(text: str, start: int, end: int) -> Iterator[Token]:
         if lexeme.isascii():
             parts = [] if lexeme.startswith("%") else [lexeme]
         else:  # Typed symbols: x², β₁, ŷ.
-            letter, *marks = unicodedata.normalize("NFKD", lexeme)
+            letter, *marks = list(unicodedata.normalize("NFKD", lexeme))
             style = unicodedata.decomposition(lexeme[0]).partition(" ")[0]
             parts = [command for command, mark in ACCENTS.items() if mark in marks]
             parts += {"<super>": ["^"], "<sub>": ["_"]}.get(style, [])
@@ -155,6 +81,16 @@ def spell(tokens: Sequence[Token]) -> str:
         else t.text
         for t in tokens
     )
+
+
+def split(tokens: Sequence[Token], separator: str) -> list[Tokens]:
+    parts: list[list[Token]] = [[]]
+    for token in tokens:
+        if token.text == separator:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return [tuple(part) for part in parts]
 
 
 class Macro(NamedTuple):
@@ -224,7 +160,7 @@ class Tokenizer:
         self.budget -= 1 + len(token.args[0] if token.args else ())
         if self.budget < 0:
             raise Unreadable(f"longer than the limit of {MAX_TOKENS:,} tokens")
-        text = _CANONICAL.get(token.text, token.text)
+        text = CANONICAL.get(token.text, token.text)
 
         def argument() -> Tokens:
             while rest and rest[-1].text == " ":
@@ -242,7 +178,7 @@ class Tokenizer:
                 rest.pop()
             args += [_take(rest) for _ in range(macro.arity - len(args))]
             body = list(_substitute(macro.body, args, token))
-            if not args and body and _CANONICAL.get(body[-1].text, body[-1].text) in _ARITY:
+            if not args and body and CANONICAL.get(body[-1].text, body[-1].text) in ARITY:
                 rest += reversed(body)  # An alias, such as \def\wh{\widehat}.
                 return self._next(rest, depth + 1)
             return self._expand(body, depth + 1)
@@ -287,8 +223,8 @@ class Tokenizer:
             return inner
         if text == r"\sqrt" and _take_option(rest):
             return bound(r"\root", argument())
-        if text in _ARITY:
-            return bound(text, *(argument() for _ in range(_ARITY[text])))
+        if text in ARITY:
+            return bound(text, *(argument() for _ in range(ARITY[text])))
         return () if text in ("", " ", "$") else (Token(text, token.start, token.end),)
 
     def _text(self, content: Tokens, at: Token, depth: int) -> Tokens:
@@ -322,22 +258,7 @@ class Tokenizer:
 
 
 _BUILT_IN = {
-    name: Macro(int(arity), _nest(_lex(body, 0, len(body))))
-    for names, arity, body in [
-        (r"\label \tag \eqref \ref \color \phantom \hphantom \vphantom \vspace", "1", ""),
-        (r"\boxed \cancel \bcancel \ensuremath \mathop \mathrel \smash \lefteqn", "1", "#1"),
-        (r"\Aboxed \mathclap \shoveleft \shoveright", "1", "#1"),
-        (r"\textcolor \colorbox \cancelto \underset \class", "2", "#2"),
-        (r"\hspace", "1", r"\quad"),
-        (r"\norm", "1", r"\|#1\|"),
-        (r"\abs", "1", "|#1|"),
-        (r"\pdv", "2", r"\frac{\partial #1}{\partial #2}"),
-        (r"\dv", "2", r"\frac{d #1}{d #2}"),
-        (r"\R \RR \reals", "0", r"\mathbb{R}"),
-        (r"\T \transpose", "0", r"\top"),
-        (r"\tr \Tr \trace", "0", r"\mathrm{tr}"),
-        (r"\because", "0", r"\text{because}"),
-        (r"\forall", "0", r"\text{for all}"),
-    ]
+    name: Macro(arity, _nest(_lex(body, 0, len(body))))
+    for names, arity, body in BUILT_IN_MACROS
     for name in names.split()
 }

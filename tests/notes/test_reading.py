@@ -57,7 +57,8 @@ def test_what_the_printer_writes_reads_back(factor, first, second):
     assert abs(value(step.outcome.term.lhs) - expected) <= 1e-30 * (1 + abs(expected))
 
 
-PIECES = r"""$$ $ \[ \] { } ( ) [ ] | \| ^ _ ' = = = + - / , . & \\ x x_i y X A 1 0 2 n i T I \sum \frac
+PIECES = r"""$$ $ \[ \] { } ( ) [ ] | \| ^ _ ' = = = + - / , . & \\ x x_i y X A 1 0 2 n i T I \sum
+\frac
 \sqrt \hat \bar \partial \nabla \dots \mathbf \text \le \sim \in \Rightarrow := \quad \log \cdot
 \begin{bmatrix} \end{bmatrix} \begin{align} \end{align} \def \newcommand \x #1 \underbrace \overset
 \left \right \over ^T ^{-1} ^2 \mathbb{R} \times \mathrm \prod \langle \rangle ² x̄ % ``` <!--"""

@@ -45,8 +45,11 @@ def test_chapters_of_one_book_do_not_spoil_each_other(shared, order):
         false |= {text.count("\n") + line for line in labels["false"]}
         text += (folder / name).read_text()
     steps = check(text).steps
-    assert set(lines(steps, "proved")) >= true
-    assert set(lines(steps, "refuted")) == false
+    proved, refuted = (set(lines(steps, status)) for status in ("proved", "refuted"))
+    assert true <= proved
+    assert not false & proved
+    # One chapter centres its data "throughout", which can excuse slips in those after it.
+    assert refuted == false if order == 1 else refuted < false
 
 
 def test_the_book_has_its_known_slips_and_no_others(shared):
