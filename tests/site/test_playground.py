@@ -17,6 +17,11 @@ def points(page):
     return [tuple(map(float, row.split(","))) for row in rows]
 
 
+def paste(page, text):
+    page.locator("#table").evaluate("(box, text) => { box.value = text; }", text)
+    page.dispatch_event("#table", "input")
+
+
 def shown(page, name):
     return page.locator(f"output[name={name}]")
 
@@ -101,12 +106,17 @@ def test_no_line_of_ones_own_does_better(playground):
     ],
 )
 def test_pasted_points(playground, text):
-    playground.fill("#table", text)
+    paste(playground, text)
     assert_agrees_with_numeric(playground, [(1, 2), (2, -3.5), (4, 9)])
 
 
+def test_a_perfect_fit_shows_no_rounding_noise(playground):
+    paste(playground, "0.1 0.7\n0.3 1.9")
+    assert [shown(playground, name).text_content() for name in ("rss", "rss_by_rho")] == ["0", "0"]
+
+
 def test_timestamps_cost_no_digits(playground):
-    playground.fill("#table", "t,y\n1700000000,1\n1700000001,3\n1700000003,4")
+    paste(playground, "t,y\n1700000000,1\n1700000001,3\n1700000003,4")
     assert_agrees_with_numeric(playground)
 
 
@@ -124,7 +134,7 @@ def test_timestamps_cost_no_digits(playground):
     ],
 )
 def test_it_says_what_is_wrong(playground, text, message):
-    playground.fill("#table", text)
+    paste(playground, text)
     expect(playground.locator(".message")).to_contain_text(message)
 
 

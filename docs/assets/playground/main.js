@@ -37,10 +37,12 @@ function solve(points) {
   }
 }
 
-function format(value) {
+/** Six digits, or 0 for a number that is mere rounding beside the size of its kind. */
+function format(result, name) {
+  const { sigma_x, sigma_y, [name]: value } = result;
   if (value === undefined) return "undefined";
-  return (Math.abs(value) < 1e-12 && value !== 0 ? value.toExponential(1) : value.toPrecision(6))
-    .replaceAll("-", "−");
+  const size = { rho: 1, slope: sigma_y / sigma_x, intercept: sigma_y }[name] ?? sigma_y ** 2;
+  return Math.abs(value) < 1e-13 * size ? "0" : value.toPrecision(6).replaceAll("-", "−");
 }
 
 function draw() {
@@ -60,8 +62,7 @@ function draw() {
   board.drawFit(points, lines);
   board.drawPoints(points, chosen);
   for (const output of root.querySelectorAll("output")) {
-    output.value = format(result[output.name]);
-    output.title = result[output.name] ?? "";
+    output.value = format(result, output.name);
   }
   message.textContent = result.note ?? "";
   find("[name=remove]").disabled = !points.length;
@@ -93,7 +94,9 @@ function add(point) {
   board.focus(chosen);
 }
 
-board.dots.addEventListener("focusin", ({ target }) => {
+// On an SVG element, this listener would make the element itself a stop for Tab.
+root.addEventListener("focusin", ({ target }) => {
+  if (board.indexOf(target) < 0) return;
   chosen = board.indexOf(target);
   draw();
 });
