@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import fmpq
 from numpy.typing import NDArray
 
 from numeric.errors import FitError
@@ -78,7 +79,7 @@ class Column(NamedTuple):
     def minus(self, centre: Fraction) -> Floats:
         """The distances from `centre`, to within an ulp or two however much cancels."""
         if self.values.dtype.kind == "O":
-            return np.array([nearest(value - centre) for value in self.fractions()])
+            return np.array([*map(nearest, self.rationals() - rational(centre))])
         coarse = nearest(centre / self.scale)
         fine = nearest(centre / self.scale - Fraction(coarse)) if math.isfinite(coarse) else 0
         # A float holds all but the last 11 bits of any 64-bit integer.
@@ -88,8 +89,13 @@ class Column(NamedTuple):
         head += tail - fine
         return head if self.scale == 1 else head * nearest(Fraction(self.scale))
 
-    def fractions(self) -> list[Fraction]:
-        return [Fraction(*v.as_integer_ratio()) * self.scale for v in self.values.tolist()]
+    def rationals(self) -> Array:
+        scale = rational(self.scale)
+        return np.array([rational(value) * scale for value in self.values.tolist()], dtype=object)
+
+
+def rational(value: Any) -> fmpq:
+    return fmpq(*value.as_integer_ratio())
 
 
 def nearest(value: Any) -> float:

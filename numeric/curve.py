@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from numeric.columns import Array, Column, Floats, nearest
+from numeric.columns import Array, Column, Floats, nearest, rational
 from numeric.solvers.exact import Solution
-from numeric.sums import rational
+from numeric.sums import root_exponent
 
 BLOCK_VALUES = 2**16
-rounded = np.vectorize(nearest, otypes=[np.float64])
 
 
 class Curve:
@@ -27,8 +26,7 @@ class Curve:
             centred = model.intercept and model.degree
             mean = gram.mean(j) if centred else fmpq(0)
             square = gram.covariance(j, j) if centred else gram[j, j] / gram[0, 0]
-            bits = square.p.bit_length() - square.q.bit_length()
-            bits = (bits - (square < fmpq(2) ** bits)) // 2  # ⌊log₂ σ⌋
+            bits = root_exponent(square)
             # The centre is a short decimal, so that a summary can print it exactly.
             step = Fraction(10) ** (bits * 30103 // 100000)
             self.centres.append(round(Fraction(int(mean.p), int(mean.q)) / step) * step)
@@ -38,54 +36,64 @@ class Curve:
         self.basis = fmpq_mat([row[first:] for row in full.tolist()[first:]])
 
     @cached_property
-    def beta(self) -> Array:
-        return np.array((self.basis.transpose() * self.solution.beta).entries(), dtype=object)
+    def beta(self) -> fmpq_mat:
+        return self.basis.transpose() * self.solution.beta
 
     @cached_property
-    def inverse(self) -> Array:
-        return np.array(
-            (self.basis.transpose() * self.solution.inverse * self.basis).tolist(), dtype=object
-        )
+    def inverse(self) -> fmpq_mat:
+        return self.basis.transpose() * self.solution.inverse * self.basis
 
-    def values(self, columns: list[Column]) -> Floats:
-        """The curve at each row, to 13 digits or better."""
-        return self._evaluate(columns, self.beta, lambda terms, beta: beta @ terms, 2**8)
+    @cached_property
+    def values(self) -> "Form":
+        """The curve, to 13 digits or better."""
+        return Form(self, self.beta.transpose(), lambda terms, beta: beta[0] @ terms, 2**8)
 
-    def leverages(self, columns: list[Column]) -> Floats:
-        """The variance of `values` as a multiple of the variance of y's mean, to 10 digits."""
+    @cached_property
+    def leverages(self) -> "Form":
+        """The variance of `values` as a multiple of the variance of y's mean, to 9 digits."""
         inverse = self.inverse * self.solution.gram[0, 0]
-        return self._evaluate(columns, inverse, lambda t, h: (h @ t * t).sum(axis=0), 2**16)
+        return Form(self, inverse, lambda terms, h: (h @ terms * terms).sum(axis=0), 2**20)
+
+
+class Form:
+    """A function of the terms, in floats; again in rationals where `slack` to 1 cancels."""
+
+    def __init__(
+        self, curve: Curve, matrix: fmpq_mat, apply: Callable[[Array, Array], Any], slack: int
+    ) -> None:
+        self.model, self.centres, self.units = curve.model, curve.centres, curve.units
+        self.apply, self.slack = apply, slack
+        numerators, self.denominator = matrix.numer_denom()
+        self.numerators = np.array(numerators.tolist(), dtype=object)
+        self.floats = np.array([[*map(nearest, row)] for row in matrix.tolist()])
 
     @np.errstate(all="ignore")
-    def _evaluate(
-        self, columns: list[Column], exact: Array, form: Callable[[Array, Array], Any], slack: int
-    ) -> Floats:
-        """Evaluate in floats, and again in rationals where more than `slack` to 1 cancelled."""
-        result, floats = np.empty(len(columns[0].values)), rounded(exact)
+    def __call__(self, columns: list[Column]) -> Floats:
+        result = np.empty(len(columns[0].values))
         size = BLOCK_VALUES // self.model.width
         for start in range(0, len(result), size):
-            rows = slice(start, start + size)
-            parts = [column.part(rows) for column in columns]
+            parts = [column.part(slice(start, start + size)) for column in columns]
             frames = list(zip(parts, self.centres, self.units, strict=True))
             terms = self._terms([x.minus(centre) / nearest(unit) for x, centre, unit in frames])
-            values = form(terms, floats)
-            # Written so that an overflow is in doubt as well.
-            doubt = ~(form(np.abs(terms), np.abs(floats)) / slack - np.abs(values) <= 0)
+            values = self.apply(terms, self.floats)
+            sizes = self.apply(np.abs(terms, out=terms), np.abs(self.floats) / self.slack)
+            doubt = ~(sizes - np.abs(values) <= 0)  # so written that an overflow is in doubt too
             for x in parts:
                 if x.flaws is not None and (flawed := ~np.isfinite(x.flaws)).any():
                     values[flawed], doubt[flawed] = np.nan, False
-            if doubt.any():
+            if (rows := np.flatnonzero(doubt)).size:
                 ts = [
-                    (np.array([*map(rational, x.part(doubt).fractions())]) - rational(centre))
-                    / rational(unit)
+                    (x.part(rows).rationals() - rational(centre)) / rational(unit)
                     for x, centre, unit in frames
                 ]
-                values[doubt] = rounded(form(self._terms(ts), exact))
-            result[rows] = values
+                exact = self.apply(self._terms(ts), self.numerators) / self.denominator
+                values[rows] = [*map(nearest, exact)]
+            result[start : start + size] = values
         return result
 
     def _terms(self, ts: list[Array]) -> Array:
-        terms = np.ones((self.model.width, len(ts[0])), ts[0].dtype)
+        terms = np.empty((self.model.width, len(ts[0])), ts[0].dtype)
+        terms[0] = 1
         for row, (j, k) in enumerate(self.model.powers, 1):
-            terms[row] = ts[j] if k == 1 else terms[row - 1] * ts[j]
+            np.multiply(terms[row - 1 if k > 1 else 0], ts[j], out=terms[row])
         return terms[self.model.fitted.start :]

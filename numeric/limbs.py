@@ -5,8 +5,10 @@ products of a whole block of limbs add up without rounding, so BLAS can do the w
 """
 
 import math
+from collections.abc import Callable
 from itertools import accumulate
 from operator import mul
+from typing import TypeVar, cast
 
 import numpy as np
 from flint import fmpq
@@ -16,17 +18,42 @@ from numeric.columns import Array, Floats
 BITS = 19
 MAX_ROWS = 2 ** (53 - 2 * BITS)
 FEW_ROWS = 32  # up to here Python's integers are quicker
-MAX_LIMBS = 16  # for one column; past this, too
+MAX_LIMBS = 80  # for a column's highest power; past this, too
+
+Term = TypeVar("Term")
 
 
 def block_sums(block: list[Array], degree: int, weighted: bool) -> tuple[list[int], list[fmpq]]:
     """The Gram matrix of the terms and y, row by row, and the unit of each column's integers."""
-    if len(block[0]) > FEW_ROWS:
-        cuts = [cut for values in block if (cut := _cut(values))]
-        if len(cuts) == len(block):
-            return _limb_sums([limbs for limbs, _ in cuts], degree, weighted), [u for _, u in cuts]
-    columns, units = zip(*map(_integers, block), strict=True)
-    return _integer_sums(list(columns), degree, weighted), list(units)
+    most = MAX_LIMBS // max(degree, 4)
+    cuts = [_cut(values, most) for values in block] if len(block[0]) > FEW_ROWS else [None]
+    if None in cuts:
+        columns, units = zip(*map(_integers, block), strict=True)
+        left, right = _terms([[1] * len(block[0]), *columns], degree, weighted, _times)
+        rows = [[sum(map(mul, a, b)) for b in right] for a in left]
+    else:
+        columns, units = zip(*filter(None, cuts), strict=True)
+        rows = _limb_sums(
+            *_terms([np.ones((1, len(block[0]))), *columns], degree, weighted, _product)
+        )
+    if degree > 1:
+        first, highest, y = rows
+        powers = first[:-1] + highest[1:-1]
+        rows = [*([*powers[k : k + degree + 1], y[k]] for k in range(degree + 1)), y]
+    return [entry for row in rows for entry in row], list(units)
+
+
+def _terms(
+    columns: list[Term], degree: int, weighted: bool, times: Callable[[Term, Term], Term]
+) -> tuple[list[Term], list[Term]]:
+    """The weighted terms whose rows of the Gram matrix are needed, and all the terms."""
+    ones, *xs, y = columns[:-1] if weighted else columns
+    right = [ones, *(power for x in xs for power in accumulate([x] * degree, times)), y]
+    # Σ xᵃ·xᵇ depends on a + b alone, so the lowest and highest powers' rows give the others.
+    left = [ones, *right[-2:]] if degree > 1 else right
+    if weighted:
+        left = [columns[-1], *(times(term, columns[-1]) for term in left[1:])]
+    return left, right
 
 
 def _integers(values: Array) -> tuple[list[int], fmpq]:
@@ -37,28 +64,18 @@ def _integers(values: Array) -> tuple[list[int], fmpq]:
     return [top * (common // bottom) for top, bottom in ratios], fmpq(1, common)
 
 
-def _integer_sums(columns: list[list[int]], degree: int, weighted: bool) -> list[int]:
-    def times(a: list[int], b: list[int]) -> list[int]:
-        return list(map(mul, a, b))
-
-    weights = columns.pop() if weighted else None
-    *xs, y = columns
-    terms = [[1] * len(y), *(power for x in xs for power in accumulate([x] * degree, times)), y]
-    size = len(terms)
-    sums = [0] * size**2
-    for i, term in enumerate(terms):
-        left = times(weights, term) if weights else term
-        for j in range(i, size):
-            sums[i * size + j] = sums[j * size + i] = sum(map(mul, left, terms[j]))
-    return sums
+def _times(a: list[int], b: list[int]) -> list[int]:
+    return list(map(mul, a, b))
 
 
-def _cut(values: Array) -> tuple[Floats, fmpq] | None:
-    """A column's limbs and the unit of the lowest; None if it would take too many."""
+def _cut(values: Array, most: int) -> tuple[Floats, fmpq] | None:
+    """A column's limbs and the unit of the lowest; None if it would take more than `most`."""
     if values.dtype.kind == "O":
         return None
     if values.dtype.kind in "iu":
         bits = max(int(values.max()), -int(values.min())).bit_length()
+        if bits > BITS * most:
+            return None
         wide = values.astype(np.uint64 if values.dtype.kind == "u" else np.int64, copy=False)
         digits = wide >> np.arange(0, bits or 1, BITS, dtype=wide.dtype)[:, None]
         digits[:-1] &= 2**BITS - 1
@@ -68,7 +85,7 @@ def _cut(values: Array) -> tuple[Floats, fmpq] | None:
     smallest = sizes.min() or sizes.min(where=sizes > 0, initial=np.inf)
     count = max(1, -((math.frexp(smallest)[1] - np.finfo(values.dtype).nmant - 1 - top) // BITS))
     bottom = top - BITS * count
-    if count > MAX_LIMBS or bottom < -1000:
+    if count > most or bottom < -1000:
         return None
     limbs = np.ldexp(1.0, np.arange(-bottom, -top, -BITS))[:, None] * values
     np.floor(limbs, out=limbs)
@@ -89,20 +106,12 @@ def _product(a: Floats, b: Floats) -> Floats:
     return product
 
 
-def _limb_sums(columns: list[Floats], degree: int, weighted: bool) -> list[int]:
-    weights = columns.pop() if weighted else None
-    *xs, y = columns
-    powers = [power for x in xs for power in accumulate([x] * degree, _product)]
-    right = left = [np.ones((1, y.shape[1])), *powers, y]
+def _limb_sums(left: list[Floats], right: list[Floats]) -> list[list[int]]:
     stacked = np.concatenate(right)
-    if weights is None:
-        sums = stacked @ stacked.T
-    else:
-        left = [weights, *(_product(term, weights) for term in right[1:])]
-        sums = np.concatenate(left) @ stacked.T
+    sums = (stacked if left is right else np.concatenate(left)) @ stacked.T
     sums = sums.astype(np.int64).astype(object)
     for terms in (right, left):
         places = [BITS * place for term in terms for place in range(len(term))]
         starts = [0, *accumulate(map(len, terms[:-1]))]
         sums = np.add.reduceat(sums << np.array(places, dtype=object), starts, axis=1).T
-    return list(sums.flat)
+    return cast(list[list[int]], sums.tolist())

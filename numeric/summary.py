@@ -6,10 +6,9 @@ from fractions import Fraction
 from html import escape
 from typing import NamedTuple
 
-from numeric.columns import nearest
+from numeric.columns import nearest, rational
 from numeric.curve import Curve
 from numeric.student import p_value
-from numeric.sums import rational
 
 UNITS = {"W": "weeks", "D": "days", "h": "hours", "m": "minutes", "s": "seconds"}
 HEADER = ("term", "coefficient", "std. error", "t", "p")
@@ -49,7 +48,7 @@ def centred_terms(curve: Curve) -> Terms | None:
     units = [rational(unit) for unit in (1, *(curve.units[j] ** k for j, k in model.powers))]
     return Terms(
         model.term_names(names),
-        [nearest(b / unit) for b, unit in zip(curve.beta, units, strict=True)],
+        [nearest(b / unit) for b, unit in zip(curve.beta.entries(), units, strict=True)],
         [solution.deviation(curve.inverse[i, i] / unit**2) for i, unit in enumerate(units)],
     )
 

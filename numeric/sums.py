@@ -4,11 +4,10 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from operator import add
-from typing import Any
 
 from flint import fmpq
 
-from numeric.columns import nearest
+from numeric.columns import nearest, rational
 from numeric.errors import FitError
 from numeric.inputs import Data
 from numeric.limbs import MAX_ROWS, block_sums
@@ -70,8 +69,10 @@ class Gram:
         return self[a, b] / self[0, 0] - self.mean(a) * self.mean(b)
 
 
-def rational(value: Any) -> fmpq:
-    return fmpq(*value.as_integer_ratio())
+def root_exponent(value: fmpq) -> int:
+    """⌊log₂ √value⌋."""
+    bits = value.p.bit_length() - value.q.bit_length()
+    return int(bits - (value < fmpq(2) ** bits)) // 2
 
 
 def nearest_root(value: fmpq) -> float:

@@ -1,7 +1,8 @@
 """Solve the normal equations in rationals, and round each result once.
 
-Error: none but that last rounding. No data defeats it; a design that has no single answer, or
-whose answer would only describe the rounding of its columns, is refused.
+Error: none but that last rounding. (With more than 8 coefficients, what is rounded to give a
+statistic may be 2⁻²⁵⁰ of its size off.) No data defeats it; a design that has no single answer,
+or whose answer would only describe the rounding of its columns, is refused.
 """
 
 import math
@@ -12,10 +13,11 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from numeric.columns import Floats, nearest
+from numeric.columns import Floats, nearest, rational
 from numeric.errors import FitError
 from numeric.model import Model
-from numeric.sums import Gram, nearest_root, rational
+from numeric.solvers import balls
+from numeric.sums import Gram, nearest_root, root_exponent
 
 NOISE = 2  # how many of a column's own roundings count as no information
 
@@ -40,19 +42,48 @@ class Solution:
         return self.part(self.model.fitted, self.model.fitted)
 
     @cached_property
+    def right(self) -> fmpq_mat:
+        return self.part(self.model.fitted, [self.model.width])
+
+    @cached_property
+    def close_inverse(self) -> fmpq_mat | None:
+        return balls.close_inverse(self.normal)
+
+    @cached_property
     def inverse(self) -> fmpq_mat:
-        return self.normal.inv()
+        return self.normal.inv() if self.close_inverse is None else self.close_inverse
 
     @cached_property
     def beta(self) -> fmpq_mat:
         if self.coef is not None:
             return fmpq_mat([[rational(value)] for value in self.coef])
-        return self.normal.solve(self.part(self.model.fitted, [self.model.width]))
+        if self.close_inverse is not None and self._decides(guess := self.inverse * self.right):
+            return guess
+        return self.normal.solve(self.right)
 
     @cached_property
     def rss(self) -> fmpq:
-        slack = self.normal * self.beta - 2 * self.part(self.model.fitted, [self.model.width])
-        return self.gram[-1, -1] + (self.beta.transpose() * slack)[0, 0]
+        return self._loss(self.beta)
+
+    @property
+    def tss(self) -> fmpq:
+        gram = self.gram
+        return gram.covariance(-1, -1) * gram[0, 0] if self.model.intercept else gram[-1, -1]
+
+    def _loss(self, beta: fmpq_mat) -> fmpq:
+        return self.gram[-1, -1] + (beta.transpose() * (self.normal * beta - 2 * self.right))[0, 0]
+
+    def _decides(self, guess: fmpq_mat) -> bool:
+        """Whether coefficients from the close inverse round as the exact ones do."""
+        loss, total = self._loss(guess), self.gram[-1, -1]
+        if min(loss, self.tss - loss) <= balls.TOLERANCE * total:
+            return False
+        for i, value in enumerate(guess.entries()):
+            unit = fmpq(2) ** (root_exponent(total / self.normal[i, i]) + 1)
+            reach = 8 * guess.nrows() * balls.TOLERANCE * unit
+            if abs(value) <= reach or nearest(value - reach) != nearest(value + reach):
+                return False
+        return True
 
     def covariance(self, factor: fmpq) -> float:
         """An entry of the coefficients' covariance, from that entry of the inverse."""
@@ -64,9 +95,7 @@ class Solution:
 
     def statistics(self) -> Floats:
         """RSS, the residual standard deviation, R², then the standard errors."""
-        gram = self.gram
-        tss = gram.covariance(-1, -1) * gram[0, 0] if self.model.intercept else gram[-1, -1]
-        r_squared = nearest(1 - self.rss / tss) if tss else math.nan
+        r_squared = nearest(1 - self.rss / tss) if (tss := self.tss) else math.nan
         errors = [self.deviation(self.inverse[i, i]) for i in range(self.inverse.nrows())]
         return np.array([nearest(self.rss), self.deviation(fmpq(1)), r_squared, *errors])
 

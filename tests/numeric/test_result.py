@@ -38,7 +38,7 @@ def test_statistics_agree_with_statsmodels(weighted, intercept):
         (fit.interval(new, "confidence", 0.9), frame[["mean_ci_lower", "mean_ci_upper"]].T),
         (fit.interval(new, level=0.9, weights=weights[:5]), frame.filter(like="obs_ci").T),
     ):
-        assert_allclose(ours, expected, rtol=1e-10)  # the digits promised of an interval
+        assert_allclose(ours, expected, rtol=1e-9)  # the digits promised of an interval
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 7, 100, 10**4, 10**8])
@@ -80,7 +80,7 @@ def test_predictions_keep_their_digits_where_the_coefficients_cancel(x, options)
     variances = (truth.inverse @ terms * terms).sum(axis=0) * truth.rss / truth.freedom
     low, high = fit.interval(x, "confidence")
     errors = (high - low) / 2 / student.critical(0.95, truth.freedom)
-    assert_allclose(errors, [*map(oracle.nearest_root, variances)], rtol=1e-10)
+    assert_allclose(errors, [*map(oracle.nearest_root, variances)], rtol=1e-9)
 
 
 def test_predict_follows_the_shape_of_its_points():

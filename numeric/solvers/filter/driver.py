@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from numeric.columns import Array, Column, Floats, nearest
+from numeric.columns import Array, Column, Floats, nearest, rational
 from numeric.errors import FitError
 from numeric.inputs import Data, read_data
 from numeric.model import Model
 from numeric.solvers.exact import NOISE, Answer, Solution
 from numeric.solvers.filter import ALL, COEFFICIENTS, COUNTS, NEXT_PILOT, PILOT, SHIFT, feeding
 from numeric.solvers.filter.feeding import FLOAT
-from numeric.sums import Gram, rational
+from numeric.sums import Gram
 
 MAX_DEGREE = 12
 LOAD_SECONDS = 1.0  # to import numba and read its cache
