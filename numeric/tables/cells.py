@@ -133,22 +133,22 @@ def _changes(rows: NDArray[np.uint64]) -> Indices:
     return np.flatnonzero(rows[1:] != rows[:-1]) // len(rows.T) + 1
 
 
-def split(data: bytes, separator: str, first_line: int = 1) -> tuple[Block, bytes]:
-    """Split the whole rows of `data`, and return what is left of it."""
-    padded = data + bytes(MAX_CELL_BYTES)
+def split(pieces: Sequence[bytes], separator: str, first_line: int = 1) -> tuple[Block, bytes]:
+    """Split the whole rows of a text that comes in pieces, and return what is left of it."""
+    padded = b"".join([*pieces, bytes(MAX_CELL_BYTES)])
     text = np.frombuffer(padded, np.uint8)
     breaks = text == _NEWLINE
     lines = int(np.count_nonzero(breaks))
     breaks |= text == ord(separator)
     if separator == WHITESPACE:
         breaks |= text == _TAB
-    if b'"' in data:
+    if b'"' in padded:
         breaks &= ~_quoted(text, breaks, first_line)
     ends = np.flatnonzero(breaks)
     starts = np.concatenate([[0], ends + 1])
     is_last = text[ends] == _NEWLINE
     lasts = np.flatnonzero(is_last)
-    rest = data[ends[lasts[-1]] + 1 :] if len(lasts) else data
+    rest = padded[starts[lasts[-1] + 1] if len(lasts) else 0 : -MAX_CELL_BYTES]
     if separator == WHITESPACE:  # Gaps hold no cells, and a blank line is then no row.
         kept = ends > starts[:-1]
         starts, ends, lasts = starts[:-1][kept], ends[kept], np.cumsum(kept)[lasts] - 1
@@ -190,18 +190,17 @@ def _unclosed_quote(line: int) -> FitError:
 
 def blocks(chunks: Iterator[bytes], separator: str) -> Iterator[Block]:
     """Split a text of any length. Its last two chunks make one block, which holds any footer."""
-    data, following, line = next(chunks), next(chunks, b""), 1
+    rest, current, following, line = b"", next(chunks), next(chunks, b""), 1
     for chunk in chunks:
-        block, rest = split(data, separator, line)
+        block, rest = split([rest, current], separator, line)
         line = block.next_line
         if len(rest) > MAX_ROW_BYTES:
             raise FitError(
                 f"line {line}: the row is over {MAX_ROW_BYTES >> 20} MB, or has an unclosed quote"
             )
         yield block
-        data, following = rest + following, chunk
-    data += following + b"\n"
-    block, rest = split(data, separator, line)
+        current, following = following, chunk
+    block, rest = split([rest, current, following, b"\n"], separator, line)
     if rest:
         raise _unclosed_quote(block.next_line)
     yield replace(block, is_last=True)

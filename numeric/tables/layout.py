@@ -79,7 +79,7 @@ def find_layout(source: Source, head: bytes, wanted: Sequence[str]) -> Layout:
 def _try(
     head: bytes, separator: str, wanted: Sequence[str], starts_with_header: bool
 ) -> tuple[tuple[int, ...], Layout]:
-    block, _ = split(head, separator)
+    block, _ = split([head], separator)
     rows = [block.row(k) for k in range(len(block))] or [[]]
     values = [{k for k, cell in enumerate(row) if cell and is_value(cell)} for row in rows]
     # Titles hold numbers too, so the data are the rows of the pattern with the most numbers.

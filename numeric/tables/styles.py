@@ -1,5 +1,6 @@
 """Whether a column's 1,234 is about one or about a thousand, and its 03/04 in March or April."""
 
+import re
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -68,7 +69,7 @@ def column_style(
 
 def typed_value(text: str, style: Style) -> Fraction | None:
     """A value from the command line: written plainly or as in the column, or else None."""
-    block, _ = split(text.replace("\n", " ").encode(errors="replace") + b"\n", "\n")
+    block, _ = split([re.sub(r'["\n]', " ", text).encode(errors="replace"), b"\n"], "\n")
     own = Style(style.decimal, style.day_first, style.is_sure)
     for candidate in (Style(is_sure=False), own):
         values = read_values(block, 0, candidate)

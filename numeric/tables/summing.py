@@ -54,13 +54,19 @@ def products(
     step = min(_EXACT_ROWS, 1 + _HELD_GROUPS // held)
     for start in range(0, len(rows), step):
         some, whose = rows[start : start + step], owners[start : start + step]
-        left, right = _terms(model, [column.groups.take(some, axis=1) for column in columns])
+        left, right = _terms(model, [_taken(column.groups, some) for column in columns])
         frame = Frame(scales, tuple(map(len, left)), tuple(map(len, right)))
         plain = np.concatenate(right, dtype=np.float64)
         weighted = np.concatenate(left, dtype=np.float64) if model.weighted else plain
         cuts = np.flatnonzero(whose[1:] != whose[:-1]) + 1
         for a, b in pairwise([0, *cuts.tolist(), len(some)]):
             yield int(whose[a]), frame, b - a, (weighted[:, a:b] @ plain[:, a:b].T).astype(np.int64)
+
+
+def _taken(groups: Array, rows: Indices) -> Array:
+    """These rows, with no copy if they are a range, as they are when none was left out."""
+    is_range = (rows[1:] - rows[:-1] == 1).all()
+    return groups[:, rows[0] : rows[-1] + 1] if is_range else groups.take(rows, axis=1)
 
 
 def _terms(model: Model, columns: list[Array]) -> tuple[list[Array], list[Array]]:

@@ -22,6 +22,7 @@ _DAY = 86400
 _ZERO = np.uint8(ord("0"))
 
 Groups = NDArray[np.float32]
+Statuses = NDArray[np.int8]
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Values:
     groups: Groups
     scale: Fraction
     rough: Floats
-    status: NDArray[np.int8]
+    status: Statuses
     units: Counter[str]
 
     def signs(self, bound: Fraction | int) -> Floats:
@@ -63,7 +64,7 @@ class Values:
 class _Part(NamedTuple):
     """Cells that are worth sign · Σ digits[:, place] · 10^k, where k falls to `exponent`."""
 
-    rows: slice | Indices
+    rows: slice
     digits: Array
     places: tuple[int, ...]
     exponent: int = 0
@@ -91,7 +92,7 @@ def read_values(block: Block, column: int, style: Style) -> Values:
         elif isinstance(meaning, Date):
             parts.append(_dates(meaning, run, digits[run].take(places, axis=1), status[run]))
         else:
-            parts += _numbers(meaning, run, digits[run], places, status[run])
+            parts += _numbers(meaning, places, run.start, digits[run], order[run], status[run])
     groups, exponent = _gather(parts, len(cells))
     back = np.empty_like(order)
     back[order] = np.arange(len(order))
@@ -115,20 +116,27 @@ def _shape(shape: bytes, style: Style) -> tuple[Reading, tuple[int, ...]]:
 
 
 def _numbers(
-    number: Number, run: slice, digits: Bytes, places: tuple[int, ...], status: NDArray[np.int8]
+    number: Number,
+    places: tuple[int, ...],
+    start: int,
+    digits: Bytes,
+    order: Indices,
+    status: Statuses,
 ) -> Iterator[_Part]:
-    mantissa = places[: number.digits]
+    """The run of one shape, as a part for each exponent. Its `order` is refined to suit."""
+    mantissa, counts = places[: number.digits], np.array([len(digits)])
+    if number.exponent_sign:
+        exponents = np.minimum(_whole(digits[:, places[number.digits :]]), MAX_EXPONENT + 1)
+        rising, counts = exponents.astype(np.uint16).argsort(kind="stable"), np.bincount(exponents)
+        order[:], digits = order.take(rising), digits.take(rising, axis=0)
+        status[counts[: MAX_EXPONENT + 1].sum() :] = Status.OUT_OF_RANGE
     if number.is_grouped:  # Nobody writes 0,123 for 123.
         status[digits[:, mantissa[0]] == 0] = Status.OTHER_MARK
-    if not number.exponent_sign:
-        yield _Part(run, digits, mantissa, number.shift, number.sign)
-        return
-    exponents = _whole(digits[:, places[number.digits :]])
-    status[exponents > MAX_EXPONENT] = Status.OUT_OF_RANGE
-    for exponent in np.flatnonzero(np.bincount(exponents[exponents <= MAX_EXPONENT])).tolist():
-        rows = np.flatnonzero(exponents == exponent)
-        shift = number.shift + number.exponent_sign * exponent
-        yield _Part(run.start + rows, digits.take(rows, axis=0), mantissa, shift, number.sign)
+    for exponent, count in enumerate(counts[: MAX_EXPONENT + 1].tolist()):
+        if count:
+            shift = number.shift + number.exponent_sign * exponent
+            yield _Part(slice(start, start + count), digits[:count], mantissa, shift, number.sign)
+            start, digits = start + count, digits[count:]
 
 
 def _whole(digits: Bytes) -> Indices:
@@ -139,7 +147,7 @@ def _whole(digits: Bytes) -> Indices:
     return total
 
 
-def _dates(date: Date, run: slice, digits: Bytes, status: NDArray[np.int8]) -> _Part:
+def _dates(date: Date, run: slice, digits: Bytes, status: Statuses) -> _Part:
     """Seconds since the start of 1970, in UTC where a cell gives its zone."""
     lengths = dict(date.fields)
     field = dict(zip(lengths, np.split(digits, np.cumsum([*lengths.values()]), 1), strict=False))
@@ -178,7 +186,7 @@ def _gather(parts: list[_Part], size: int) -> tuple[Groups, int]:
     groups = np.zeros((-((lowest - highest) // GROUP_DIGITS), size), np.float32)
     for rows, digits, places, exponent, sign in parts:
         weights = _weights(places, exponent - lowest, sign, digits.shape[1], len(groups))
-        groups[:, rows] = weights @ digits.astype(np.float32).T
+        np.matmul(weights, digits.astype(np.float32).T, out=groups[:, rows])
     return groups, lowest
 
 

@@ -16,7 +16,7 @@ from numeric.tables.values import read_labels, read_values
 
 
 def column(cells, style=Style()):  # noqa: B008
-    return read_values(split("".join(f"{cell}\n" for cell in cells).encode(), ";")[0], 0, style)
+    return read_values(split([f"{cell}\n".encode() for cell in cells], ";")[0], 0, style)
 
 
 def exact(values):
@@ -42,7 +42,7 @@ def test_rows_survive_quoting_and_any_chunk_size(table, quoting, size):
 @example('a, "b,c",d')
 def test_stray_quotes_split_as_in_the_csv_module(text):
     expected = next(csv.reader([f"{text}\n"], skipinitialspace=True)) or [""]
-    block, rest = split(f"{text}\n".encode(), ",")
+    block, rest = split([f"{text}\n".encode()], ",")
     is_unclosed = expected[-1].endswith("\n")
     assert bool(rest) == is_unclosed
     assert block.widths.tolist() == ([] if is_unclosed else [len(expected)])
@@ -153,5 +153,5 @@ def test_dates_that_do_not_exist(cell):
 
 def test_long_labels_are_told_apart():
     cells = ["a" * 300 + "1", "b", "a" * 300 + "2", ' "b" ']
-    labels, codes = read_labels(split("\n".join([*cells, ""]).encode(), ",")[0], 0)
+    labels, codes = read_labels(split([f"{cell}\n".encode() for cell in cells], ",")[0], 0)
     assert [labels[code] for code in codes] == [cells[0], "b", cells[2], "b"]
