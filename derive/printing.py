@@ -3,9 +3,9 @@
 Terms are printed as they were built, except that a sum of terms starts with a positive one.
 """
 
-from unicodedata import normalize
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 
 import sympy as sp
 from sympy.core.basic import _args_sortkey
@@ -45,7 +45,7 @@ class _Printer:
 
     def __call__(self, e: Term, least: int = RELATION) -> str:
         printed, strength = self._print(sp.S(e))
-        return printed if strength >= least else self.forms["group"].format(printed)
+        return printed if strength >= least else self._form("group", printed)
 
     def _form(self, form: str, *parts: str) -> str:
         return self.forms[form].format(*parts)
@@ -69,7 +69,7 @@ class _Printer:
                 return self.script(self._form("group", self(e.base)), self(e.exp), True), POWER
             return self.script(self(e.base, ATOM), self(e.exp), raised=True), POWER
         if isinstance(e, sp.Trace) and e.arg.shape == (1, 1):
-            factors = e.arg.args if isinstance(e.arg, sp.MatMul) else ()
+            factors = list(e.arg.args) if isinstance(e.arg, sp.MatMul) else []
             if len(factors) == 2 and factors[0] == sp.Transpose(factors[1]):
                 return self.script(self._form("norm", self(factors[1])), "2", raised=True), POWER
             return self._print(e.arg)
@@ -158,7 +158,9 @@ class _Printer:
         printed = before = ""
         for k, factor in enumerate(factors or [sp.S.One]):
             part = self(factor, OPERATOR if k == len(factors) - 1 else POWER)
-            is_call = "mathrm" in before and part.startswith(r"\left(")  # Or so it would look.
+            is_call = "mathrm" in before and part.startswith(
+                ("(", r"\left(")
+            )  # Or so it would look.
             printed += (
                 self.forms["dot" if part[0].isdigit() or is_call else "times"] * bool(k) + part
             )
@@ -295,6 +297,12 @@ class _Latex(_Printer):
             stem = rf"\mathrm{{{stem}}}"
         letter = rf"\{accent}{{{stem}}}" if accent else stem
         return self.script(letter, subscript, raised=False) if subscript else letter
+
+    def _form(self, form: str, *parts: str) -> str:
+        """Brackets stretch only around something tall."""
+        printed = super()._form(form, *parts)
+        is_tall = any(tall in printed for tall in (r"\sum", r"\frac", r"\begin", r"\sqrt"))
+        return printed if is_tall else printed.replace(r"\left(", "(").replace(r"\right)", ")")
 
     def script(self, base: str, script: str, raised: bool) -> str:
         return f"{base}{'_^'[raised]}{{{script}}}"

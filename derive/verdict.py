@@ -106,12 +106,13 @@ def _definition(condition: Term, kept: set[Term]) -> tuple[Term, Term] | None:
     return variable, definition if parameters else definition()
 
 
-def _with_definitions(claim: Term, given: list[Term]) -> tuple[Term, list[Term]]:
-    """Write the conditions that only name something into the claim."""
+def _judge_with_definitions(claim: Term, given: list[Term]) -> Verdict:
+    """First write the conditions that only name something into the claim."""
     derivatives = [e for e in walk(claim, *given) if isinstance(e, sp.Derivative | Gradient)]
     variables = Variables(claim, *given)
     kept = {v for e in derivatives for v in free(sp.Tuple(*e.args[1:]))}
     kept |= variables.indices.union(variables.sizes)
+    names: dict[Term, Term] = {}
     pending, rest = list(given), []
     while pending:
         condition = pending.pop(0)
@@ -122,7 +123,13 @@ def _with_definitions(claim: Term, given: list[Term]) -> tuple[Term, list[Term]]
         claim = substitute(claim, values)
         pending, rest = ([substitute(c, values) for c in each] for each in (pending, rest))
         rest += _declared(condition, values)
-    return claim, rest
+        names = {name: substitute(e, values) for name, e in names.items()}
+        names |= {name: e for name, e in values.items() if not isinstance(e, Definition)}
+    verdict = judge(claim, rest)
+    if verdict.counterexample is None:
+        return verdict
+    counterexample = verdict.counterexample.naming(names)
+    return Verdict(str(counterexample), counterexample=counterexample)
 
 
 def _declared(condition: Term, values: dict[Term, Term]) -> list[Term]:
@@ -181,7 +188,7 @@ def prove(lhs: object, rhs: object, given: Iterable[Term] | Term = ()) -> Verdic
     claim = sp.Eq(as_term(lhs), as_term(rhs), evaluate=False)
     try:
         conditions = as_conditions(given, claim)
-        return judge(*_with_definitions(claim, conditions)) if conditions else judge(claim)
+        return _judge_with_definitions(claim, conditions) if conditions else judge(claim)
     except Undecided as failure:
         return Verdict(str(failure))
     except RecursionError:

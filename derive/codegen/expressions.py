@@ -41,7 +41,7 @@ class Arithmetic(StrPrinter):
 
     def _print_Pow(self, e: Term, rational: bool = False) -> str:
         if e.exp.is_Rational and e.exp < 0:
-            return "1.0/" + self.parenthesize(e.base**-e.exp, PRECEDENCE["Mul"])
+            return f"1.0/{self.parenthesize(e.base**-e.exp, PRECEDENCE['Mul'])}"
         if e.exp in (2, 3):
             return f"({'*'.join([self.parenthesize(e.base, PRECEDENCE['Mul'])] * e.exp)})"
         return self.call("sqrt", e.base) if e.exp is sp.S.Half else self.call("pow", *e.args)
@@ -71,7 +71,7 @@ class NumPyArithmetic(Arithmetic):
         last = max(factors, key=is_column)
         factors.remove(last)
         if not is_column(last):
-            return self.doprint(e.function * e.limits[0][2]).join("()")
+            return f"({self.doprint(e.function * e.limits[0][2])})"
         if any(map(is_column, factors)):
             return self.call("dot", sp.Mul(*factors), last)
         return self.call("sum", e.function)

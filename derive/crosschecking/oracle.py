@@ -56,7 +56,7 @@ class Oracle:
         self.rounding = 4 * (len(x) + degree) * (degree + 1) * UNIT_ROUNDOFF
 
     def residuals(self, coef: Sequence[float | Fraction]) -> list[Fraction]:
-        exact = [*map(Fraction, coef)]
+        exact = [Fraction(value) for value in coef]
         return [y - dot(exact, row) for y, *row in zip(self.y, *self.columns, strict=True)]
 
     @cached_property

@@ -50,7 +50,7 @@ def hard_data(degree: int = 1, max_size: int = 30) -> st.SearchStrategy[Points]:
     """Everyday data, and also units from 10⁻³⁰ to 10³⁰, x that varies only in its last digits,
     and as few points as there are coefficients."""
     sizes = (degree + 1, max(max_size, degree + 1))
-    extreme = st.one_of(_data(degree, 30, 15, size) for size in sizes)
+    extreme = st.one_of([_data(degree, 30, 15, size) for size in sizes])
     return st.one_of(everyday_data(degree, max_size), extreme).filter(
         lambda xy: len(set(xy[0])) > degree
     )

@@ -39,7 +39,9 @@ def decide(claim: Term, given: Sequence[Term], folded: Collection[Term]) -> list
         raise Undecided("it is nested too deeply") from None
 
 
-def _decide(claim: Term, given: Sequence[Term], folded: Collection[Term], entrywise: bool) -> Term:
+def _decide(
+    claim: Term, given: Sequence[Term], folded: Collection[Term], entrywise: bool
+) -> list[Term]:
     for capacity in CAPACITIES:
         try:
             return Prover(capacity, folded, entrywise).prove(claim, given)

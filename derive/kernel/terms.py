@@ -60,10 +60,13 @@ class Named(sp.Expr):
     is_number = False
     definition = property(lambda self: self.args[0])
     arguments = property(lambda self: self.args[1:])
-    free_symbols = property(lambda self: {v for v in free(self) if isinstance(v, sp.Basic)})
 
     def __new__(cls, definition: Definition, *arguments: Term) -> Term:
         return definition(*arguments)
+
+    @property
+    def free_symbols(self) -> set[Term]:
+        return {variable for variable in free(self) if isinstance(variable, sp.Basic)}
 
     @property
     def unfolded(self) -> Term:

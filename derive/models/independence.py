@@ -18,6 +18,10 @@ BITS = 1024
 POINTS_TRIED = 2_000
 
 
+def _dot(u: Sequence[Term], v: Sequence[Term]) -> Term:
+    return sum(a * b for a, b in zip(u, v, strict=True))
+
+
 def _rows(columns: Sequence[Term], variables: Sequence[Term]) -> list[list[Term]]:
     """The terms at points of many sizes and both signs, each row scaled to length one."""
     random, rows = Random(0), []
@@ -33,7 +37,7 @@ def _rows(columns: Sequence[Term], variables: Sequence[Term]) -> list[list[Term]
         }
         row = [ball(column, point) for column in columns]
         if all(value.is_finite() for value in row):
-            length = sum(value * value for value in row).sqrt()
+            length = _dot(row, row).sqrt()
             rows.append([value / length for value in row] if length > 0 else [arb(0)] * len(row))
         if len(rows) == 4 * len(columns) + 20:
             return rows
@@ -46,11 +50,11 @@ def require_independent(
     with ctx.workprec(BITS):
         basis: list[list[Term]] = []
         for k, values in enumerate(zip(*_rows(columns, variables), strict=True)):
-            rest, noise = list(values), sum(v * v for v in values) * arb(2) ** -BITS
+            rest, noise = list(values), _dot(values, values) * arb(2) ** -BITS
             for unit in basis:
-                projection = sum(u * v for u, v in zip(unit, rest, strict=True))
+                projection = _dot(unit, rest)
                 rest = [(v - projection * u).mid() for u, v in zip(unit, rest, strict=True)]
-            squared_length = sum(v * v for v in rest)
+            squared_length = _dot(rest, rest)
             if not squared_length > noise:
                 others = ", ".join(map(str, parameters[:k]))
                 cause = f"a combination of those of {others}" if noise > 0 else "zero"

@@ -84,6 +84,17 @@ def _power(base: Term, exponent: Term) -> Term:
     return base**exponent
 
 
+def _linear_part(polynomial: Term, step: Term) -> tuple[Term, Term]:
+    """Its value and its slope at step = 0. sympy's `diff` takes a hundred times as long."""
+    if polynomial == step or not polynomial.has_free(step):
+        return (sp.S.Zero, sp.S.One) if polynomial == step else (polynomial, sp.S.Zero)
+    parts = [polynomial.base] * polynomial.exp if polynomial.is_Pow else polynomial.args
+    pairs = (_linear_part(part, step) for part in parts)
+    if polynomial.is_Add:
+        return reduce(lambda p, q: (p[0] + q[0], p[1] + q[1]), pairs)
+    return reduce(lambda p, q: (p[0] * q[0], p[0] * q[1] + p[1] * q[0]), pairs)
+
+
 class Evaluator:
     """`data(variable, indices)` supplies each number, which is called a cell."""
 
@@ -232,6 +243,8 @@ class Evaluator:
         point, at_point, step = self(variable, bound), self(operand, bound), sp.Dummy()
 
         def rate(value: Term) -> Term:
+            if value.is_polynomial(step):
+                return _linear_part(value, step)[1]
             result = value.diff(step).subs(step, 0)
             if result.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
                 raise Undefined
@@ -256,11 +269,13 @@ class Evaluator:
         if not isinstance(variable, sp.MatrixSymbol):
             raise Unsupported
 
+        rows, cols = map(sp.S, point.shape)
+
         def partial(row: Term, column: Term) -> Term:
-            unit = _grid(*map(sp.S, point.shape), lambda r, c: step * int((r, c) == (row, column)))
+            unit = _grid(rows, cols, lambda r, c: step * int((r, c) == (row, column)))
             return slope(variable, point + unit)
 
-        slopes = _grid(*map(sp.S, point.shape), partial)
+        slopes = _grid(rows, cols, partial)
         if not isinstance(at_point, Grid) or at_point.shape == (1, 1):
             return slopes.map(_scalar)
         if e.args[1:] == ((variable, 2),) and point.shape[1] == 1:

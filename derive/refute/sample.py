@@ -20,7 +20,7 @@ MAX_SIZES = 14
 
 def _symbols(terms: Iterator[Term]) -> set[Term]:
     """The variables in these terms, apart from those that only pick an entry of a column."""
-    found = set()
+    found: set[Term] = set()
     for e in map(sp.S, terms):
         found |= free(e.xreplace({datum: datum.base for datum in e.atoms(sp.Indexed)}))
     return found

@@ -11,7 +11,7 @@ import sympy as sp
 
 from derive import printing
 from derive.kernel.terms import ForAll, Term
-from derive.refute.exact import Unsupported
+from derive.refute.exact import Evaluator, Unsupported
 from derive.refute.grid import Grid, Undefined
 from derive.refute.sample import Cell, Sample, Variables, allows
 
@@ -21,7 +21,6 @@ SMALL, WIDE, POSITIVE, BINARY, SIGNS = (
 )
 FRACTIONS = [sp.Rational(k, 7) for k in range(-9, 10)]
 POOLS = (WIDE, POSITIVE, FRACTIONS, SIGNS, BINARY, SMALL)
-ATTEMPTS_PER_SIZE = 12
 CELLS_TRIED, CELLS_TRIED_PER_SIZE = 160, 30
 
 
@@ -42,6 +41,16 @@ class Counterexample:
         """Whole numbers stay numbers; other exact values become text such as "1/3"."""
         values = {name: _plain(value) for name, value in self.values.items()}
         return {"values": values, "lhs": _plain(self.lhs), "rhs": _plain(self.rhs)}
+
+    def naming(self, names: Mapping[Term, Term]) -> "Counterexample":
+        """The same data, with the values of these variables, which stand for terms in the data."""
+        evaluate, cells = Evaluator(lambda *cell: self.cells[cell]), dict(self.cells)
+        values = dict(self.values)
+        for variable, meaning in names.items():
+            with suppress(KeyError, Undefined, Unsupported):  # The claim does not depend on it.
+                cells[variable, ()] = value = evaluate(meaning)
+                values[str(variable)] = _listed(value)
+        return Counterexample(values, self.lhs, self.rhs, cells)
 
     @property
     def data(self) -> str:
@@ -164,12 +173,11 @@ def find_counterexample(
         return False
 
     # A false polynomial identity fails on almost any data; an inequality may fail only on few.
-    enough = 2 if isinstance(claim, sp.Eq) else ATTEMPTS_PER_SIZE
+    is_equation = isinstance(claim, sp.Eq)
     with suppress(Unsupported, RecursionError):
         variables, effort = Variables(claim, *given), iter(range(CELLS_TRIED))
-        if not variables.sizes:
-            enough *= 6
-        pools = POOLS * (ATTEMPTS_PER_SIZE // len(POOLS) * (1 if variables.sizes else 6))
+        pools = POOLS * (2 if variables.sizes else 40)
+        enough = len(pools) // (6 if is_equation else 1)
         for sizes in variables.size_choices():
             samples = _samples(claim, given, variables, sizes, pools, effort)
             found = next(

@@ -10,7 +10,7 @@ from derive import DeriveError, ForAll, define, prove
 from derive.kernel import Gradient, MatrixSum
 from derive.printing import text
 
-x, y, w, e, theta, group = map(sp.IndexedBase, "x y w e theta n".split())
+x, y, w, e, theta, group = map(sp.IndexedBase, ["x", "y", "w", "e", "theta", "n"])
 i, j, k = sp.symbols("i j k", integer=True)
 N, M, n, p = sp.symbols("N M n p", integer=True, positive=True)
 a, b, c, s, m = sp.symbols("a b c s m")

@@ -1,0 +1,56 @@
+"""The package as a whole: its layers, and every command from an install outside the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from derive.cli import COMMANDS
+
+ROOT = Path(__file__).parents[1]
+
+USES = {
+    "fit": ["femur.csv", "--plot", "femur.png"],
+    "check": ["weights.md"],
+    "prove": ["slope"],
+    "derive": ["a + b*sin(x)", "--emit", "c"],
+    "crosscheck": ["--examples", "5"],
+    "generate": ["--check"],
+}
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_layers_hold():
+    linter = Path(sysconfig.get_path("scripts")) / "lint-imports"
+    assert " 0 broken" in run(linter, "--no-cache", cwd=ROOT)
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])
+def test_help_imports_nothing_heavy(command):
+    arguments = [sys.executable, "-X", "importtime", "-m", "derive", *command, "--help"]
+    log = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "derive.cli" in imported
+    assert not imported & {"sympy", "numpy", "numba", "polars", "matplotlib", "hypothesis", "rich"}
+
+
+@pytest.mark.skipif(
+    not os.environ.get("PROVENFIT_NO_SKIPS"), reason="it downloads packages: set PROVENFIT_NO_SKIPS"
+)
+def test_every_command_runs_from_a_wheel_with_no_extras(tmp_path):
+    scripts = tmp_path / "venv" / "bin"
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT)  # By way of the source archive.
+    run(sys.executable, "-m", "venv", scripts.parent)
+    run(scripts / "pip", "install", "--no-compile", *tmp_path.glob("*.whl"))
+    folder = shutil.copytree(ROOT / "docs" / "examples", tmp_path / "examples")
+    for command in COMMANDS:
+        assert run(scripts / "provenfit", command, *USES[command], cwd=folder)
