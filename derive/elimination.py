@@ -21,7 +21,7 @@ from derive.problem import Problem, hatted
 
 
 class Row(NamedTuple):
-    """One square of the loss: weight × (last entry − Σ coefficient × entry)², summed if it has i."""
+    """A square of the loss: weight × (last entry − Σ coefficient × entry)². The first is summed."""
 
     weight: Term
     entries: tuple[Term, ...]

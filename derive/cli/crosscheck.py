@@ -54,14 +54,12 @@ def _compare(examples: int, seed: int) -> bool:
     print(f"{'':8}{'solver or identity':32}{'model':11}{'judged':>6}  worst error / bound")
     for row in comparison.rows:
         worst = "" if row.worst is None else f"{row.worst:.2g}"
-        print(
-            f"{'FAILED' if row.failure else 'agrees':8}{row.subject:32}{row.model:11}{row.judged:6}  {worst}".rstrip()
-        )
+        status = "FAILED" if row.failure else "agrees"
+        print(f"{status:8}{row.subject:32}{row.model:11}{row.judged:6}  {worst}".rstrip())
         if row.failure:
             print(f"        x = {row.failure[0]}\n        y = {row.failure[1]}")
-    print(
-        f"\n{examples} hard data sets for each model, seed {seed}. A float method is judged only where its bound promises some digits."
-    )
+    print(f"\n{examples} hard data sets for each model, seed {seed}.")
+    print("A float method is judged only where its error bound promises some digits.")
     return comparison.passed
 
 

@@ -42,9 +42,8 @@ def run(args: argparse.Namespace) -> int:
 
     out, theorems = console(), derived.theorems
     out.print(f"Least squares for {derived.description}", style="bold")
-    out.print(
-        f"Parameters: {', '.join(map(str, derived.parameters))}. Data: {', '.join(map(str, [*derived.variables, derived.response.base]))}."
-    )
+    data = ", ".join(map(str, [*derived.variables, derived.response.base]))
+    out.print(f"Parameters: {', '.join(map(str, derived.parameters))}. Data: {data}.")
     for name in layout.definitions([derived.loss(*derived.parameters)]):
         out.print(f"Loss: {printing.text(name)}")
     for theorem in theorems:

@@ -14,7 +14,7 @@ __all__ = ["Statistics", "emit"]
 def emit(
     problem: Problem, elimination: Elimination, language: str, statistics: Statistics | None = None
 ) -> str:
-    """One self-contained file. C allocates nothing, so it has no room for the statistics' columns."""
+    """One self-contained file. C allocates nothing, so it leaves out the statistics."""
     match language:
         case "numpy":
             return numpy_source(problem, elimination, statistics)

@@ -14,6 +14,10 @@ def _throw(cause: str) -> str:
     return f'throw new RangeError("{cause}");'
 
 
+def _refuse(condition: str, cause: str) -> str:
+    return f"if ({condition}) {_throw(cause)}"
+
+
 JS = Dialect(JavaScriptArithmetic().doprint, "const", "let", "this.", _throw)
 
 
@@ -50,14 +54,12 @@ def js_source(problem: Problem, elimination: Elimination, statistics: Statistics
     stream, weighted, ridge = Stream(problem, elimination, JS), problem.weighted, problem.ridge
     size, count = stream.size, len(stream.x)
     solve, coefficients = stream.solve
-    weigh = [f"if (w < 0.0) {_throw('a weight is negative')}", "if (w === 0.0) return;"]
+    weigh = [_refuse("w < 0.0", "a weight is negative"), "if (w === 0.0) return;"]
     checks = weigh if weighted else ["let w = 1.0;"]
-    checks += [
-        f"if (x.length !== {count}) {_throw(f'each x must be a row of {count} numbers')}"
-    ] * (count > 1)
-    penalty = [
-        f"if (!(Number.isFinite(ridge) && ridge >= 0.0)) {_throw('ridge must be a finite number >= 0')}"
-    ]
+    if count > 1:
+        checks.append(_refuse(f"x.length !== {count}", f"each x must be a row of {count} numbers"))
+    penalty = [_refuse("!(Number.isFinite(ridge) && ridge >= 0)", "ridge must be finite and >= 0")]
+    uneven = " || ".join(f"{name}.length !== y.length" for name in "x" + "w" * weighted)
     return f"""{stream.comment}
 
 function requireFinite(values) {{
@@ -93,7 +95,7 @@ export class Fitter {{
 
 /** The coefficients that minimise L. Throws a RangeError if the data do not allow it. */
 export function fit(x, y{", w" * weighted}{", ridge" * ridge}) {{
-  if (x.length !== y.length{" || w.length !== y.length" * weighted}) {_throw("the columns differ in length")}
+  {_refuse(uneven, "the columns differ in length")}
   const fitter = new Fitter({"ridge" * ridge});
   for (let i = 0; i < y.length; i++) fitter.add(x[i], y[i]{", w[i]" * weighted});
   return fitter.solve();

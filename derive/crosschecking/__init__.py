@@ -1,4 +1,4 @@
-"""Test solvers against the exact answer and the proved identities, on data that Hypothesis makes."""
+"""Test solvers against the exact answer and the proved identities, with Hypothesis."""
 
 from derive.crosschecking.ours import Comparison, compare_solvers
 from derive.crosschecking.strategies import everyday_data, hard_data

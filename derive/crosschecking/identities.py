@@ -53,6 +53,6 @@ def _gaps(x: list[float], y: list[float]) -> Iterator[tuple[str, Any]]:
 
 
 def identities(points: Points) -> dict[str, bool]:
-    """Whether each holds on these data, by the theorem's name. Raises FitError if they have no fit."""
+    """Whether each theorem holds on these data. Raises FitError if they have no fit."""
     with ctx.workprec(128):
         return {name: gap.is_finite() and gap.contains(0) for name, gap in _gaps(*points)}

@@ -95,7 +95,7 @@ class Failure:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The outcome of `crosscheck`. It is true if the solver passed, and prints the failure if not."""
+    """The outcome of `crosscheck`. True if the solver passed; it prints the failure if not."""
 
     name: str
     examples: int

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
@@ -123,7 +124,7 @@ def _summands(m: Term) -> Term:
 
 def _factors(m: Term) -> tuple[list[Term], list[Term]]:
     matrices = [factor for factor in m.args if is_matrix(factor)]
-    for left, right in zip(matrices, matrices[1:], strict=False):
+    for left, right in pairwise(matrices):
         require_same(left.cols, right.rows)
     return [factor for factor in m.args if not is_matrix(factor)], matrices
 

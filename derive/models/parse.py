@@ -128,7 +128,7 @@ def parse(text: str, variables: Sequence[str] | None, weighted: bool, ridge: boo
     hint = (
         ""
         if variables
-        else f" (taking {', '.join(chosen) or 'nothing'} as data; name the variables if that is wrong)"
+        else f" (taking {', '.join(chosen) or 'nothing'} as data; or name the variables)"
     )
     if not 0 < len(parameters) <= MAX_PARAMETERS:
         raise DeriveError(

@@ -44,7 +44,7 @@ def _blocks(problem: Problem, markup: Markup) -> Iterator[str]:
     yield markup.heading.format("Its gradient")
     yield from (markup.display.format(_aligned(theorem)) for theorem in problem.gradient)
     yield markup.heading.format("The normal equations")
-    yield "Setting every derivative to zero gives a linear system. If its matrix has an inverse, it has one solution."
+    yield "With every derivative zero, and a matrix that has an inverse:"
     yield markup.display.format(_aligned(problem.normal_equations, problem.solution))
     yield markup.heading.format("It is a minimum")
     system = latex(problem.minimum.hypotheses[0])

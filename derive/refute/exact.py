@@ -72,9 +72,9 @@ def _grid(rows: Term, cols: Term, entry: Callable[[Term, Term], Term]) -> Term:
 def _power(base: Term, exponent: Term) -> Term:
     if exponent.is_number and abs(exponent) > MAX_EXPONENT:
         raise Undefined
-    if base.is_Rational and exponent.is_Rational:
-        if (base.p * base.q).bit_length() * abs(exponent) > MAX_BITS:
-            raise Undefined
+    bits = (base.p * base.q).bit_length() if base.is_Rational else 0
+    if exponent.is_Rational and bits * abs(exponent) > MAX_BITS:
+        raise Undefined
     if base.is_number and not (exponent.is_Integer and exponent >= 0):
         base_sign = sign(base)
         if (base_sign < 0 and not exponent.is_Integer) or (

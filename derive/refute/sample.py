@@ -15,7 +15,7 @@ from derive.refute.grid import Grid, Undefined
 
 Cell: TypeAlias = tuple[Term, tuple[Term, ...]]
 
-MAX_SIZES = 14
+SMALL_SIZES = 12
 
 
 def _symbols(terms: Iterator[Term]) -> set[Term]:
@@ -42,7 +42,7 @@ class Variables:
         self.sizes.sort(key=lambda size: (str(size).lower() != "n", size not in rows))
 
     def size_choices(self) -> list[dict[Term, int]]:
-        """Small sizes, smallest first; then a larger one, since a claim can fail only for large N."""
+        """Smallest first, and then a larger one, since a claim may fail only for large N."""
         if len(self.sizes) <= 1:
             return [
                 dict.fromkeys(self.sizes, n)
@@ -51,7 +51,7 @@ class Variables:
         tails = product(range(1, 4), repeat=min(len(self.sizes) - 1, 2))
         grid = [(first, *tail) for tail in tails for first in range(1, 6)]
         grid.sort(key=lambda sizes: (sizes[0] < max(sizes), sum(sizes)))
-        kept = grid[: MAX_SIZES - 2] + [(5, 3, 2), (1, 2, 2), (2, 3, 3)]
+        kept = [*grid[:SMALL_SIZES], (5, 3, 2), (1, 2, 2), (2, 3, 3)]
         return [
             {s: sizes[min(k, len(sizes) - 1)] for k, s in enumerate(self.sizes)} for sizes in kept
         ]
@@ -133,7 +133,7 @@ class Sample:
         raise Undefined
 
     def with_unit_columns(self, equations: Sequence[Term]) -> "Sample":
-        """Give orthonormal columns to each variable that has an equation to itself, as in QᵀQ = I."""
+        """Give orthonormal columns to a variable that has an equation to itself, as in QᵀQ = I."""
         alone = (free(equation) - set(self.sizes) for equation in equations)
         chosen = {variable for variables in alone if len(variables) == 1 for variable in variables}
         cells = [(v, k) for v, k in self.adjustable() if v in chosen and k]

@@ -58,7 +58,7 @@ def merged_co_moment() -> Theorem:
 
 @theorem
 def moments_from_the_first_point() -> Theorem:
-    """Every moment can be had from distances to the first point, in which no large offset is left."""
+    """Every moment can be had from distances to the first point, which have no large offset."""
     means, deviations = [], []
     for data, name in ((x, "X"), (y, "Y")):
         shifted = define(f"t_{name}", data[i] - data[1], i)(i)

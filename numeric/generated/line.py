@@ -12,7 +12,7 @@ yours by a few units in the last place of each column, times a factor that grows
 of points. Plain powers of a variable are taken about its first value, so an offset such as a
 Unix time costs no digits of a slope. The data are refused if a value is not finite, or if a
 term's column is a combination of the earlier ones to within 1e-10 of its length or is shorter
-than 1e-100. Responses smaller than 1e-200 may underflow.
+than 1e-100. Responses below 1e-200 may underflow.
 """
 
 import numpy as np

@@ -1,6 +1,7 @@
 """Deriving a model and emitting its code, and the speed of the generated line."""
 
 import sys
+from functools import partial
 
 import numpy as np
 
@@ -31,9 +32,7 @@ def main():
     random = np.random.default_rng(0)
     for n in (10, 10**3, 10**6):
         x, y = random.normal(size=(2, n))
-        ours, theirs = (
-            best(lambda: fit(x, y)) * 1e3 for fit in (line.fit, lambda x, y: np.polyfit(x, y, 1))
-        )
+        ours, theirs = 1e3 * best(partial(line.fit, x, y)), 1e3 * best(partial(np.polyfit, x, y, 1))
         rows.append(
             [
                 f"generated line, {n:,} points",
@@ -42,7 +41,10 @@ def main():
                 f"{theirs / ours:.1f}× faster",
             ]
         )
-    method = "A model's time is a whole process that proves all its theorems and emits all three languages. Each time is the best of several."
+    method = (
+        "A model's time is a whole process that proves all its theorems and emits all three"
+        " languages. Each time is the best of several."
+    )
     record("model", ["Work", "provenfit", "Against", "Ratio"], rows, method, ["sympy", "numpy"])
 
 

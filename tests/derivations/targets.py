@@ -17,7 +17,7 @@ import pytest
 NODE_DRIVER = """
 import * as model from "./fit.mjs";
 import { createInterface } from "node:readline";
-const revive = (key, value) => (typeof value === "string" && key !== "name" ? Number(value) : value);
+const revive = (key, value) => typeof value === "string" && key !== "name" ? +value : value;
 for await (const line of createInterface({ input: process.stdin })) {
   const { name, args } = JSON.parse(line, revive);
   try { console.log(JSON.stringify({ value: model[name](...args) })); }
