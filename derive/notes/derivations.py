@@ -71,7 +71,7 @@ class Display:
         """A link of a chain, with the facts it may use: not what the chain sets out to show."""
         trees = [side.tree for side in chain.sides]
         facts = [
-            fact._replace(is_assumed=fact.is_assumed and fact.section == self.scope.section)
+            fact._replace(is_assumed=fact.is_assumed and fact.holds_in(self.scope.section))
             for fact in self.scope.facts
             if {fact.lhs, fact.rhs} != {trees[0], trees[-1]}
         ]
@@ -158,7 +158,7 @@ class Display:
             or all(side.sign.text != "=" for side in chain.sides)
         )
         if is_set or is_bound or sign != claim.sign:
-            claim = replace(claim, excuse="it may be a condition")
+            claim = replace(claim, excuse="no proof was found, and it may be a condition")
         outcome = decide(claim, self.scope)
         if (is_set or sign == "≟") and outcome.status != "proved":
             self.state(chain, at, is_assumed=True)

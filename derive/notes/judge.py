@@ -20,7 +20,6 @@ from derive.notes.shapes import Mismatch
 from derive.notes.syntax import Tree, is_constant, node
 from derive.notes.tokens import Unreadable
 from derive.refute import find_counterexample
-from derive.verdict import judge
 
 # Hats, bars, words, labels and a few customary letters stand for something in particular.
 _NAMED = re.compile(
@@ -95,7 +94,7 @@ def _refutation(problem: Problem) -> Outcome:
     if example is None:
         return problem.outcome("undecided", f"no counterexample, and no proof: {problem.failure}")
     for hint in problem.relevant(is_assumed=False):
-        if judge(*problem.build([*facts, hint])).status != "refuted":
+        if not find_counterexample(*problem.build([*facts, hint]), smallest=False):
             return problem.outcome("undecided", f"it may rest on {hint.place}, which is not proved")
     if reason := _suggestion(problem, claim, given):
         return problem.outcome("undecided", reason)
@@ -116,7 +115,7 @@ def _suggestion(problem: Problem, claim: Term, given: list[Term]) -> str:
             continue
         for conditions in constraints.imposed(kind, claim):
             needs_proof = len(conditions) > 2 or not mentions(kind)
-            if not needs_proof and find_counterexample(claim, given + conditions):
+            if not needs_proof and find_counterexample(claim, given + conditions, smallest=False):
                 continue
             stated = ", ".join(map(printing.text, conditions))
             try:

@@ -130,10 +130,12 @@ class Reader:
         Display(span, words, thread, self.report).read(passage.chains)
 
     def look_ahead(self, at: int, thread: Thread) -> None:
-        """What `where …` says after a display holds in the display."""
+        """What `where …` or a directive says right after a display holds in the display."""
         words, end = self.after(at)
         self.hear(f"{words}. {self.passages[at].remarks}")
-        if prose.EXPLAINS.match(words):
+        if not words and [p.span.kind for p in self.passages[end : end + 1]] == ["assume"]:
+            self.math(end, thread)
+        elif prose.EXPLAINS.match(words):
             runs_on = thread is self.thread and words.startswith("where") and "." not in words
             for later in range(at + 1, min(end + runs_on, len(self.passages))):
                 if self.passages[later].chains and all(

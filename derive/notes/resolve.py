@@ -38,7 +38,8 @@ class Resolver:
     def __init__(
         self, scope: Scope, reading: Reading, held: frozenset[str] = frozenset(), step: Tree = BLANK
     ) -> None:
-        self.sizes = [size for size in map(name, SIZES) if size in step.names()]
+        letters = [c for c in dict.fromkeys(("n", "N", scope.size)) if c not in scope.definitions]
+        self.sizes = [size for size in map(name, letters) if size in step.names()]
         self.scope, self.reading = scope, reading
         self.held = held  # Variables of differentiation, which no definition replaces.
         self.usual: tuple[Tree, Tree] | None = None  # The range of sums without limits.

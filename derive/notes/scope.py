@@ -39,6 +39,10 @@ class Fact(NamedTuple):
     def tree(self) -> Tree:
         return node("", self.lhs, self.rhs)
 
+    def holds_in(self, section: int) -> bool:
+        """An equation may set up one section's special case. A sign, such as λ > 0, lasts."""
+        return self.sign != "=" or section == self.section
+
 
 def letters(*trees: Tree) -> frozenset[str]:
     return frozenset(leaf.text[0] for tree in trees for leaf in tree.names())

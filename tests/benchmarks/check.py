@@ -14,6 +14,7 @@ from derive.notes.derivations import Display
 from tests.benchmarks.harness import ROOT, SHARED, record, seconds
 
 CASES = sorted(SHARED.glob("cases/notes/*.md"))
+CHAPTERS = [path for path in CASES if int(path.name[:2]) in (1, 3, 5, 7, 8, 14, 16, 18)]
 
 
 def timed_steps(path):
@@ -36,7 +37,7 @@ def peer_seconds(step):
 
 
 def book_row(pages):
-    text = "\n".join(path.read_text(encoding="utf-8") for path in islice(cycle(CASES), pages))
+    text = "\n".join(path.read_text(encoding="utf-8") for path in islice(cycle(CHAPTERS), pages))
     clear_cache()
     start = time.perf_counter()
     steps = len(check(text).steps)
@@ -59,10 +60,10 @@ def main():
     record(
         "check",
         ["Work", "Steps", "ms per step", "Total s"],
-        rows + [book_row(pages) for pages in (20, 100, 500)],
+        rows + [book_row(pages) for pages in (24, 104, 504)],
         "The first two rows time the same steps, from 20 short derivations and one lecture, in one "
         "process after a warm-up; math-verify is stopped after 1 s on a step. A book is one file "
-        "that repeats the 20 derivations, one to a page; about one step in seven is false.",
+        "that repeats eight of the derivations, one to a page, with one false step in each round.",
         ["sympy", "math-verify"],
     )
 
