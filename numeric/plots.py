@@ -55,7 +55,7 @@ def plot(
     if is_curve and model.clocks[0] == "M":
         days = float(SECONDS[model.time_unit]) / SECONDS["D"]
         across, grid = across * days, grid * days
-        _show_dates(bottom)
+        show_dates(bottom)
     _scatter(top, across, observed, colour)
     _scatter(bottom, across, observed - fitted, colour)
     top.plot(grid, curve, color=line_colour, linewidth=1.8, label=label or "fit")
@@ -84,7 +84,7 @@ def _legend(figure: "Figure", axes: "Axes") -> None:
         text.set_parse_math(False)
 
 
-def _show_dates(axes: "Axes") -> None:
+def show_dates(axes: "Axes") -> None:
     """Label an x axis of days since 1970 with dates."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 

@@ -87,16 +87,16 @@ class Block:
 
     def rows_with(self, words: Sequence[str]) -> set[int]:
         """The rows in which a word ends like one of these, in either case."""
+        lower = np.frombuffer(self.data, np.uint8) | 32
+        if lower.max() <= ord("e"):  # Nothing but numbers.
+            return set()
+        initials = {k: np.flatnonzero(lower == ord(k)) for k in {word[0] for word in words}}
         found = []
-        for initial in {word[0] for word in words}:
-            if initial.encode() in self.data or initial.upper().encode() in self.data:
-                lower = np.frombuffer(self.data, np.uint8) | 32
-                initials = np.flatnonzero(lower == ord(initial))
-                for word in (word for word in words if word[0] == initial):
-                    places = initials
-                    for offset, letter in enumerate(word[1:].encode(), 1):
-                        places = places[lower[places + offset] == letter]
-                    found += places[lower[places + len(word)] - ord("a") >= 26].tolist()
+        for word in words:
+            places = initials[word[0]]
+            for offset, letter in enumerate(word[1:].encode(), 1):
+                places = places[lower[places + offset] == letter]
+            found += places[lower[places + len(word)] - ord("a") >= 26].tolist()
         return set((np.searchsorted(self.starts[self.firsts], found, "right") - 1).tolist()) - {-1}
 
 

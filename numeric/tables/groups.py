@@ -16,7 +16,7 @@ from numeric.result import Fit
 from numeric.tables.cells import Indices, Mask
 from numeric.tables.request import Request, Selection
 from numeric.tables.rows import Batch
-from numeric.tables.spelling import DATE, is_absent
+from numeric.tables.spelling import is_absent
 from numeric.tables.summing import Frame, products
 
 MAX_GROUPS = 10_000
@@ -68,7 +68,7 @@ class Grouping:
             intercept=request.intercept,
             weighted=weights is not None,
             roundings=(0.0,) * len(xs),
-            clocks=tuple("M" * (selection.styles[k].unit == DATE) for k in (*xs, y)),
+            clocks=("",) * (len(xs) + 1),
             time_unit="D",
         )
 

@@ -6,10 +6,11 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from numeric.errors import FitError
-from numeric.plots import plot
+from numeric.plots import plot, show_dates
 from numeric.result import Fit
 from numeric.tables.fitting import TableFit
 from numeric.tables.groups import Group
+from numeric.tables.spelling import DATE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,16 +33,11 @@ def _section(table: TableFit, group: Group) -> str:
     heading = [f"[{_title(table, group)}]"] if group.label else []
     if isinstance(group.fit, FitError):
         return "\n".join([*heading, f"No fit: {group.fit}."])
-    y_name = group.fit.model.y_name
-    predictions = [
-        f"At {p['at']}: {y_name} = {p['y']:.7g}"
-        + (
-            ""
-            if math.isnan(p["low"])
-            else f", 95% prediction interval {p['low']:.7g} to {p['high']:.7g}"
-        )
-        for p in _predictions(table, group.fit)
-    ]
+    predictions = []
+    for point in _predictions(table, group.fit):
+        line = f"At {point['at']}: {group.fit.model.y_name} = {point['y']:.7g}"
+        interval = f", 95% prediction interval {point['low']:.7g} to {point['high']:.7g}"
+        predictions.append(line if math.isnan(point["low"]) else line + interval)
     return "\n".join([*heading, group.fit.summary(), *[""] * bool(predictions), *predictions])
 
 
@@ -110,4 +106,6 @@ def figure(table: TableFit) -> "Figure":
     picture = Figure()
     for fit, group in drawn:
         plot(fit, group.points[:-1].T, group.points[-1], figure=picture, label=_title(table, group))
+    if [table.selection.styles[x].unit for x in table.selection.xs] == [DATE]:
+        show_dates(picture.axes[1])
     return picture

@@ -53,13 +53,20 @@ def sources(
 def _encoding(head: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # Cut before a digit, so between characters. A table has too few words to tell code pages
-    # apart by language, so a one-byte probe makes this the first encoding that decodes it.
-    sample = head
+    sample = head  # Where the file goes on, cut before a digit, so between characters.
     if len(head) == CHUNK_BYTES and (cut := _BEFORE_DIGIT.match(head, len(head) // 16 * 14)):
         sample = head[: cut.end()]
+    # A table has too few words to tell code pages apart by language. With a probe of one byte,
+    # the answer is the first of these that decodes the sample.
     encodings = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-    found = from_bytes(sample, 1, 1, 1.0, encodings, preemptive_behaviour=False).best()
+    found = from_bytes(
+        sample,
+        steps=1,
+        chunk_size=1,
+        threshold=1,
+        cp_isolation=encodings,
+        preemptive_behaviour=False,
+    ).best()
     if found is None:
         raise FitError("the file is not text, a workbook or Parquet")
     return found.encoding
@@ -139,18 +146,16 @@ def _parquet(file: BinaryIO, names: Sequence[str], tell: Progress) -> Iterator[b
         file.seek(0)
         frame = pl.scan_parquet(file)
         schema = frame.collect_schema()
-        flat = [name for name, kind in schema.items() if not kind.is_nested()]
-        flat = [name for name in flat if schema[name] not in (pl.Binary, pl.Duration)]
+        unfit = (pl.Binary, pl.Duration)
+        flat = [name for name, kind in schema.items() if not (kind.is_nested() or kind in unfit)]
         wanted = set(map(fold, names))
         if wanted and wanted <= set(map(fold, flat)):
             flat = [name for name in flat if fold(name) in wanted]
-        rows, step = frame.select(pl.len()).collect().item(), 16 * CHUNK_CELLS // (len(flat) or 1)
-        for start in range(0, rows or 1, step):
-            for k, part in enumerate(
-                frame.select(flat).slice(start, step).collect().iter_slices(step // 16)
-            ):
-                text = part.write_csv(include_header=start + k == 0, null_value="NA")
-                yield text.encode()
-            tell(start / (rows or 1))
+        frame, step = frame.select(flat), 1 + CHUNK_CELLS // (1 + len(flat))
+        rows = frame.select(pl.len()).collect().item()
+        for start in range(0, rows, 16 * step):  # Each read decodes whole row groups.
+            for k, part in enumerate(frame.slice(start, 16 * step).collect().iter_slices(step)):
+                yield part.write_csv(include_header=start + k == 0, null_value="NA").encode()
+            tell(start / rows)
     except pl.exceptions.PolarsError as error:
         raise FitError(f"the Parquet file is damaged: {error}") from None

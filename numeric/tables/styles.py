@@ -11,6 +11,7 @@ from numeric.tables.spelling import DATE, Status, Style
 from numeric.tables.values import read_values
 
 _RIVALS = Style(".", day_first=False), Style(",", day_first=True)
+_UNIT_NOTES = {DATE: "dates count days since 1970-01-01 UTC", "%": "5% is read as 0.05"}
 
 
 class _Trial(NamedTuple):
@@ -27,11 +28,18 @@ def _trial(block: Block, column: int) -> _Trial:
     both = (one.status == Status.VALUE) & (other.status == Status.VALUE)
     differing = np.flatnonzero(both & (one.rough != other.rough))
     units = one.units + other.units
-    return _Trial(
-        winner=_RIVALS[int(lead > 0)] if lead else None,
-        example=int(differing[0]) if len(differing) else None,
-        unit=max(units, key=units.__getitem__, default=""),
-    )
+    unit = max(units, key=units.__getitem__, default="")
+    winner = _RIVALS[int(lead > 0)] if lead else None
+    if winner and unit != DATE and winner != _natural(block):
+        # One mistyped mark must not make the rest of the column a thousand times larger.
+        kept, lost = (other, one) if lead > 0 else (one, other)
+        inflated = np.count_nonzero(np.abs(kept.rough) > np.abs(lost.rough))
+        winner = None if inflated > abs(lead) else winner
+    return _Trial(winner, int(differing[0]) if len(differing) else None, unit)
+
+
+def _natural(block: Block) -> Style:
+    return _RIVALS[block.separator == ";"]
 
 
 def column_style(
@@ -49,14 +57,14 @@ def column_style(
         trials = (_trial(block, other) for other in neighbours if other != column)
         clues = {t.winner for t in trials if t.winner and (t.unit == DATE) == is_date}
         winner = clues.pop() if len(clues) == 1 else None
-    likely = winner or _RIVALS[block.separator == ";"]
+    likely = winner or _natural(block)
     style = Style(
         decimal or likely.decimal,
         likely.day_first if day_first is None else day_first,
         is_sure=is_given or winner is not None,
         unit=unit,
     )
-    notes = ["5% is read as 0.05"] if unit == "%" else []
+    notes = [_UNIT_NOTES[unit]] if unit in _UNIT_NOTES else []
     if example is not None and not is_given:
         cell = block.row(example)[column]
         if is_date:
@@ -70,8 +78,7 @@ def column_style(
 def typed_value(text: str, style: Style) -> Fraction | None:
     """A value from the command line: written plainly or as in the column, or else None."""
     block, _ = split([re.sub(r'["\n]', " ", text).encode(errors="replace"), b"\n"], "\n")
-    own = Style(style.decimal, style.day_first, style.is_sure)
-    for candidate in (Style(is_sure=False), own):
+    for candidate in (Style(is_sure=False), style._replace(unit=None)):
         values = read_values(block, 0, candidate)
         if values.status[0] == Status.VALUE and bool(values.units[DATE]) == (style.unit == DATE):
             return values.fractions(np.arange(1))[0]

@@ -46,8 +46,7 @@ class Values:
         difference = np.full(len(self.rough), -max(-3.0, min(whole, 3.0)))
         for column, other in zip(self.groups[::-1], reversed(others), strict=True):
             difference = np.clip(difference * GROUP + column - other, -3, 3)
-        difference -= 0.5 * bool(part)
-        return np.sign(difference, out=difference)
+        return np.asarray(np.sign(difference - 0.5 * bool(part)))
 
     def fractions(self, rows: Indices) -> list[Fraction]:
         return [integer * self.scale for integer in self._integers(rows)]

@@ -132,6 +132,7 @@ def test_dates_in_conditions_and_predictions(fit):
         {"at": "day = 04.01.2026", "y": 2.5, "low": None, "high": None}
     ]
     assert result["stderr"] == [None, None]
+    assert result["notes"] == ["In day, dates count days since 1970-01-01 UTC."]
     assert "give a date" in fit.refusal(table, "--predict", "5")
 
 

@@ -153,6 +153,7 @@ def test_missing_cells_are_dropped_and_counted(fit, line, gap):
         (NAMED.replace("bolt,4", '"bolt,4'), "line 2: a quote opens a cell"),
         (f"{NAMED}Total,1,2\n", "line 8: the row is labelled 'Total', but does not sum up"),
         ('size,cost\n1,"1,234"\n2,"2,345"\n3,999\n', "line 2, column 'cost': '1,234' is ambiguous"),
+        ('size,cost\n1,1.234\n2,2.345\n3,"4,75"\n', "line 4, column 'cost': '4,75' does not suit"),
         ("size;cost\n1;1.234\n2;2.345\n3;999\n", "line 2, column 'cost': '1.234' is ambiguous"),
         ("size,cost\n03/04/2026,1\n04/05/2026,2\n", "line 2, column 'size': '03/04/2026' is ambig"),
         ("size,cost\n13/04/2026,1\n14/04/2026,1\n04/13/2026,2\n", "line 4, column 'size'"),
