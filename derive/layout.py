@@ -61,8 +61,8 @@ def _rows(theorem: Theorem, show: Callable[[Term], str]) -> Iterator[tuple[Line,
 
 
 def as_text(theorem: Theorem) -> Iterator[tuple[str, str]]:
-    """Rows of (formula, reason). A chain of terms has its first term on a row of its own."""
-    rows = list(_rows(theorem, printing.text))
+    """Rows of (marked formula, reason). A chain of terms has its first term on a row of its own."""
+    rows = list(_rows(theorem, printing.marked))
     for k, (line, left, rest) in enumerate(rows):
         starts_chain = not line.continues and k + 1 < len(rows) and rows[k + 1][0].continues
         if starts_chain:

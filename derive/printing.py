@@ -53,7 +53,7 @@ class _Printer:
     def _listed(self, terms: Term, separator: str = ", ") -> str:
         return separator.join(map(self, terms))
 
-    @lru_cache(maxsize=4096)  # noqa: B019 (the two printers live for ever anyway)
+    @lru_cache(maxsize=4096)  # noqa: B019 (the printers live for ever anyway)
     def _print(self, e: Term) -> tuple[str, int]:
         kind = type(e).__name__
         if isinstance(e, sp.Rel):
@@ -65,6 +65,9 @@ class _Printer:
         if isinstance(e, sp.Pow | sp.MatPow):
             if e.exp is sp.S.Half:
                 return self._form("root", self(e.base)), POWER
+            if isinstance(e.base, sp.sin | sp.cos | sp.tan) and e.exp.is_Integer:
+                name = self.script(self.name(type(e.base).__name__), self(e.exp), raised=True)
+                return name + self._form("call", self(*e.base.args)), POWER
             if isinstance(e.base, sp.Function) and not isinstance(e.base, sp.Abs):
                 return self.script(self._form("group", self(e.base)), self(e.exp), True), POWER
             return self.script(self(e.base, ATOM), self(e.exp), raised=True), POWER
@@ -317,7 +320,13 @@ class _Latex(_Printer):
         return rf"\frac{{{top}}}{{{bottom}}}", OPERATOR
 
 
-_TEXT, _LATEX = _Text(), _Latex()
+class _Marked(_Text):
+    """Text in which control characters mark out each matrix, for a terminal to stack its rows."""
+
+    forms = _Text.forms | {"matrix": "\f{}\f", "row": "\n", "cell": "\t"}
+
+
+_TEXT, _LATEX, marked = _Text(), _Latex(), _Marked()
 
 
 def text(e: Term) -> str:
