@@ -172,7 +172,8 @@ def _unwrap(source: Any, name: str) -> Array:
         if array.ndim == 2 and any(map(np.ma.isMaskedArray, source)):
             return np.ma.array(source)
         kind = array.dtype.kind
-        if kind in "USc" or (kind == "f" and (np.abs(array) >= np.float64(2**53)).any()):
+        mixed = kind == "f" and not (array.ndim == 1 and set(map(type, source)) == {float})
+        if kind in "USc" or (mixed and (np.abs(array) >= np.float64(2**53)).any()):
             return np.array(source, dtype=object)
     return array
 

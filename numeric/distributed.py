@@ -1,7 +1,9 @@
 """Sum Dask arrays and columns where they live, chunk by chunk."""
 
+import math
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate, pairwise
 from typing import Any
 
 from numeric.errors import FitError
@@ -49,34 +51,31 @@ def _sum_chunk(
         raise FitError(f"in chunk {index}: {error}") from None
 
 
-def _aligned(sources: list[Any]) -> list[list[Any]]:
-    """Each source as delayed chunks that hold the same rows."""
-    import dask.array as da
-
-    lead = next(source for source in sources if any_dask(source))
-    sizes = lead.chunks[0] if isinstance(lead, da.Array) else None
-    if sizes and all(size == size for size in sizes):  # Dask gives an unknown size as NaN
-        arrays = [_as_array(source, sum(sizes)) for source in sources]
-        return [[*a.rechunk((sizes, *a.shape[1:])).to_delayed().flat] for a in arrays]
-    if not all(map(any_dask, sources)):
-        raise FitError("Dask columns of unknown length can only be paired with other Dask columns")
-    chunks = [
-        [*source.to_delayed().flat] if isinstance(source, da.Array) else source.to_delayed()
-        for source in sources
-    ]
-    if len(counts := set(map(len, chunks))) > 1:
-        raise FitError(f"the Dask columns differ in their number of chunks: {sorted(counts)}")
-    return chunks
-
-
-def _as_array(source: Any, rows: int) -> Any:
-    import dask.array as da
-
-    if hasattr(source, "to_dask_array"):
-        array = source.to_dask_array(lengths=True)
+def _aligned(sources: list[Any]) -> list[Any]:
+    """Each source as chunks that hold the same rows. A data frame keeps its own partitions."""
+    frames = [source for source in sources if hasattr(type(source), "map_partitions")]
+    if len(counts := {frame.npartitions for frame in frames}) > 1:
+        raise FitError(f"the Dask columns differ in their number of partitions: {sorted(counts)}")
+    if len(frames) == len(sources):
+        return [frame.to_delayed() for frame in frames]
+    if frames:
+        sizes = tuple(frames[0].map_partitions(len).compute())
     else:
-        array = da.asanyarray(source)
-        array = array if array.size == array.size else array.copy().compute_chunk_sizes()
-    if array.shape[:1] != (rows,):
-        raise FitError(f"the columns differ in length: {rows} rows, and the shape {array.shape}")
-    return array
+        sizes = _sized(next(filter(any_dask, sources))).chunks[0]
+    return [_cut(source, sizes) for source in sources]
+
+
+def _sized(array: Any) -> Any:
+    return array.copy().compute_chunk_sizes() if math.isnan(array.size) else array
+
+
+def _cut(source: Any, sizes: tuple[int, ...]) -> Any:
+    if hasattr(type(source), "map_partitions"):
+        return source.to_delayed()
+    source = _sized(source) if any_dask(source) else source
+    if len(source) != sum(sizes):
+        raise FitError(f"the columns differ in length: {sum(sizes)} and {len(source)} rows")
+    if any_dask(source):
+        return source.rechunk((sizes, *source.shape[1:])).to_delayed().ravel()
+    rows = getattr(source, "iloc", source)
+    return [rows[start:stop] for start, stop in pairwise(accumulate(sizes, initial=0))]

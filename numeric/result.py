@@ -201,6 +201,8 @@ class Fit:
     def _points(self, x: Any) -> tuple[list[Column], tuple[int, ...]]:
         """The columns of new points, in the fit's order, and the shape of one value a point."""
         names, unit = self.model.x_names, self.model.time_unit
+        if len(names) > 1 and hasattr(x, "iloc") and x.ndim == 1:
+            x = dict(x)  # one row of a data frame
         if (pairs := labelled(x)) is None:
             whole = read(x, "x", unit)
             shape = whole.values.shape

@@ -128,6 +128,11 @@ def test_tables_keep_their_names_and_each_column_its_type(table):
         fit.predict(table({"mass": [1]}))
 
 
+def test_a_row_of_a_data_frame_is_matched_by_name():
+    fit = numeric.fit({"a": [0, 1, 0], "b": [0, 0, 1]}, [0, 1, 10])
+    assert fit.predict(pd.Series({"b": 2, "a": 3})) == 23
+
+
 def test_times_are_counted_in_the_stated_unit():
     fit = numeric.fit(pd.Series(DAYS, name="when"), [2 * v for v in X], time_unit="D")
     assert fit.coef.tolist() == [-2 * 20454, 2]

@@ -83,6 +83,8 @@ def test_dask_columns_keep_their_names(client):
     expected = numeric.fit(frame[["a", "b"]], frame.c).summary()
     assert numeric.fit(lazy[["a", "b"]], lazy.c).summary() == expected
     assert numeric.fit({"a": lazy.a, "b": lazy.b}, lazy.c).summary() == expected
+    assert numeric.fit(lazy[["a", "b"]], frame.c).summary() == expected
+    assert numeric.fit(lazy.a.values, lazy.c.values).rss == numeric.fit(frame.a, frame.c).rss
 
 
 def test_dask_errors_name_their_cause(client):

@@ -17,7 +17,7 @@ Pair = tuple[float, float]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 U = 2.0**-53
-REAL = types.float64
+REAL, INTEGER = types.float64, types.int64
 
 
 def inner(function: Function) -> Function:
@@ -50,11 +50,16 @@ fma: Callable[[float, float, float], float] = _instruction(
 loose_add: Callable[[float, float], float] = _instruction(
     REAL(REAL, REAL), lambda code, _, a, b: code.fadd(a, b, flags=["reassoc"])
 )
-bits: Callable[[float], int] = _instruction(
-    types.int64(REAL), lambda code, to, a: code.bitcast(a, to)
+# numba promises the compiler that its own + never overflows.
+wrapping_add: Callable[[int, int], int] = _instruction(
+    INTEGER(INTEGER, INTEGER), lambda code, _, a, b: code.add(a, b)
 )
+wrapping_multiply: Callable[[int, int], int] = _instruction(
+    INTEGER(INTEGER, INTEGER), lambda code, _, a, b: code.mul(a, b)
+)
+bits: Callable[[float], int] = _instruction(INTEGER(REAL), lambda code, to, a: code.bitcast(a, to))
 from_bits: Callable[[int], float] = _instruction(
-    REAL(types.int64), lambda code, to, a: code.bitcast(a, to)
+    REAL(INTEGER), lambda code, to, a: code.bitcast(a, to)
 )
 
 

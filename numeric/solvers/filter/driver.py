@@ -4,6 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import combinations_with_replacement
+from threading import Thread
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -143,7 +144,7 @@ def _in_chunks(kernels: ModuleType, recipe: Recipe, data: Data, plain: bool) -> 
     threads = _threads(kernels, data.rows * recipe.size**2)
     shares = np.zeros((threads, *totals.shape))
     chunk = data.rows // (8 * threads) if plain else CHUNK_VALUES // len(data.columns)
-    _spread(add_chunk, data.rows, max(chunk, kernels.BLOCK), threads)
+    _spread(add_chunk, data.rows, chunk - chunk % kernels.BLOCK or kernels.BLOCK, threads)
     if kernels.finish(recipe.shape, recipe.traits, plan, shares, results[0]) < ALL:
         return None
     source = partial(_enclosed_solution, recipe, plan, shares[0].copy())
@@ -188,18 +189,23 @@ def _threads(kernels: ModuleType, products: int) -> int:
 
 def _spread(task: Callable[[int, slice], None], count: int, chunk: int, threads: int) -> None:
     """Share the chunks of a range among threads. None outlives the call, so forking is safe."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    starts = iter(range(0, count, chunk))
+    starts, errors = iter(range(0, count, chunk)), []
 
     def work(thread: int) -> None:
-        for start in starts:
-            task(thread, slice(start, start + chunk))
+        try:
+            for start in starts:
+                task(thread, slice(start, start + chunk))
+        except Exception as error:
+            errors.append(error)
 
-    with ThreadPoolExecutor(threads) as pool:
-        others = pool.map(work, range(1, threads))
-        work(0)
-        list(others)
+    others = [Thread(target=work, args=[thread]) for thread in range(1, threads)]
+    for other in others:
+        other.start()
+    work(0)
+    for other in others:
+        other.join()
+    if errors:
+        raise errors[0]
 
 
 def _recipe_for(model: Model, columns: list[Column]) -> Recipe | None:

@@ -12,6 +12,7 @@ from numeric.columns import Floats
 from numeric.solvers.filter import ALL, COUNTS, NEXT_PILOT, PERFECT, PILOT, RANK, SHIFT
 from numeric.solvers.filter.certify import certify, certify_moments
 from numeric.solvers.filter.double import (
+    INTEGER,
     REAL,
     Function,
     allocating,
@@ -29,11 +30,11 @@ from numeric.solvers.filter.enclose import (
     choose_shift,
 )
 
-THREADS: int = config.NUMBA_NUM_THREADS
+THREADS: int = min(config.NUMBA_NUM_THREADS, 8)  # each one holds a block of its own
 
 _VERSION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
-_INPUT, _INDEX = types.Array(REAL, 1, "C", readonly=True), types.int64
-_TABLE, _SHAPE = types.Tuple([_INPUT] * 4 + [_INDEX] * 2), types.UniTuple(_INDEX, 3)
+_INPUT = types.Array(REAL, 1, "C", readonly=True)
+_TABLE, _SHAPE = types.Tuple([_INPUT] * 4 + [INTEGER] * 2), types.UniTuple(INTEGER, 3)
 _1D, _2D, _3D, _4D = (types.Array(REAL, dimensions, "C") for dimensions in range(1, 5))
 
 
@@ -140,7 +141,7 @@ def fit_groups(
     return certain
 
 
-@_entry(_1D, _1D, _INDEX, _2D, _2D)
+@_entry(_1D, _1D, INTEGER, _2D, _2D)
 def fit_pair(x: Floats, y: Floats, degree: int, traits: Floats, results: Floats) -> int:
     """`fit_groups` for one plain polynomial, with fewer arguments to pass."""
     size = degree + 2

@@ -15,6 +15,8 @@ from numeric.solvers.filter.double import (
     loose_add,
     rough_product,
     two_sum,
+    wrapping_add,
+    wrapping_multiply,
 )
 
 EXPONENT = 0x7FF << 52
@@ -33,14 +35,15 @@ def multiply_rows(work: Floats, a: int, b: int, target: int, count: int) -> None
 @inner
 def _start(work: Floats, a: int, b: int, count: int) -> Running:
     anchor = 12 * from_bits(bits(work[0, a, -1] * work[0, b, -1]) & EXPONENT)
-    return anchor, -count * bits(anchor), 0.0
+    return anchor, wrapping_multiply(-count, bits(anchor)), 0.0
 
 
 @inner
 def _step(running: Running, a: float, b: float) -> Running:
     anchor, steps, rest = running
     rounded = fma(a, b, anchor)
-    return anchor, steps + bits(rounded), loose_add(rest, fma(a, b, anchor - rounded))
+    lost = fma(a, b, anchor - rounded)
+    return anchor, wrapping_add(steps, bits(rounded)), loose_add(rest, lost)
 
 
 @inner
