@@ -33,7 +33,10 @@ def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -
         page.markdown = notebooks.as_markdown(page.file, html)
         Page.render(page, config, files)  # mkdocs-jupyter has replaced the page's own method.
         html = page.content or ""
-    return typeset.hidden_from_search(html)
+    # Every page loads the search index, so listings stay out of it. Math would show there as TeX.
+    for start in ("<pre", f"<span {typeset.MARK}", f"<div {typeset.MARK}"):
+        html = html.replace(start, f"{start} data-search-exclude")
+    return html.replace('<span class="w"> </span>', " ")  # Needless, and a sixth of a listing.
 
 
 def on_env(env: Any, config: MkDocsConfig, files: Files) -> None:

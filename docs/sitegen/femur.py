@@ -95,7 +95,7 @@ def _case(theorem: Theorem, note: str, data: dict[str, Term], trial: Mapping[str
     equations = (each for each in theorem.hypotheses if isinstance(each, sp.Eq))
     gaps = sp.Tuple(*(gap for equation in equations for gap in symbolic.gaps(equation) or ()))
     unknowns = sorted(gaps.free_symbols - {penalty}, key=str, reverse=True)
-    solved = sp.solve(gaps, unknowns) if unknowns else {}
+    solved: Term = sp.solve(gaps, unknowns) if unknowns else {}
 
     def value(letter: Term) -> Term:
         found = solved.get(letter, letter)

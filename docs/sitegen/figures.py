@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -15,7 +16,7 @@ from sitegen import accuracy
 from sitegen.femur import FIT, GUESS, MOMENTS, X, Y
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#2b6cb0", "#c8551b", "#1a7f55", "#8250b5", "#6b7280"
-STYLE = {
+STYLE: dict[Any, object] = {
     "axes.edgecolor": GREY,
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -64,7 +65,7 @@ def people(figure: Figure) -> str:
 @drawing
 def fitted(figure: Figure) -> str:
     figure.set_size_inches(4.4, 2.9)
-    axes, grid = _people(figure.subplots()), np.linspace(*ENDS, 50)
+    axes, grid = _people(figure.subplots()), np.linspace(ENDS[0], ENDS[1])
     axes.plot(grid, FIT.predict(grid), color=ORANGE)
     axes.fill_between(grid, *FIT.interval(grid, "confidence"), color=ORANGE, alpha=0.15, lw=0)
     return (

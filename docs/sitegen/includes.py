@@ -18,12 +18,14 @@ from derive.kernel.terms import Term
 from sitegen import accuracy, femur, figures, library, listings
 
 THEOREM_PAGE = '---\nhide: [toc]\n---\n{=% include "theorem.md" %=}'
+SHORT_BRACKET = re.compile(r"(?<!\\left)\([^()]{,40}\)")
 MACROS = "claim, define, proof, slip, statement, steps, system, theorem_link"
 
 
 def math(formula: Term, large: bool = False) -> Markup:
     """Inline math, which can break across the lines of a narrow screen."""
     tex = formula if isinstance(formula, str) else printing.latex(formula)
+    tex = SHORT_BRACKET.sub(r"{\g<0>}", tex)  # A group is never broken.
     style = r"\displaystyle " if large else ""
     return Markup(r'<span class="arithmatex">\({}\)</span>').format(style + tex)
 
@@ -85,7 +87,12 @@ def expand(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str
         html = '<figure><img class="plot" src="{}" alt="{}"><figcaption>{}</figcaption></figure>'
         return Markup(html).format(url(path), alt, caption)
 
+    def lesson_title(path: str) -> str:
+        return next(f"Chapter {f.page.title}" for f in files if f.page and f.src_uri == path)
+
     if "{=" not in markdown:
         return markdown
     header = f'{{=% from "macros.html" import {MACROS} with context %=}}\n'
-    return JINJA.from_string(header + markdown).render(url=url, figure=figure, page=page)
+    return JINJA.from_string(header + markdown).render(
+        page=page, url=url, figure=figure, lesson_title=lesson_title
+    )

@@ -8,6 +8,7 @@ from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File
 
 DOWNLOAD = '<a class="md-button download" href="{}.ipynb" download>Download this notebook</a>'
+OPEN, CLOSE = '<pre class="output"><code>', "</code></pre>"
 
 
 def _output(output: Tag, alt: str) -> str:
@@ -24,7 +25,7 @@ def _output(output: Tag, alt: str) -> str:
         return f'<div class="output" data-search-exclude>{output.decode_contents()}</div>'
     if output.get("data-mime-type") == "text/latex":
         return text.strip()
-    return f'<pre class="output" data-search-exclude><code>{escape(text)}</code></pre>'
+    return f"{OPEN}{escape(text)}{CLOSE}"
 
 
 def as_markdown(file: File, html: str) -> str:
@@ -38,4 +39,6 @@ def as_markdown(file: File, html: str) -> str:
         parts.append(f"```python\n{source}\n```")
         shown = page.select(f'[id="cell-id={cell["id"]}"] .jp-OutputArea-output')
         parts += [_output(output, cell["metadata"].get("alt", "")) for output in shown]
-    return "\n\n".join([parts[0], DOWNLOAD.format(file.name), *parts[1:]])
+    parts.insert(1, DOWNLOAD.format(file.name))
+    # A kernel sends what a cell prints in pieces, whenever there is a pause.
+    return "\n\n".join(parts).replace(f"{CLOSE}\n\n{OPEN}", "\n")

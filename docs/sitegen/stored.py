@@ -22,11 +22,11 @@ def main() -> None:
     parser.add_argument("notebook", type=Path)
     parser.add_argument("--check", action="store_true", help="compare, and change nothing")
     args = parser.parse_args()
-    notebook = nbformat.read(args.notebook, as_version=4)
+    notebook = nbformat.read(args.notebook, as_version=4)  # type: ignore[no-untyped-call]
     stored = printed(notebook)
     NotebookClient(notebook, record_timing=False, coalesce_streams=True).execute()
     if not args.check:
-        nbformat.write(notebook, args.notebook)
+        nbformat.write(notebook, args.notebook)  # type: ignore[no-untyped-call]
     elif changes := [*unified_diff(stored, printed(notebook), "stored", "now", lineterm="")]:
         sys.exit("\n".join([*changes, f"{args.notebook} is stale: `make hvac` refreshes it"]))
 

@@ -25,11 +25,6 @@ def assets() -> dict[str, Path]:
     return {f"assets/katex/{path.relative_to(KATEX).as_posix()}": path for path in paths}
 
 
-def hidden_from_search(html: str) -> str:
-    """Search results would show the TeX."""
-    return html.replace(MARK, f"{MARK} data-search-exclude")
-
-
 def _formula(match: re.Match[str]) -> tuple[str, bool]:
     return unescape(match[3]) + (match[4] and rf"\text{{{match[4]}}}"), match[2] == "div"
 

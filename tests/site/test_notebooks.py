@@ -18,7 +18,7 @@ def test_the_downloaded_femur_notebook_runs_alone_and_gives_the_lectures_numbers
     notebook = Path(shutil.copy(site / "learn/femur/femur.ipynb", tmp_path))
     assert execute(notebook).returncode == 0
     line = ["123.20779221", "1.004329", "1.4317065166", "0.8503807628", "166.393939"]
-    quadratic = ["128.36817", "0.77637955", "0.00250458155", "0.8504537705", "166.383466"]
+    quadratic = ["128.368173", "0.776379556", "0.00250458155", "0.8504537705", "166.383466"]
     for path in (notebook, site / "learn/femur/index.html"):
         text = path.read_text(encoding="utf-8")
         assert [number for number in line + quadratic if number not in text] == []

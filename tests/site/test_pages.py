@@ -30,7 +30,8 @@ def test_every_page_is_typeset_light_and_fits_a_phone(tab, site, address):
         path = site / unquote(urldefrag(url).url.removeprefix(address))
         return path / "index.html" if path.is_dir() else path
 
-    # Search loads these in the background, perhaps after the page is inspected.
+    # Search would index the whole site anew for each page. It counts, but has a test of its own.
+    tab.route("**/workers/search*", lambda route: route.fulfill(content_type="text/javascript"))
     search = {site / "search/search_index.json", *site.glob("assets/javascripts/workers/*.js")}
     pages, faults = {}, []
     for path in sorted(site.rglob("index.html")):
@@ -58,7 +59,7 @@ def test_every_page_is_typeset_light_and_fits_a_phone(tab, site, address):
 
 def test_a_theorem_shows_its_steps_on_the_femur_data_and_its_neighbours(tab):
     tab.goto("theorems/error_identity/")
-    values = tab.locator(".step .value .katex-html").all_text_contents()
+    values = tab.locator(".step:not(.heads) .value").all_text_contents()
     # By hand: TSS is 109.6, and the line removes 92.8² / 92.4 of it.
     least = f"{109.6 - 92.8**2 / 92.4:.6g}"
     assert values == [least] * (len(THEOREMS["error_identity"]().steps) + 1)
