@@ -68,11 +68,12 @@ plugins:
             docstring_section_style: list
             extensions: [docs/sitegen/docstrings.py]
             filters: ["!^_"]
+            line_length: 80
             members_order: source
             separate_signature: true
             show_bases: false
+            show_labels: false
             show_root_heading: true
-            show_signature_annotations: false
             show_source: false
 
 markdown_extensions:
@@ -83,7 +84,7 @@ markdown_extensions:
   - md_in_html
   - pymdownx.arithmatex: { generic: true }
   - pymdownx.details
-  - pymdownx.highlight
+  - pymdownx.highlight: { pygments_lang_class: true }
   - pymdownx.snippets: { base_path: [docs, .], check_paths: true }
   - pymdownx.superfences
   - pymdownx.tabbed: { alternate_style: true }

@@ -9,7 +9,7 @@ import sympy as sp
 
 import numeric
 from derive import Theorem, layout
-from derive.kernel.terms import Term
+from derive.kernel.terms import Term, is_matrix
 from derive.notation import penalty
 from derive.refute.exact import Evaluator, sign
 from derive.refute.grid import Grid
@@ -43,6 +43,10 @@ class Case(NamedTuple):
 
     def tex(self, term: Term) -> str:
         return tex(self.evaluate(term))
+
+    def value_of(self, name: Term) -> str:
+        """The number that a defined name stands for, unless it is a function or a matrix."""
+        return "" if name.arguments or is_matrix(name) else self.tex(name)
 
 
 def number(value: float, digits: int = 4) -> str:
