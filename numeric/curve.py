@@ -12,7 +12,7 @@ from numeric.columns import Array, Column, Floats, nearest, rational
 from numeric.solvers.exact import Solution
 from numeric.sums import root_exponent
 
-BLOCK_VALUES = 2**16
+BLOCK_VALUES = 2**17
 
 
 class Curve:

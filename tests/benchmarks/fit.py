@@ -1,6 +1,5 @@
 """numeric.fit against the fastest of the general libraries, each through its public call."""
 
-import sys
 import warnings
 
 import numpy as np
@@ -59,9 +58,7 @@ def race(work, target, ours, calls):
     theirs, peer = min((best(calls[name], repeats=5), name) for name in near)
     mine = best(ours, repeats=5)
     row = [work, peer, f"{theirs * 1e3:.3g}", f"{mine * 1e3:.3g}", f"{theirs / mine:.2f}x"]
-    row.append(f"{target}x" if target else "")
-    print(*row, sep=" | ", file=sys.stderr)
-    return row
+    return [*row, f"{target}x" if target else ""]
 
 
 def against_all(work, target, x, y, degree=1):
@@ -131,27 +128,35 @@ def others():
     heavy = noisy(rng.standard_t(3, 654_321))
     yield against_all("degree 3, 654,321 heavy-tailed points", 2, *heavy, 3)
     related = 50 + rng.normal(size=(300_007, 1)) + 0.1 * rng.normal(size=(300_007, 17))
-    yield against_all("300,007 × 17, offset and correlated", 2, *noisy(related))
-    x = rng.uniform(0, 10, 10**5)
-    yield against_polyfit("exactly on a cubic, 100,000 points", None, x, x**3 - x, 3)
-    yield against_polyfit("degree 15, 100,000 points", None, *noisy(x), 15)
+    yield against_all("300,007 × 17, offset and correlated", None, *noisy(related))
+    x = rng.normal(size=(500_000, 6))
+    yield against_all("500,000 × 6, no noise", None, x, 1 + x @ rng.normal(size=6))
+
+
+def extras():
+    x, y = noisy(rng.uniform(0, 10, 10**5))
+    yield against_polyfit("cubic with no noise, 100,000 points", None, x, x**3 - x, 3)
+    yield against_polyfit("degree 15, 100,000 points", None, x, y, 15)
+    cubic, calls = numeric.fit(x, y, 3), {"numpy cov": lambda: np.cov(x, y)}
+    yield race("`moments`, 100,000 points", None, lambda: numeric.moments(x, y), calls)
+    calls = {"numpy polyval": lambda: np.polyval(cubic.coef[::-1], x)}
+    yield race("`predict`, cubic, 100,000 points", None, lambda: cubic.predict(x), calls)
+    theirs, design = sm.OLS(y, np.vander(x, 4)).fit(), np.vander(x, 4)
+    calls = {"statsmodels": lambda: theirs.get_prediction(design).conf_int(obs=True)}
+    yield race("`interval`, cubic, 100,000 points", None, lambda: cubic.interval(x), calls)
 
 
 def main():
     warnings.simplefilter("ignore", np.exceptions.RankWarning)
     loader.load()
-    parts = (lines, polynomials, planes, groups, awkward, others)
-    rows = [
-        row for part in parts if part.__name__ in sys.argv or not sys.argv[1:] for row in part()
-    ]
-    if not sys.argv[1:]:
-        record(
-            "fit",
-            ["Work", "Fastest peer", "Peer (ms)", "numeric (ms)", "Ratio", "Target"],
-            rows,
-            "Best of five after a warm-up, with numba loaded.",
-            ["numpy", "numba", "scipy", "polars-ds", "statsmodels", "scikit-learn"],
-        )
+    parts = (lines, polynomials, planes, groups, awkward, others, extras)
+    record(
+        "fit",
+        ["Work", "Fastest peer", "Peer (ms)", "numeric (ms)", "Ratio", "Target"],
+        [row for part in parts for row in part()],
+        "Best of five after a warm-up, with numba loaded.",
+        ["numpy", "numba", "scipy", "polars-ds", "statsmodels", "scikit-learn"],
+    )
 
 
 if __name__ == "__main__":

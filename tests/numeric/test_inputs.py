@@ -93,6 +93,7 @@ def test_columns_are_read_exactly(given, meant):
         ([*BIG, float("nan")], BIG),
         ([*TENTHS, Decimal("NaN")], TENTHS),
         (np.ma.array([*BIG, 0], mask=[0, 0, 0, 0, 1]), BIG),
+        (np.array([*DAYS, None], "datetime64[s]"), SECONDS),
         (np.ma.masked_greater([*Y, np.inf], 100), Y),
         (pd.Series([*BIG, None], dtype="Int64"), BIG),
         (pd.Series([*Y, None], dtype="Float64"), Y),
@@ -109,7 +110,7 @@ def test_columns_are_read_exactly(given, meant):
 )
 def test_a_missing_value_is_refused_or_dropped(given, meant):
     with pytest.raises(numeric.FitError, match="x contains NaN or a missing value at index 4"):
-        numeric.fit(given, [*Y, 9])
+        numeric.fit(given, np.array([*Y, 9]))
     assert_fits(numeric.fit(given, [*Y, 9], missing="drop"), meant)
     fit = numeric.fit(given, [*Y, 9], weights=[1, 1, 1, 1, 0])
     assert_fits(fit, meant)

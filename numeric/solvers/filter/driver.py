@@ -25,6 +25,7 @@ LOAD_SECONDS = 1.0  # to import numba and read its cache
 THREAD_PRODUCTS = 2**21  # the least work that repays starting a thread
 CHUNK_VALUES = 2**17  # how many numbers are converted to floats at once
 KEPT_VALUES = 2**14  # up to here, a copy of the data costs next to nothing
+STAMPS = [np.dtype(f"datetime64[{unit}]") for unit in ("D", "s", "ms", "us", "ns")]
 
 
 class Loader:
@@ -80,17 +81,22 @@ class Recipe(NamedTuple):
 
 
 def solve_pair(x: Any, y: Any, degree: Any) -> Answer | None:
-    """A short cut for two small arrays, where reading arguments is most of the work."""
+    """A short cut for two arrays, short enough that reading arguments is much of the work."""
     if not (
         (kernels := loader.kernels)
         and type(x) is type(y) is np.ndarray
         and x.ndim == y.ndim == 1
         and type(degree) is int
-        and degree < len(x) == len(y) <= KEPT_VALUES // 2
+        and degree < len(x) == len(y) <= CHUNK_VALUES // (degree or 1)
         and (recipe := _pair_recipe(x.dtype, y.dtype, degree))
-        and not (feeding.is_wide(x) or feeding.is_wide(y))
     ):
         return None
+    if recipe.model.clocks[0]:
+        if np.count_nonzero(np.isnat(x)):
+            return None
+        x = x.view(np.int64)
+    if 2 * len(x) > KEPT_VALUES or feeding.is_wide(x) or feeding.is_wide(y):
+        return _at_once(kernels, recipe, [x, y], feeding.convert([x, y], 1))
     x, y = x.astype(FLOAT), y.astype(FLOAT)
     results = np.empty((1, 2 * degree + 5))
     if (certain := kernels.fit_pair(x, y, degree, recipe.traits, results)) < COEFFICIENTS:
@@ -101,23 +107,24 @@ def solve_pair(x: Any, y: Any, degree: Any) -> Answer | None:
 def solve(data: Data) -> Answer | None:
     """What `exact.solve` would answer, or None if the filter abstains."""
     rows, recipe = data.rows, _recipe_for(data.model, data.columns)
-    if not recipe or rows < recipe.fitted:
+    if not recipe or rows < recipe.fitted or not (kernels := loader.get(data.model, rows)):
         return None
-    if not (kernels := loader.get(data.model, rows)):
-        return None
-    plain = feeding.is_plain(data)
-    few = rows * recipe.size**2 < 2 * THREAD_PRODUCTS
-    small = few and (plain or rows * len(data.columns) <= CHUNK_VALUES)
+    plain, few = feeding.is_plain(data), rows * recipe.size**2 < 2 * THREAD_PRODUCTS
+    if few and plain:
+        block = [column.values for column in data.columns]
+        return _at_once(kernels, recipe, block, feeding.view(data, slice(0, rows)))
     try:
-        return (_at_once if small else _in_chunks)(kernels, recipe, data, plain)
+        if few and rows * len(data.columns) <= CHUNK_VALUES:
+            block = data.block(slice(None))
+            return _at_once(kernels, recipe, block, feeding.convert(block, recipe.shape[0]))
+        return _in_chunks(kernels, recipe, data, plain)
     except FitError:  # the exact sums will name the first bad row, whatever a thread met first
         return None
 
 
-def _at_once(kernels: ModuleType, recipe: Recipe, data: Data, plain: bool) -> Answer | None:
-    everything = slice(0, None)
-    block = [column.values for column in data.columns] if plain else data.block(everything)
-    table = feeding.view(data, everything) if plain else feeding.convert(block, recipe.shape[0])
+def _at_once(
+    kernels: ModuleType, recipe: Recipe, block: list[Array], table: tuple[Any, ...]
+) -> Answer | None:
     plan, totals, results = recipe.scratch()
     certain = kernels.fit_groups(table, recipe.shape, recipe.traits, plan, totals, results)
     if certain < COEFFICIENTS:
@@ -172,15 +179,23 @@ def moments(data: Data) -> tuple[Any, ...] | None:
     recipe = _recipe_for(data.model, data.columns)
     if not recipe or recipe.size != 3 or recipe.scales[0] != 1:
         return None
-    if not (kernels := loader.get(data.model, data.rows)):
+    if not data.rows or not (kernels := loader.get(data.model, data.rows)):
         return None
     plan, totals, results = np.zeros((3, 3)), np.zeros((2, 5, 3)), np.empty(6)
-    for index, block in enumerate(data.blocks(CHUNK_VALUES // 4)):
+    blocks = (feeding.convert(block, 1) for block in data.blocks(CHUNK_VALUES // 4))
+    tables = [feeding.view(data, slice(0, None))] if feeding.is_plain(data) else blocks
+    for index, table in enumerate(tables):
         if not index:
-            plan[SHIFT, 1], plan[PILOT, 0] = block[0][0], block[1][0]
-        kernels.add_rows(feeding.convert(block, 1), recipe.shape, plan, totals)
+            plan[SHIFT, 1], plan[PILOT, 0] = map(_offset, table[:2])
+        kernels.add_rows(table, recipe.shape, plan, totals)
     certain = kernels.finish_moments(plan, totals, results)
     return (*results.tolist(), int(totals[0, COUNTS, 0])) if certain else None
+
+
+def _offset(values: Floats) -> float:
+    """A shift for values that look far from zero."""
+    first, last = float(values[0]), float(values[-1])
+    return first if abs(last - first) < abs(first) / 8 else 0.0
 
 
 def _threads(kernels: ModuleType, products: int) -> int:
@@ -214,7 +229,7 @@ def _recipe_for(model: Model, columns: list[Column]) -> Recipe | None:
 
 @lru_cache
 def _pair_recipe(x: np.dtype[Any], y: np.dtype[Any], degree: int) -> Recipe | None:
-    if not (np.can_cast(x, FLOAT) and np.can_cast(y, FLOAT)):
+    if not ((np.can_cast(x, FLOAT) or (x in STAMPS)) and np.can_cast(y, FLOAT)):
         return None
     data = read_data(np.empty(0, x), np.empty(0, y), degree, None, True, "raise", "s")
     return _recipe_for(data.model, data.columns)

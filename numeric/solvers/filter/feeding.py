@@ -34,19 +34,24 @@ def view(data: Data, rows: slice) -> tuple[Any, ...]:
 
 def convert(block: list[Array], count: int) -> tuple[Any, ...]:
     """The table of a block with `count` x columns, with the tails of any wide integers."""
-    floats = np.array(block, FLOAT)
+    rows, floats = len(block[0]), [*map(_floats, block)]
     tails: Floats = NONE
     for j, values in enumerate(block):
         if not is_wide(values):
             continue
         if j < count:
-            tails = tails if len(tails) else np.zeros((count, len(values)))
-            tails[j] = tail = values & 2047
-            floats[j] = values - tail
+            tails = tails if len(tails) else np.zeros(count * rows)
+            tails[j * rows : (j + 1) * rows] = tail = values & 2047
+            floats[j][:] = values - tail
         else:
-            floats[j] = np.nan  # only x has tails
-    weights = floats[-1] if len(block) > count + 1 else NONE
-    return floats.ravel(), floats[count], weights, tails.ravel(), 1, floats.shape[1]
+            floats[j][:] = np.nan  # only x has tails
+    x = floats[0] if count == 1 else np.concatenate(floats[:count])
+    return x, floats[count], floats[-1] if len(block) > count + 1 else NONE, tails, 1, rows
+
+
+def _floats(values: Array) -> Floats:
+    """A copy, unless the kernels can read the array as it is."""
+    return np.ascontiguousarray(values if values.flags.aligned else values.copy(), FLOAT)
 
 
 def groups(columns: list[Column]) -> tuple[Any, ...]:
@@ -56,7 +61,7 @@ def groups(columns: list[Column]) -> tuple[Any, ...]:
 
 
 def _floats_or_nan(column: Column) -> Floats:
-    floats = np.require(column.values, FLOAT, ["C", "A"])
+    floats = _floats(column.values)
     if is_wide(column.values):
         floats[np.abs(floats) >= 2**53] = np.nan
     if column.flaws is not None and column.values.dtype.kind != "f":

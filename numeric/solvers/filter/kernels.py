@@ -123,7 +123,7 @@ def fit_groups(
         start, stop = group * rows, (group + 1) * rows
         run = x[start * row_step :], y[start:stop], weights[start:], tails, row_step, column_step
         # A first fit, on a sample if there are many rows, gives the second its pilot.
-        every = max(1, rows // (128 + 4 * size))
+        every = 1 if rows <= BLOCK else max(1, rows // (128 + 4 * size))
         _plan(run, shape, plan)
         for last_try in (False, True):
             totals.fill(0.0)
