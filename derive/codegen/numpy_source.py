@@ -14,6 +14,7 @@ from derive.codegen.program import (
     Require,
     Statistics,
     fitted_parameters,
+    is_column,
     pivot_floors,
 )
 from derive.elimination import Elimination
@@ -28,11 +29,21 @@ def _refuse(condition: str, cause: str) -> list[str]:
     return [f"    if {condition}:", f'        raise ValueError("{cause}")']
 
 
+def _value(steps: Sequence[Let | Require], k: int) -> str:
+    """A column that is worked out from one of ours, which nothing needs again, takes its memory."""
+    value = steps[k].value
+    ours = {step.name for step in steps[:k] if isinstance(step, Let) and is_column(step.name)}
+    for old in sp.Add.make_args(value):
+        if old in ours and not any(step.value.has(old) for step in steps[k + 1 :]):
+            return f"np.subtract({show(old)}, {show(old - value)}, out={show(old)})"
+    return str(show(value))
+
+
 def _lines(steps: Sequence[Let | Require]) -> list[str]:
     lines = []
-    for step in steps:
+    for k, step in enumerate(steps):
         if isinstance(step, Let):
-            lines.append(f"    {show(step.name)} = {show(step.value)}")
+            lines.append(f"    {show(step.name)} = {_value(steps, k)}")
         else:  # A NaN or an overflow goes on, to be reported for what it is.
             floor = show(step.floor) + " < np.inf" * (not step.floor.is_number)
             lines += _refuse(f"{show(step.value)} <= {floor}", step.cause)

@@ -33,7 +33,7 @@ def fit(x: ArrayLike, y: ArrayLike) -> Array:
     u_1_0 = x - origin_0
     r_0_1 = np.sum(u_1_0)/d_0
     r_0_2 = np.sum(y)/d_0
-    u_1_1 = u_1_0 - r_0_1
+    u_1_1 = np.subtract(u_1_0, r_0_1, out=u_1_0)
     d_1 = np.dot(u_1_1, u_1_1)
     if d_1 <= d_0*(r_0_1*r_0_1)*(1e-20) + 1e-200 < np.inf:
         raise ValueError("singular data: too few distinct points, or dependent terms")
@@ -69,11 +69,11 @@ def statistics(x: ArrayLike, y: ArrayLike) -> dict[str, float]:
     t_Y = y - y[0]
     m_Y = np.sum(t_Y)/N
     mu_Y = m_Y + y[0]
-    d_X = t_X - m_X
+    d_X = np.subtract(t_X, m_X, out=t_X)
     sigma_X = np.sqrt(np.dot(d_X, d_X))/np.sqrt(N)
     if sigma_X <= 1e-100:
         raise ValueError("sigma_X is zero: that column is constant")
-    d_Y = t_Y - m_Y
+    d_Y = np.subtract(t_Y, m_Y, out=t_Y)
     sigma_Y = np.sqrt(np.dot(d_Y, d_Y))/np.sqrt(N)
     if sigma_Y <= 1e-100:
         raise ValueError("sigma_Y is zero: that column is constant")

@@ -35,19 +35,19 @@ def fit(x: ArrayLike, y: ArrayLike) -> Array:
     u_2_0 = ((x - origin_0)*(x - origin_0))
     r_0_2 = np.sum(u_2_0)/d_0
     r_0_3 = np.sum(y)/d_0
-    u_1_1 = u_1_0 - r_0_1
+    u_1_1 = np.subtract(u_1_0, r_0_1, out=u_1_0)
     d_1 = np.dot(u_1_1, u_1_1)
     if d_1 <= d_0*(r_0_1*r_0_1)*(1e-20) + 1e-200 < np.inf:
         raise ValueError("singular data: too few distinct points, or dependent terms")
-    u_2_1 = u_2_0 - r_0_2
+    u_2_1 = np.subtract(u_2_0, r_0_2, out=u_2_0)
     r_1_2 = np.dot(u_2_1, u_1_1)/d_1
     u_3_1 = y - r_0_3
     r_1_3 = np.dot(u_3_1, u_1_1)/d_1
-    u_2_2 = u_2_1 - r_1_2*u_1_1
+    u_2_2 = np.subtract(u_2_1, r_1_2*u_1_1, out=u_2_1)
     d_2 = np.dot(u_2_2, u_2_2)
     if d_2 <= (d_0*(r_0_2*r_0_2) + d_1*(r_1_2*r_1_2))*(1e-20) + 1e-200 < np.inf:
         raise ValueError("singular data: too few distinct points, or dependent terms")
-    u_3_2 = u_3_1 - r_1_3*u_1_1
+    u_3_2 = np.subtract(u_3_1, r_1_3*u_1_1, out=u_3_1)
     r_2_3 = np.dot(u_3_2, u_2_2)/d_2
     c_2 = r_2_3
     c_1 = r_1_3 - c_2*r_1_2
