@@ -9,8 +9,11 @@ from derive.kernel import ForAll, Named
 from derive.kernel.terms import Term, free, is_matrix, peel, walk
 
 Column = tuple[Term, Term]  # A term, and the (index, low, high) over which it is summed.
-USUAL = ("centred", "scaled", "symmetric", "orthogonal", "binary", "idempotent", "intercept")
-KINDS = (*USUAL, "standardised", "balanced", "equal", "spaced", "commuting", "fitted")
+USUAL = ("centred", "scaled", "symmetric", "orthonormal")  # Tried on a mere hint.
+_OTHERS = (
+    "standardised balanced orthogonal binary idempotent intercept equal spaced commuting fitted"
+)
+KINDS = (*USUAL, *_OTHERS.split())
 
 
 def _eq(lhs: Term, rhs: Term = sp.S.Zero) -> Term:
@@ -73,13 +76,15 @@ def imposed(kind: str, claim: Term) -> list[list[Term]]:
     squares = [m for m in arrays if m.rows == m.cols]
     sums = [_gram(sp.OneMatrix(m.rows, 1), m) for m in arrays if m not in squares]
     sums += [sp.Sum(column, limit) for column, limit in columns]
+    errors = [c for c in columns if c not in data or c[0].base.name[0] in "eεur"]
+    errors += [c for c in _columns(parts, sp.Add) if len(c[0].atoms(sp.Indexed)) > 1]
+    balanced = [[_eq(sp.Sum(*column))] for column in errors]
     each: list[list[Term]] = []
     match kind:
         case "centred":
             each = [[_eq(total)] for total in sums]
         case "balanced":
-            errors = (c for c in columns if c not in data or c[0].base.name[0] in "eεur")
-            each = [[_eq(sp.Sum(*column))] for column in errors]
+            each = balanced
         case "scaled":
             each = [[_eq(t, sp.S.One)] for t in sums if not is_matrix(t) or t.shape == (1, 1)]
             each += [[_eq(sp.Sum(column, limit), limit[2])] for column, limit in data]
@@ -96,11 +101,12 @@ def imposed(kind: str, claim: Term) -> list[list[Term]]:
         case "commuting":
             each = [[_eq(sp.MatMul(a, b), sp.MatMul(b, a))] for a, b in permutations(squares, 2)]
         case "orthogonal":
-            each = [[_eq(_gram(m, m), sp.Identity(m.cols))] for m in arrays]
-            each += [[_eq(g, sp.Identity(m.rows)) for g in (m.T * m, m * m.T)] for m in squares]
             each += [[_eq(_gram(a, b))] for a, b in combinations(arrays, 2) if a.rows == b.rows]
             pairs = combinations(columns, 2)
             each += [[_eq(sp.Sum(a * b, k))] for (a, k), (b, other) in pairs if k == other]
+        case "orthonormal":
+            each = [[_eq(_gram(m, m), sp.Identity(m.cols))] for m in arrays]
+            each += [[_eq(g, sp.Identity(m.rows)) for g in (m.T * m, m * m.T)] for m in squares]
             basis = [column for column in data if column[0].base.name not in "yY"]
             products = combinations_with_replacement(basis, 2)
             each += [[_eq(sp.Sum(a * b, k), sp.S(int(a == b))) for (a, k), (b, _) in products]]
@@ -114,10 +120,11 @@ def imposed(kind: str, claim: Term) -> list[list[Term]]:
         case "spaced":
             each = [[ForAll(_eq(c, k[0]), k[0])] for c, k in data if c.base.name in "xt"]
         case "intercept":
+            each = balanced
             for m in (m for m in arrays if m.cols not in (1, m.rows)):
                 each.append([_eq(m * sp.MatrixSymbol("e_1", m.cols, 1), sp.OneMatrix(m.rows, 1))])
         case "fitted":
-            each = list(_normal_equations(parts, data, arrays))
+            each = [*balanced, *_normal_equations(parts, data, arrays)]
     together = [condition for conditions in each for condition in conditions]
     is_joint = len(each) > 1 and kind in ("centred", "symmetric", "idempotent")
     return [conditions for conditions in each + [together] * is_joint if conditions]

@@ -9,10 +9,10 @@ from derive.notes.judge import decide
 from derive.notes.layout import Chain, Side
 from derive.notes.problem import Claim
 from derive.notes.report import Outcome, Report, Step
-from derive.notes.scope import Fact
+from derive.notes.scope import Fact, letters
 from derive.notes.sources import Span
 from derive.notes.statements import Target
-from derive.notes.syntax import HAT, INDICES, is_constant
+from derive.notes.syntax import HAT, INDICES, SIZES, is_constant
 from derive.notes.terms import RELATIONS
 from derive.notes.variables import held_names
 
@@ -29,16 +29,18 @@ def _is_range(chain: Chain) -> bool:
     return chain.sides[0].tree.key in INDICES and is_constant(chain.sides[1].tree)
 
 
-def _is_list(chain: Chain) -> bool:
-    """β_1 = … = β_k = 0 and 0 ≤ w_i ≤ 1 state a case, and derive nothing."""
-    if len(chain.links) > 1 and all(side.sign.text in "≤≥<>" for side in chain.sides[1:]):
-        return any(
-            statements.target(side.tree.args[0] if side.tree.op == "abs" else side.tree)
-            for side in chain.sides
-        )
-    *names, last = (side.tree for side in chain.sides)
-    stems = {name.text if name.op == "name" else "" for name in names}
-    return len(names) > 1 and len(stems) == 1 and "" not in stems and last.op in ("name", "number")
+def _is_terse(chain: Chain) -> bool:
+    """Whether a chain looks like 0 ≤ w ≤ 1, Σx = Σy = 0 or P = Pᵀ = P², which derive nothing."""
+    trees = [side.tree for side in chain.sides]
+    if len(trees) < 3 or chain.carried:
+        return False
+    if all(side.sign.text in "≤≥<>" for side in chain.sides[1:]):
+        return any(tree.op in ("name", "abs") for tree in trees)
+    if not all(tree.op == "name" for tree in trees) and any(
+        tree.has("add", "div", "slash", "diff", "matrix", "unreadable") for tree in trees
+    ):
+        return False
+    return sum(map(is_constant, trees)) == 1 or len(letters(*trees)) == 1
 
 
 class Display:
@@ -70,11 +72,12 @@ class Display:
     def claim(self, chain: Chain, at: int) -> Claim:
         """A link of a chain, with the facts it may use: not what the chain sets out to show."""
         trees = [side.tree for side in chain.sides]
-        facts = [
-            fact._replace(is_assumed=fact.is_assumed and fact.holds_in(self.scope.section))
-            for fact in self.scope.facts
-            if {fact.lhs, fact.rhs} != {trees[0], trees[-1]}
-        ]
+        facts = []
+        for fact in self.scope.facts:
+            is_goal = {fact.lhs, fact.rhs} == {trees[0], trees[-1]}
+            if fact.is_assumed or not is_goal:
+                is_firm = fact.is_assumed and fact.holds_in(self.scope.section) and not is_goal
+                facts.append(fact._replace(is_assumed=is_firm))
         held = held_names(trees[: at + 2], self.scope)
         if not any(tree.has("diff") for tree in trees[at : at + 2]):
             held = frozenset(key for key in held if HAT not in key)
@@ -114,15 +117,8 @@ class Display:
                 return
 
     def chain(self, chain: Chain, following: Chain | None, thread: Thread) -> None:
-        if self.span.kind == "assume" or _is_list(chain):
-            for at, (left, right) in enumerate(chain.links):
-                named = statements.target(left.tree) if _relation(right) == "=" else None
-                is_directive = self.span.kind == "assume"
-                if not (
-                    is_directive and named and statements.define(named, right.tree, self.scope)
-                ):
-                    self.state(chain, at, is_assumed=is_directive)
-            self.report.taken_as_given += 1
+        if self.span.kind == "assume" or self.is_listing(chain):
+            self.listing(chain)
             return
         premises = tuple(thread.equations) if chain.opener == "⇒" else ()
         named = None if chain.carried else self.opening(chain, following, thread)
@@ -136,6 +132,24 @@ class Display:
                 if named:  # Whichever form the notes go on to use, they have equated the two.
                     statements.define(named, claim.rhs, self.scope, "equated")
 
+    def is_listing(self, chain: Chain) -> bool:
+        if not _is_terse(chain):
+            return False
+        first = replace(self.claim(chain, 0), excuse=_LONE)
+        return first.sign != "=" or decide(first, self.scope).status != "proved"
+
+    def listing(self, chain: Chain) -> None:
+        """Take in every link as given, from a directive or from a list of conditions."""
+        is_directive, is_inline = self.span.kind == "assume", self.span.kind == "inline"
+        is_assumed = is_directive or prose.assumes(self.words, is_inline, is_inline)
+        for at, (left, right) in enumerate(chain.links):
+            named = (
+                statements.target(left.tree) if is_directive and _relation(right) == "=" else None
+            )
+            if not (named and statements.define(named, right.tree, self.scope)):
+                self.state(chain, at, is_assumed)
+        self.report.taken_as_given += 1
+
     def link(self, chain: Chain, at: int, claim: Claim) -> str | None:
         """A link inside a chain. It is a step, unless it names a result or imposes a condition."""
         sign, sides = chain.sides[at + 1].sign.text, (claim.lhs, claim.rhs)
@@ -147,7 +161,7 @@ class Display:
         if named and claim.sign == "=" and not claim.lhs.has("unreadable"):
             is_used = any(claim.rhs in tree.walk() for tree in (claim.lhs, *claim.earlier))
             is_new = sign != "=" or not (is_used or named.is_known(self.scope))
-            is_new &= named.key not in self.scope.shapes
+            is_new &= named.key not in (*self.scope.shapes, *SIZES, *"pkKd")
             if is_new and statements.define(named, claim.lhs, self.scope):
                 self.report.taken_as_given += 1
                 return None

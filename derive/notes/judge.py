@@ -79,9 +79,9 @@ def _misshapen(claim: Claim, scope: Scope, error: Exception) -> Outcome:
         return Outcome("undecided", "the shapes in what it starts from do not match")
     if claim.excuse or not (isinstance(error, Mismatch) and error.is_certain):
         return Outcome("undecided", str(error).replace("do not", "may not"))
-    sizes = ", ".join(f"{key} is {rows}×{cols}" for key, (rows, cols) in error.shapes.items())
+    sizes = ", ".join(f"{key} of shape {rows}×{cols}" for key, (rows, cols) in error.shapes.items())
     example = {"shapes": {key: list(shape) for key, shape in error.shapes.items()}}
-    return Outcome("refuted", f"{error}, when {sizes}", counterexample=example)
+    return Outcome("refuted", f"with {sizes}, {error}", counterexample=example)
 
 
 def _refutation(problem: Problem) -> Outcome:
@@ -93,9 +93,17 @@ def _refutation(problem: Problem) -> Outcome:
     example = find_counterexample(claim, [*given, *admissible])
     if example is None:
         return problem.outcome("undecided", f"no counterexample, and no proof: {problem.failure}")
-    for hint in problem.relevant(is_assumed=False):
+    if not example.values and step.rhs.op == "number" and 0 < abs(example.lhs - example.rhs) < 0.5:
+        return problem.outcome("undecided", "it has rounded numbers")
+    hints = problem.relevant(is_assumed=False)
+    for hint in hints:
         if not find_counterexample(*problem.build([*facts, hint]), smallest=False):
             return problem.outcome("undecided", f"it may rest on {hint.place}, which is not proved")
+    if len(hints) > 1:
+        with suppress(*FAILURES):
+            deduce(*problem.build(facts + hints))
+            places = ", ".join(dict.fromkeys(hint.place for hint in hints))
+            return problem.outcome("undecided", f"it rests on {places}, which are not proved")
     if reason := _suggestion(problem, claim, given):
         return problem.outcome("undecided", reason)
     premise = step.premises[-1].place if step.is_implication else ""
@@ -106,7 +114,7 @@ def _refutation(problem: Problem) -> Outcome:
 def _suggestion(problem: Problem, claim: Term, given: list[Term]) -> str:
     """A constraint from the prose under which the step is not false, if there is one."""
     step, mentions = problem.claim, problem.scope.mentions
-    # A constraint makes terms vanish. Where one is hinted at in other words, any kind may be meant.
+    # A constraint makes terms vanish. Where one is hinted at in other words, any usual kind may be meant.
     start, end = (problem.before, problem.tree) if step.is_implication else problem.tree.args
     is_hinted = mentions("some") and _length(end) < _length(start)
     for kind in constraints.KINDS:

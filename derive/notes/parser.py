@@ -3,17 +3,15 @@
 import re
 from collections.abc import Sequence
 
+from derive.notes import operators
 from derive.notes.dots import DOTS, added, stacked
 from derive.notes.spellings import ACCENTS
 from derive.notes.syntax import (
-    BLANK,
     HOLE,
     INDICES,
     ONE,
-    TWO,
     ZERO,
     Tree,
-    is_size,
     name,
     node,
     number,
@@ -21,8 +19,6 @@ from derive.notes.syntax import (
 from derive.notes.tokens import MAX_DEPTH, Token, Tokens, Unreadable, spell, split
 
 MAX_DIGITS = 100
-FUNCTIONS = {"log": "log", "ln": "log", "exp": "exp", "sin": "sin", "cos": "cos", "det": "det"}
-FUNCTIONS |= {"tr": "trace", "Tr": "trace", "trace": "trace"}
 _PROBABILITY = re.compile(r"\\?(E|[Vv]ar|[Cc]ov|[Cc]orr?|Pr?|V|plim|[Bb]ias|[Ss][DdEe])")
 _CLOSERS = {"(": ")", "[": "]", "⟨": "⟩", "|": "|", "‖": "‖"}
 # Sums of squares are often typed as bare capitals, which TeX would read as a product.
@@ -32,7 +28,7 @@ _END = Token("", 0, 0)
 
 
 def parse(tokens: Sequence[Token], depth: int = 0) -> Tree:
-    parser = _Parser(tokens, depth)
+    parser = Parser(tokens, depth)
     tree = parser.sum()
     if parser.ahead().text:
         raise Unreadable(f"cannot read {parser.ahead().text} here")
@@ -44,21 +40,11 @@ def parse(tokens: Sequence[Token], depth: int = 0) -> Tree:
     return tree
 
 
-def _is_letter(text: str) -> bool:
-    return len(text) == 1 and text.isalpha()
-
-
-def _word(token: Token) -> str:
-    """The operator or word that a token spells, as \\log and \\mathrm{log} both do."""
-    is_word = token.text in (r"\mathrm", r"\text")
-    return spell(token.args[0]).strip() if is_word else token.text.removeprefix("\\")
-
-
 def _product(factors: Sequence[Tree]) -> Tree:
     return factors[0] if len(factors) == 1 else node("mul", *factors)
 
 
-class _Parser:
+class Parser:
     def __init__(self, tokens: Sequence[Token], depth: int) -> None:
         self.rest, self.depth = list(reversed(tokens)), depth
         self.closer = ""
@@ -107,17 +93,8 @@ class _Parser:
         return factors
 
     def factor(self) -> Tree:
-        token = self.ahead()
-        if token.text in ("∑", "∏"):
-            return self.big_operator()
-        if token.text == "∇" or (token.text, self.ahead(1).text) == ("∂", "_"):
-            return self.gradient()
-        if token.text == r"\frac" and (derivative := self.derivative()):
-            return derivative
-        if token.text == "∂" and "/" in (texts := [t.text for t in self.rest[:-12:-1]]):
-            return self.slashed_derivative(texts.index("/"))
-        if _word(token) in FUNCTIONS and len(token.text) > 1:
-            return self.function()
+        if tree := operators.read(self):
+            return tree
         tree = self.scripts(self.atom())
         head, primes = tree, 0
         while head.op in ("prime", "pow"):
@@ -150,7 +127,7 @@ class _Parser:
 
     def atom(self) -> Tree:
         token = self.ahead()
-        text, word = token.text, _word(token)
+        text, word = token.text, operators.word(token)
         if text == "|" == self.ahead(1).text:
             self.rest = _double_bars(self.rest)
             return self.atom()
@@ -171,7 +148,7 @@ class _Parser:
         if not text:
             raise Unreadable("a term is missing")
         self.rest.pop()
-        if _is_letter(text) or text == "…":
+        if operators.is_letter(text) or text == "…":
             return DOTS if text == "…" else name(text)
         if text in (r"\mathbb", r"\mathcal", r"\mathrm", r"\text") or not token.args:
             word = spell(token.args[0]).strip() if token.args else word
@@ -241,6 +218,8 @@ class _Parser:
                 tree = tree._replace(args=(name(text[1]), *tree.args))
             elif tree.op == "name" and _is_label(content):
                 tree = tree._replace(text=f"{tree.text}^{text}")
+            elif tree.op == "name" and re.fullmatch(r"\(\w[+-]\d\)", text):
+                raise Unreadable(f"^{text} may be a power or the number of an iteration")
             elif tree.op == "name" and text[:1] == "*":  # X^{*T}
                 tree = tree._replace(text=f"{tree.text}^*")
                 raised.append(content[1:])
@@ -249,7 +228,7 @@ class _Parser:
         for content in raised:
             text = spell(content)
             if text in ("T", "⊤", "t", "'", "-T", "-⊤"):
-                tree = node("prime" if text == "'" else "transpose", tree)
+                tree = Tree("prime" if text == "'" else "transpose", (tree,), "t" * (text == "t"))
                 tree = node("pow", tree, node("neg", ONE)) if text[0] == "-" else tree
             elif text:
                 tree = node("pow", tree, self.inner(content))
@@ -278,83 +257,6 @@ class _Parser:
         if tree.op == "group" and parts and all(part.key in INDICES for part in parts):
             return node("entry", tree, *parts)
         raise Unreadable(f"cannot read the subscript {text}")
-
-    def function(self) -> Tree:
-        op = FUNCTIONS[_word(self.rest.pop())]
-        power = self.accept("^")
-        if self.ahead().text in ("(", "["):
-            tree = self.scripts(node(op, *self.bracket()[:1]))
-            if op == "log" and tree.op == "pow":
-                raise Unreadable("log(…)^k may be a power of the logarithm or of its argument")
-        else:
-            factors = [self.scripts(self.atom())]
-            while _is_letter(self.ahead().text):
-                factors.append(self.scripts(self.atom()))
-            tree = Tree("bracketless", tuple(factors), op)
-        return node("pow", tree, self.inner(power.args[0])) if power else tree
-
-    def big_operator(self) -> Tree:
-        """A sum reaches to the end of its term; `resolve` extends it if an index is left over."""
-        op = "sum" if self.rest.pop().text == "∑" else "product"
-        scripts = {}
-        while script := self.accept("_", "^"):
-            scripts[script.text] = script.args[0]
-        indices, *start = split(scripts.get("_", ()), "=")
-        if not start and spell(indices).isdecimal():
-            indices, start = (), [indices]
-        if not re.fullmatch(r"([^\W\d],?)*", spell(indices)) or len(start) > 1:
-            raise Unreadable(f"cannot read the range {spell(scripts['_'])}")
-        low = self.inner(start[0]) if start else BLANK
-        high = self.inner(scripts["^"]) if "^" in scripts else BLANK
-        if not (is_size(low) and is_size(high)):
-            raise Unreadable("cannot read the limits of this sum")
-        tree = self.product()
-        for index in [name(t.text) for t in reversed(indices) if t.text != ","] or [BLANK]:
-            tree = node(op, tree, index, low, high)
-        return tree
-
-    def gradient(self) -> Tree:
-        self.rest.pop()
-        variable, order = BLANK, 1
-        while script := self.accept("_", "^"):
-            if script.text == "_":
-                variable = self.inner(script.args[0])
-            elif self.inner(script.args[0]) == TWO:
-                order = 2
-            else:
-                raise Unreadable("cannot read this power of ∇")
-        return node("diff", self.operand(), *[variable] * order)
-
-    def operand(self) -> Tree:
-        tree = self.product()
-        if tree.op == "mul" and any(factor.op == "diff" for factor in tree.args[1:]):
-            raise Unreadable("the reach of a derivative is unclear; add brackets")
-        return tree
-
-    def derivative(self) -> Tree | None:
-        top, bottom = self.ahead().args
-        if not top or len(bottom) < 2 or {_word(top[0]), _word(bottom[0])} not in ({"d"}, {"∂"}):
-            return None
-        if top[1:2] and top[1].text == "_":  # d_i / d_j
-            return None
-        self.rest.pop()
-        is_higher = bool(top[1:]) and top[1].text == "^"
-        marks = tuple(Token("∂", 0, 0) if _word(t) == _word(top[0]) else t for t in bottom)
-        variables = [self.inner(part).bare() for part in split(marks, "∂")[1:]]
-        if is_higher and len(variables) == 1:
-            if variables[0].op != "pow" or {variables[0].args[1].key, spell(top[1].args[0])} != {
-                "2"
-            }:
-                raise Unreadable("cannot read the order of this derivative")
-            variables = [variables[0].args[0].bare()] * 2
-        body = top[1 + is_higher :]
-        return node("diff", self.inner(body) if body else self.operand(), *variables)
-
-    def slashed_derivative(self, slash: int) -> Tree:
-        top = [self.rest.pop() for _ in range(slash + 1)][1:-1]
-        if not self.accept("∂"):
-            raise Unreadable("cannot read ∂ here")
-        return node("diff", self.inner(top), self.scripts(self.atom()))
 
 
 def _is_label(content: Tokens) -> bool:

@@ -17,6 +17,7 @@ from derive.notes.shapes import infer
 from derive.notes.syntax import HAT, Tree, name, node
 from derive.notes.terms import Builder, free_indices
 from derive.notes.tokens import Unreadable
+from derive.notes.variables import with_open_sum
 
 # sympy refuses to build an ill-formed term with any of the last four.
 FAILURES = (Unreadable, Undecided, RecursionError, ValueError, TypeError, NotImplementedError)
@@ -56,7 +57,11 @@ class Problem:
     def __init__(self, claim: Claim, scope: Scope, reading: Reading) -> None:
         self.claim, self.scope, self.reading = claim, scope, reading
         self.resolve = Resolver(scope, reading, claim.held, claim.tree)
-        self.tree = self.resolve(claim.tree)
+        lhs = claim.lhs
+        opened = None if claim.earlier or claim.is_implication else with_open_sum(lhs)
+        if opened and reading.maybe("the first sum reaches to the sign", is_doubtful=True):
+            lhs = opened
+        self.tree = self.resolve(node("", lhs, claim.rhs))
         self.used = dict(self.resolve.used)
         self.premises = self.resolved(claim.premises)
         if claim.is_implication and len(self.premises) < len(claim.premises):

@@ -19,7 +19,7 @@ CONSTRAINTS = {
     "scaled": _words(
         r"normali[sz]|(?:re)?scaled|orthonormal|unit[- ](?:var|len|norm|vec|sum)"
         r"|(?:sum|add|total|together|length|norm|variance)\w*\b[^.]{0,50}\b(?:one|unity|1)\b(?!-)"
-        r"|probabilit(?:ies|y vector)|proportions|shares|fractions|convex comb"
+        r"|probabilit(?:ies|y vector|y distr)|proportions|shares|fractions|convex comb"
     ),
     "standardised": _words(
         r"standardi[sz]|z-scor|unit[- ]var|(?:variance|deviation) (?:of |is )?(?:one|1)"
@@ -28,10 +28,12 @@ CONSTRAINTS = {
         r"symmetr|covariance matri|diag|positive[- ](?:semi-?)?definite|hermitian|self-adjoint"
         r"|its (?:own )?transpose|transposing|mirror"
         r"|precision matri|gram\b|kernel matri|hessian|projecti|projector|spd\b|psd\b"
-        r"|weight(?:ing)? matri|square root"
+        r"|weight(?:ing)? matri|square root|similarit|distance matri|adjacency"
+        r"|order of (?:the|its) (?:pair|ind|arg)|(?:swap|exchang)\w+ (?:the |its )?(?:rows|ind)"
     ),
-    "orthogonal": _words(
-        r"ortho(?:gonal|normal)|perpendicular|perp\b|uncorrelated|rotation|unitary|qr\b|svd\b"
+    "orthogonal": _words(r"orthogonal|perpendicular|perp\b|uncorrelated|right angles"),
+    "orthonormal": _words(
+        r"ortho(?:gonal|normal)|perpendicular|rotation|unitary|qr\b|svd\b"
         r"|singular value|eigen|right angles|whitened|permutation|reflect|isometr|preserves? length"
     ),
     "idempotent": _words(r"idempoten|projecti|projector|hat matri|annihilat|residual[- ]maker"),
@@ -39,7 +41,7 @@ CONSTRAINTS = {
         r"binary|dumm(?:y|ies)|indicator|(?:0|zero)\W{1,3}(?:(?:or|and|/)\W{1,3})?(?:1|one)\b"
         r"|(?:1|one)\b[^.]{0,60}\b(?:0|zero)\b[^.]{0,20}(?:otherwise|if|for)|zeros and ones|coded"
         r"|pm ?1|yes.{1,4}no\b|two[- ]level|plus or minus one|on or off"
-        r"|(?:record|indicat|say|mark|flag)\w* whether"
+        r"|(?:record|indicat|say|mark|flag)\w* whether|two (?:possible )?values|own square"
     ),
     "equal": _words(r"equal(?:ly)? weight|same weight|weights are (?:all )?(?:equal|the same)"),
     "spaced": _words(r"(?:equal|even|uniform|regular)(?:ly)?[- ]spac|consecutive|equidistant"),
@@ -56,9 +58,8 @@ CONSTRAINTS = {
         r"(?:line|fit|sol|coef|value|param|weight|resid)"
     ),
     "some": _words(
-        r"(?:so|such) that|by (?:construction|design)|(?:has|have|had) (?:\w+ )?been|assum|suppos"
-        r"|throughout|chosen|arranged|propert|only|either|equals? its|same as|mutually|each other"
-        r"|one another|exactly|nothing|special|(?:was|were) \w+ed\b"
+        r"by (?:construction|design)|(?:has|have|had) (?:\w+ )?been|(?:assum|suppos)\w* that"
+        r"|throughout|chosen|arranged|special|(?:was|were) \w+ed\b"
     ),
     "unusual": _words(r"weighted|raw\b|uncent|uncorrected"),  # x̄ or S_xy may not be the usual.
     "square": _words(r"square (?:matri|and)|is square|invertible|non-?singular"),

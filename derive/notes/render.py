@@ -99,7 +99,7 @@ def github(report: Report, strict: bool) -> str:
 
 
 def html(report: Report) -> str:
-    cell = '<td style="text-align:left;vertical-align:top;{}">{}</td>'
+    cell = '<td style="text-align:left;vertical-align:top;padding:0.4em;{}">{}</td>'
     rows = []
     for step in (s for s in report.steps if not s.cause):
         claim = step.reading or _quote(step, step.left[0], step.right[1])[1]

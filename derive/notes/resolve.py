@@ -8,7 +8,7 @@ from derive.notes.readings import Reading
 from derive.notes.scope import EACH, Definition, Scope, family
 from derive.notes.syntax import BLANK, HOLE, INDICES, ONE, SIZES, TWO, Tree, name, node
 from derive.notes.tokens import Unreadable
-from derive.notes.variables import differentiated, free_indices, with_longer_sum
+from derive.notes.variables import differentiated, free_indices, narrowed, widened, with_longer_sum
 
 MAX_NODES = 20_000
 MAX_UNFOLDING = 24
@@ -16,6 +16,8 @@ _SPECIAL = {"I": "identity", "1": "ones", "ι": "ones", "0": "zeros"}
 _DATA, _PERHAPS_DATA = frozenset("xyzXYeε"), frozenset("dftuvwr")
 _MATRICES = frozenset("ACDPVWΛΣΩ")
 _HALVES = {"12": ONE, "-12": node("neg", ONE)}
+_NARROW = "a derivative covers only the factor after it"
+_WIDE = "a derivative covers all the terms after it"
 _FUNCTIONS = frozenset("fghpφψℓFGJLQ")
 
 Bindings = Mapping[str, Tree]
@@ -68,6 +70,8 @@ class Resolver:
                 return node("div", total, _length(*total.args[2:]))
             case "apply":
                 return self.apply(args[0], args[1], args[2:], bound)
+            case "diff" if (narrow := narrowed(tree)) and self.reading.maybe(_NARROW, True):
+                return self(narrow, bound)
             case "diff":
                 variables = [self.variable(v, args[0], bound) for v in args[1:]]
                 return node("diff", self(args[0], bound), *variables)
@@ -85,6 +89,11 @@ class Resolver:
                 raise Unreadable(f"cannot tell by what {args[0].key}′ differentiates")
             case "prime" if primed := self.lookup(_primed(args[0]), "", bound):
                 return primed
+            case "transpose" if tree.text in bound:  # λ^t in a sum over t.
+                return self(node("pow", args[0], name(tree.text)), bound)
+            case "pow" if args[0].key in ("x", "y") and args[1].key in INDICES:
+                if not self.reading.maybe(f"{args[0].key}^{args[1].key} is a power"):
+                    return self(args[0]._replace(args=args[1:]), bound)
             case "pow" if args[0] == name("e") and args[1].op != "number":
                 return node("exp", self(args[1], bound))
             case "pow" if args[0].op == "name" and args[1].text in ("2", "4"):
@@ -104,6 +113,8 @@ class Resolver:
 
     def add(self, terms: tuple[Tree, ...], bound: Bindings) -> Tree:
         """A sum reaches past its own term only to take in an index that would dangle."""
+        if (wide := widened(terms)) and self.reading.maybe(_WIDE, True):
+            return self(wide, bound)
         for at, term in enumerate(terms[:-1] if any(t.has("sum") for t in terms[:-1]) else ()):
             stop = next((k for k in range(at + 1, len(terms)) if terms[k].has("sum")), len(terms))
             for end in range(stop, at + 1, -1):

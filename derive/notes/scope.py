@@ -147,5 +147,7 @@ class Scope:
                     self.means[Tree("name", labels, part.text + BAR).key] = part
                 else:
                     (self.tables if part.args[1:] else self.columns).add(part.text)
+            elif part.op == "mul" and part.args[-2:-1] == (Tree("name", (), "X"),):
+                self.arrays |= {n.key for n in part.args[-1:] if n.text[:1] in ("β", "θ", "w")}
             elif part.op in ("transpose", "prime", "norm") and part.args[0].bare().op == "name":
                 self.arrays.add(family(part.args[0].bare()))

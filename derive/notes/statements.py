@@ -83,7 +83,7 @@ def noise(lhs: Tree, rhs: Tree) -> tuple[Target, Tree] | None:
 def is_model(lhs: Tree, rhs: Tree, scope: Scope) -> bool:
     """Whether y = a + bx is what is being fitted: the notes look at how far it is from true."""
     data, model = (lhs, rhs) if lhs.op == "name" else (rhs, lhs)
-    if data.op != "name" or len(data.text) > 1 or model.has("sum", "div", "slash"):
+    if data.op != "name" or data.text not in tuple("yYbdtzf") or model.has("sum", "div", "slash"):
         return False
     used = letters(model)
     is_predicted = data.text in "yY" and (data.text, frozenset(data.text)) in scope.residuals
@@ -108,8 +108,8 @@ def define(
     resolver = Resolver(scope, Reading({}), frozenset(map(family, parameters.names())))
     try:
         resolved = resolver(body)
-        indices = {*free_indices(head), *(i for p in named.parameters for i in free_indices(p))}
-        if (resolved.op == "call" and not named.parameters) or {*free_indices(body)} - indices:
+        stray = {*free_indices(resolved)} - {*free_indices(node("", head, parameters))}
+        if (resolved.op == "call" and not named.parameters) or stray & {"i", "j"}:
             raise Unreadable
     except (Unreadable, RecursionError):
         if "diag" in body.text:

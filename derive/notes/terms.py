@@ -128,7 +128,10 @@ class Builder:
         built = [self(tree) for tree in trees]
         shape = next((e.shape for e in built if is_matrix(e)), None)
         built = [sp.ZeroMatrix(*shape) if shape and e is sp.S.Zero else e for e in built]
-        if shape and not all(is_matrix(e) and e.shape == shape for e in built):
+        shaped = (
+            e for e in built if not (isinstance(e, sp.Derivative) and is_matrix(e.args[1][0]))
+        )
+        if shape and not all(is_matrix(e) and e.shape == shape for e in shaped):
             raise Unreadable("cannot work out the sizes of the blocks")
         return built
 
