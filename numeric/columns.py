@@ -150,7 +150,7 @@ def _unwrap(source: Any, name: str) -> Array:
     """An array of the same values. Each library's own conversion can round big integers."""
     origin, dtype = library(source), getattr(source, "dtype", None)
     if origin == "pandas" and dtype is not None and not isinstance(dtype, np.dtype):
-        plain = getattr(dtype, "numpy_dtype", dtype.base if dtype.kind == "M" else None)
+        plain = getattr(dtype, "numpy_dtype", getattr(dtype, "base", None))
         if plain is None or plain.kind not in "biufM":
             return np.asarray(source.astype(object))
         filler = np.zeros((), plain)[()] if plain.kind != "M" else np.datetime64("NaT")

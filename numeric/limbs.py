@@ -6,6 +6,7 @@ products of a whole block of limbs add up without rounding, so BLAS can do the w
 
 import math
 from collections.abc import Callable
+from functools import reduce
 from itertools import accumulate
 from operator import mul
 from typing import TypeVar, cast
@@ -19,13 +20,15 @@ BITS = 19
 MAX_ROWS = 2 ** (53 - 2 * BITS)
 FEW_ROWS = 32  # up to here Python's integers are quicker
 MAX_LIMBS = 80  # for a column's highest power; past this, too
+# OpenBLAS threads larger products. Narrow ones gain nothing by it, and stall on a busy machine.
+ONE_THREAD = 2**18
 
 Term = TypeVar("Term")
 
 
 def block_sums(block: list[Array], degree: int, weighted: bool) -> tuple[list[int], list[fmpq]]:
     """The Gram matrix of the terms and y, row by row, and the unit of each column's integers."""
-    most = MAX_LIMBS // max(degree, 4)
+    most = MAX_LIMBS // max(degree, 5)
     cuts = [_cut(values, most) for values in block] if len(block[0]) > FEW_ROWS else [None]
     if None in cuts:
         columns, units = zip(*map(_integers, block), strict=True)
@@ -107,9 +110,12 @@ def _product(a: Floats, b: Floats) -> Floats:
 
 
 def _limb_sums(left: list[Floats], right: list[Floats]) -> list[list[int]]:
-    stacked = np.concatenate(right)
-    sums = (stacked if left is right else np.concatenate(left)) @ stacked.T
-    sums = sums.astype(np.int64).astype(object)
+    b = np.concatenate(right)
+    a = b if left is right else np.concatenate(left)
+    rows, step = b.shape[1], ONE_THREAD // (len(a) * len(b))
+    step = step if step >= FEW_ROWS else rows
+    products = (a[:, i : i + step] @ b[:, i : i + step].T for i in range(0, rows, step))
+    sums = reduce(np.add, products).astype(np.int64).astype(object)
     for terms in (right, left):
         places = [BITS * place for term in terms for place in range(len(term))]
         starts = [0, *accumulate(map(len, terms[:-1]))]

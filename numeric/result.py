@@ -143,6 +143,7 @@ class Fit:
         """Two-sided, for the hypothesis that a coefficient is zero."""
         return frozen([student.p_value(t, self.degrees_of_freedom) for t in self.t_values.tolist()])
 
+    @np.errstate(all="ignore")
     def coef_interval(self, level: float = 0.95) -> Interval:
         """The confidence interval of each coefficient."""
         margin = self._critical(level) * self.stderr
@@ -156,6 +157,7 @@ class Fit:
         columns, shape = self._points(x)
         return _shaped(self._curve.values(columns), shape)
 
+    @np.errstate(all="ignore")
     def interval(
         self, x: Any, kind: str = "prediction", level: float = 0.95, *, weights: Any = 1
     ) -> Interval:

@@ -29,8 +29,8 @@ class Gram:
         model = data.model
         size = model.width + 1
         n, total = 0, (fmpq(0),) * size**2
-        # A power k is as long as k numbers.
-        length = size + model.degree**2 // 2
+        # A power k is as long as k numbers, and weights make a second copy of the terms.
+        length = (size + model.degree**2 // 2) * (1 + model.weighted)
         for block in data.blocks(min(MAX_ROWS // 2, BLOCK_VALUES // length)):
             sums, units = block_sums(block, model.degree, model.weighted)
             for j, column in enumerate(data.columns):

@@ -1,7 +1,9 @@
 """The filter's enclosure holds, it answers on ordinary data, and its answer is the exact one."""
 
+import math
 import tracemalloc
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -87,6 +89,31 @@ def test_the_filter_abstains_or_agrees_with_the_exact_sums(shape, form, n, noise
     options = {"weights": rng.lognormal(size=n) if weighted else None, "intercept": intercept}
     if fast := filtered(x, y, degree, **options):
         assert_array_equal(oracle.reported(fast), oracle.reported(summed(x, y, degree, **options)))
+
+
+@pytest.mark.parametrize("shape", ["normal", "sorted", "offset", "nanoseconds"])
+@pytest.mark.parametrize("degree", [1, 4])
+def test_a_coefficient_steered_ever_closer_to_a_tie_is_never_misrounded(shape, degree):
+    rng = np.random.default_rng(degree)
+    x, y = SHAPES[shape](rng, 20), np.append(rng.normal(size=18), [0, 0])
+    # Two rows of tiny weight steer a coefficient, which is linear in their y, coarsely and finely.
+    weights = np.append(np.ones(18), [2.0**-40, 2.0**-90])
+    start, *pulls = (oracle.solve(x, v, degree, weights).coef for v in (y, *np.eye(20)[18:]))
+    answers = []
+    for index, bits, side in product({0, degree}, range(56, 130, 3), (-1, 1)):
+        below = float(start[index])
+        above = math.nextafter(below, math.inf)
+        tie = (Fraction(below) + Fraction(above)) / 2
+        gap = tie + side * abs(tie) / 2**bits - start[index]
+        for row, pull in zip((18, 19), pulls, strict=True):
+            y[row] = gap / pull[index]
+            gap -= Fraction(y[row]) * pull[index]
+        assert abs(gap) < abs(tie) / 2**bits
+        if fast := filtered(x, y, degree, weights):
+            assert fast.coef[index] == (above if side > 0 else below)
+        answers.append(bool(fast))
+    assert any(answers)
+    assert not all(answers)
 
 
 @pytest.mark.parametrize("shape", ["normal", "sorted", "offset", "symmetric", "nanoseconds"])

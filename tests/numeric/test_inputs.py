@@ -101,6 +101,7 @@ def test_columns_are_read_exactly(given, meant):
         (pd.Series([*BIG, pd.NA], dtype=object), BIG),
         (pd.Series([*DAYS, None]), SECONDS),
         (pd.Series([*DAYS, None]).dt.tz_localize("UTC"), SECONDS),
+        (pd.Series([*DAYS, None], dtype="timestamp[ns][pyarrow]"), SECONDS),
         (pl.Series([*BIG, None]), BIG),
         (pl.Series([True, False, True, True, None]), [1, 0, 1, 1]),
         (pl.Series([*DAYS, None]), SECONDS),
