@@ -42,7 +42,9 @@ class Entry:
     @property
     def title(self) -> str:
         words = re.sub(r"_(\d)", lambda digit: chr(ord("₀") + int(digit[1])), self.name)
-        return words.replace("_", " ").replace("rho", "ρ").replace(" squared", "²").capitalize()
+        for plain, spelt in {"rho": "ρ", "_squared": "²", "co_": "co-", "_": " "}.items():
+            words = words.replace(plain, spelt)
+        return words.capitalize()
 
     @property
     def path(self) -> str:
@@ -68,12 +70,13 @@ class Entry:
     @cached_property
     def rows(self) -> list[Row]:
         """A chain of terms gets one row for each term; an equation that follows, a row in all."""
-        rows, value = [], self.case.tex
-        for line, left, rest in layout.as_tex(self.theorem):
+        rows, value, lines = [], self.case.tex, [*layout.as_tex(self.theorem)]
+        is_chain = any(line.continues for line, _, _ in lines) or len(lines) == 1
+        for line, left, rest in lines:
             claim, relation = line.step.statement, rest.split()[0]
             words = "" if line.step.name else line.step.reason
             cited = [entry for entry in _listed(line.cited) if entry is not self]
-            if line.follows or line.step.statement in self.theorem.hypotheses or _opens(self, line):
+            if line.follows or not is_chain:
                 sides = f"{value(claim.lhs)} {relation} {value(claim.rhs)}"
                 rows.append(Row(f"{left} {rest}", sides, words, cited))
                 continue
@@ -81,12 +84,6 @@ class Entry:
                 rows.append(Row(left, value(claim.lhs)))
             rows.append(Row(f"{{}} {rest}", value(claim.rhs), words, cited))
         return rows
-
-
-def _opens(entry: Entry, line: layout.Line) -> bool:
-    """Whether the line is a whole equation from which the next one follows."""
-    first, *later = layout.lines(entry.theorem)
-    return line == first and bool(later) and later[0].follows
 
 
 def _listed(theorems: Iterable[Theorem]) -> list[Entry]:

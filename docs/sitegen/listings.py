@@ -53,9 +53,8 @@ def excerpt(entry: Entry) -> Excerpt:
     model, function = next(PICKS[word] for word in PICKS if word in entry.name + entry.chapter)
     if function == "Fitter":
         script = source(model, "js")
-        text = script[
-            script.index("export class") : script.index("\n}\n", script.index("class")) + 2
-        ]
+        start = script.index("export class")
+        text = script[start : script.index("\n}", start) + 2]
         return Excerpt(model, function, "js", text, True)
     module = source(model, "numpy")
     node = next(n for n in ast.parse(module).body if getattr(n, "name", "") == function)

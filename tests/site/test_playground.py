@@ -100,6 +100,7 @@ def test_no_line_of_ones_own_does_better(playground):
     "text",
     [
         "1,2\n2,-3.5\n4,9",
+        "1,000\t2\n2\t-3,5\n4\t9",
         "time (s)\tmean speed\r\n1\t2\r\n2\t-3.5\r\n4\t9\r\n\r\n",
         'Run one\n"x";"y";\n"1";"2";\n"2";"−3.5";\n"4";"9";',
         "\ufeff  1   2\n\n2 -35e-1\n+4 9.",

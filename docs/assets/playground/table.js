@@ -11,10 +11,16 @@ function cells(line) {
   return parts.filter(Boolean).map((cell) => cell.replaceAll("−", "-"));
 }
 
+/** Commas are decimal if they cannot be dividing cells, and one cannot be grouping thousands. */
+function withDecimalPoints(text) {
+  const isDecimal = /\d"? *[\t;]/.test(text) && !/\d\.\d/.test(text) && /\d,(?!\d{3}\b)\d/.test(text);
+  return isDecimal ? text.replace(/(\d),(\d)/g, "$1.$2") : text;
+}
+
 /** Read two columns, with or without names above them. Throws a RangeError that names the line. */
 export function parse(text) {
   const table = { names: ["x", "y"], points: [] };
-  text.split("\n").forEach((line, index) => {
+  withDecimalPoints(text).split(/\r\n?|\n/).forEach((line, index) => {
     const row = cells(line.trim());
     const refuse = (cause) => {
       throw new RangeError(`Line ${index + 1}: ${cause}.`);
