@@ -114,7 +114,7 @@ def _refutation(problem: Problem) -> Outcome:
 def _suggestion(problem: Problem, claim: Term, given: list[Term]) -> str:
     """A constraint from the prose under which the step is not false, if there is one."""
     step, mentions = problem.claim, problem.scope.mentions
-    # A constraint makes terms vanish. Where one is hinted at in other words, any usual kind may be meant.
+    # A constraint makes terms vanish. A vague hint at one may mean any usual kind.
     start, end = (problem.before, problem.tree) if step.is_implication else problem.tree.args
     is_hinted = mentions("some") and _length(end) < _length(start)
     for kind in constraints.KINDS:

@@ -93,13 +93,14 @@ def cells(text: str, file: str) -> list[Source]:
         raise DeriveError(f"{file}: not a Jupyter notebook ({error})") from None
 
 
-# No math crosses two blank lines, so a delimiter that is never closed costs only its own block.
-_BLOCK = r"(?:(?!\n[ \t]*\n[ \t]*\n)[^\\$]|\\.|\$(?!\$))"
+# No math runs on into a new paragraph of words, so a $$ that is never closed ends there.
+_BREAK = r"\n[ \t]*\n(?:[ \t]*\n|\#|[A-Za-z]{2,}[ ,:]+[a-z]{2})"
+_BLOCK = rf"(?:(?!{_BREAK})[^\\$]|\\.|\$(?!\$))"
 _DISPLAYS = r"(?:equation|align|alignat|flalign|eqnarray|gather|multline|displaymath|dmath|"
 _DISPLAYS += r"IEEEeqnarray|aligned|split)\*?"
 _MACRO = r"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|def)\b"
 _MATH = rf"""
-    \$\$(?P<display_dollars>{_BLOCK}*?)\$\$
+    \$\$(?P<display_dollars>{_BLOCK}*+)(?:\$\$)?
   | \\(?P<doubled>\\?)\[(?P<display_brackets>(?:(?!\\\[)[^\\]|\\[^[])*?)\\(?P=doubled)\]
   | (?P<display_named>\\begin\{{(?P<name>{_DISPLAYS})\}}
         (?:(?!\\begin\{{(?P=name)\}}).)*?\\end\{{(?P=name)\}})

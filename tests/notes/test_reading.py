@@ -129,6 +129,7 @@ def test_unreadable_math_spoils_only_its_own_steps():
         ("a.md", "- item\n\n    $$@$$\n"),
         ("a.md", "!!! note\n\n    $$@$$\n"),
         ("a.md", "It costs $5 and `$` is a sign.\n\n$$\r\n@\r\n$$"),
+        ("a.md", "$$ y = x^2\n\nThat one was never closed.\n\n$$@$$"),
         ("a.txt", r"\(@\)"),
         ("a.tex", r"5\% of \begin{equation*}\begin{split}@\end{split}\end{equation*}"),
         ("a.tex", r"\begin{alignat}{2}@\end{alignat}"),
