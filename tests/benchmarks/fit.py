@@ -1,5 +1,6 @@
 """numeric.fit against the fastest of the general libraries, each through its public call."""
 
+import time
 import warnings
 
 import numpy as np
@@ -51,12 +52,17 @@ def polyfit(x, y, degree=1, weights=None):
     return {"numpy polyfit": lambda: np.polyfit(x, y, degree, w=roots)}
 
 
+def rested(call):
+    time.sleep(0.2)  # BLAS threads spin for a while after a call, and would take a core.
+    return best(call, repeats=7)
+
+
 def race(work, target, ours, calls):
     """Time every peer once on the way, and those near the fastest properly."""
     first = {name: seconds(call) for name, call in calls.items()}
     near = [name for name in calls if first[name] < 3 * min(first.values()) + 0.02]
-    theirs, peer = min((best(calls[name], repeats=5), name) for name in near)
-    mine = best(ours, repeats=5)
+    theirs, peer = min((rested(calls[name]), name) for name in near)
+    mine = rested(ours)
     row = [work, peer, f"{theirs * 1e3:.3g}", f"{mine * 1e3:.3g}", f"{theirs / mine:.2f}x"]
     return [*row, f"{target}x" if target else ""]
 
@@ -154,7 +160,7 @@ def main():
         "fit",
         ["Work", "Fastest peer", "Peer (ms)", "numeric (ms)", "Ratio", "Target"],
         [row for part in parts for row in part()],
-        "Best of five after a warm-up, with numba loaded.",
+        "Best of seven after a warm-up, with numba loaded.",
         ["numpy", "numba", "scipy", "polars-ds", "statsmodels", "scikit-learn"],
     )
 
