@@ -36,6 +36,7 @@ def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -
     # Every page loads the search index, so listings stay out of it. Math would show there as TeX.
     for start in ("<pre", f"<span {typeset.MARK}", f"<div {typeset.MARK}"):
         html = html.replace(start, f"{start} data-search-exclude")
+    html = html.replace("&lt;BLANKLINE&gt;", "")  # How a doctest spells an empty line.
     return html.replace('<span class="w"> </span>', " ")  # Needless, and a sixth of a listing.
 
 
