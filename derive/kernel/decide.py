@@ -26,6 +26,7 @@ def decide(claim: Term, given: Sequence[Term], folded: Collection[Term]) -> list
     parts = list(walk(claim, *given, closed=folded))
     has_entries = any(isinstance(e, entries.WRITTEN_OUT | MatrixElement) for e in parts)
     by_entries = has_entries and not any(isinstance(e, sp.MatPow) for e in parts)
+    has_entries |= any(isinstance(e, sp.MatrixSymbol) and entries.is_expandable(e) for e in parts)
     try:
         try:
             return _decide(claim, given, folded, by_entries)

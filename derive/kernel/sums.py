@@ -71,13 +71,13 @@ def _standard_form(product: Term, limit: Term) -> tuple[Term, Term]:
     if base == index and exponent.is_Integer and exponent > 0:
         k = exponent + 1
         return (sp.bernoulli(k, high + 1) - sp.bernoulli(k, low)) / k, None
+    offsets = [i - index for datum in product.atoms(sp.Indexed) for i in datum.indices]
+    if shift := min((offset for offset in offsets if offset.is_Integer), default=0):
+        product, low, high = product.xreplace({index: index - shift}), low + shift, high + shift
     powers = [factor.as_base_exp() for factor in sp.Mul.make_args(product)]
     ends = sp.S.Zero
     # Only a product of data is sure to be defined outside the range.
     if all(isinstance(b, sp.Indexed) and k.is_Integer and k > 0 for b, k in powers):
-        offsets = [i - index for b, _ in powers for i in b.indices if (i - index).is_Integer]
-        shift = min(offsets, default=0)
-        product, low, high = product.xreplace({index: index - shift}), low + shift, high + shift
         below, above = 1 - low.as_coeff_Add()[0], high.as_coeff_Add()[0]
         if all(n.is_Integer and abs(n) <= MAX_END_TERMS for n in (below, above)):
             low, high = low + below, high - above

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import islice, product
 from random import Random
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.kernel.terms import BINDERS, Term, free, walk
-from derive.refute.exact import Evaluator, sign
+from derive.refute.exact import MAX_SIDE, Evaluator, sign
 from derive.refute.grid import Grid, Undefined
 
 Cell: TypeAlias = tuple[Term, tuple[Term, ...]]
@@ -37,6 +37,7 @@ class Variables:
         picks = (k for e in parts if isinstance(e, sp.Indexed | MatrixElement) for k in e.args[1:])
         self.sizes = sorted((_symbols(ends) | _symbols(sides)) & variables, key=str)
         self.indices = _symbols(picks) & variables - set(self.sizes)
+        self.numbers = sorted({abs(int(e)) for e in parts if e.is_Integer}, reverse=True)
         # The size that counts rows comes first: it should be the largest.
         rows = [e.rows for e in parts if isinstance(e, sp.MatrixSymbol) and e.cols != e.rows]
         self.sizes.sort(key=lambda size: (str(size).lower() != "n", size not in rows))
@@ -44,10 +45,9 @@ class Variables:
     def size_choices(self) -> list[dict[Term, int]]:
         """Smallest first, and then a larger one, since a claim may fail only for large N."""
         if len(self.sizes) <= 1:
-            return [
-                dict.fromkeys(self.sizes, n)
-                for n in ((1, 2, 3, 4, 5, 6, 9) if self.sizes else (3,))
-            ]
+            named = (n + k for n in self.numbers for k in (0, 1) if 6 < n + k <= MAX_SIDE)
+            counts = sorted({1, 2, 3, 4, 5, 6, 9, *islice(named, 4)}) if self.sizes else [3]
+            return [dict.fromkeys(self.sizes, n) for n in counts]
         tails = product(range(1, 4), repeat=min(len(self.sizes) - 1, 2))
         grid = [(first, *tail) for tail in tails for first in range(1, 6)]
         grid.sort(key=lambda sizes: (sizes[0] < max(sizes), sum(sizes)))

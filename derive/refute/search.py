@@ -176,7 +176,9 @@ def find_counterexample(
     is_equation = isinstance(claim, sp.Eq)
     with suppress(Unsupported, RecursionError):
         variables, effort = Variables(claim, *given), iter(range(CELLS_TRIED))
-        pools = POOLS * (2 if variables.sizes else 40)
+        pools: tuple[list[Term], ...] = POOLS * (2 if variables.sizes else 40)
+        # Past the largest number in the claim, where a bound such as a > 100 is met.
+        pools += ([k * max(variables.numbers, default=1) for k in WIDE],) * 4
         enough = len(pools) // (6 if is_equation else 1)
         for sizes in variables.size_choices():
             samples = _samples(claim, given, variables, sizes, pools, effort)

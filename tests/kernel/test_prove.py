@@ -14,6 +14,7 @@ x, y, w, e, theta, group = map(sp.IndexedBase, ["x", "y", "w", "e", "theta", "n"
 i, j, k = sp.symbols("i j k", integer=True)
 N, M, n, p = sp.symbols("N M n p", integer=True, positive=True)
 a, b, c, s, m = sp.symbols("a b c s m")
+C = sp.MatrixSymbol("C", 2, 2)
 penalty = sp.Symbol("lambda", positive=True)
 X, W, V = sp.MatrixSymbol("X", n, p), sp.MatrixSymbol("W", n, n), sp.MatrixSymbol("V", n, n)
 v, beta = sp.MatrixSymbol("v", n, 1), sp.MatrixSymbol("beta", p, 1)
@@ -88,6 +89,11 @@ TRUE = {
         v.T * v - 2 * v.T * X * beta + beta.T * X.T * X * beta,
     ),
     "gradient": (Derivative(residual.T * residual, beta), -2 * X.T * residual),
+    "entries as sympy writes them": (
+        (residual.T * residual)[0, 0],
+        (v.T * v - 2 * v.T * X * beta + beta.T * X.T * X * beta)[0, 0],
+    ),
+    "true of 2 by 2": (C * C, Trace(C) * C - sp.Determinant(C) * Identity(2)),
     "Hessian": (Derivative(residual.T * residual, beta, 2), 2 * X.T * X),
     "cancelling an inverse": (
         X.T * W * X * beta,
@@ -151,6 +157,8 @@ FALSE = {
         [ForAll(x[i] > 0, (i, 1, N))],
     ),
     "either factor": (a, 0, [Eq(a * b, 0)]),
+    "only large samples": (S(x[i]), 0, [N > 20]),
+    "only large values": (sqrt(a - 100), a),
     "either sign": (a, b, [Eq(a**2, b**2)]),
     "wrongly solved": (b, my + a * mx, [Eq(Derivative(loss, b), 0)]),
     "commuting": (W * V, V * W),
