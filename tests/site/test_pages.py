@@ -59,10 +59,11 @@ def test_every_page_is_typeset_light_and_fits_a_phone(tab, site, address):
 
 def test_a_theorem_shows_its_steps_on_the_femur_data_and_its_neighbours(tab):
     tab.goto("theorems/error_identity/")
-    values = tab.locator(".step:not(.heads) .value").all_text_contents()
+    values = tab.locator(".steps .step:not(.heads) .value").all_text_contents()
     # By hand: TSS is 109.6, and the line removes 92.8² / 92.4 of it.
     least = f"{109.6 - 92.8**2 / 92.4:.6g}"
     assert values == [least] * (len(THEOREMS["error_identity"]().steps) + 1)
+    assert "44.4" in tab.locator(".glossary .value").all_text_contents()
     rests_on, used_by, _ = tab.locator("article dd").all_text_contents()
     assert "Slope by correlation" in rests_on
     assert "Correlation is at most one" in used_by
