@@ -129,6 +129,18 @@ def test_the_filter_answers_on_ordinary_data(shape, degree, noise):
     assert (abs(fast.cov - slow.cov) <= 2.0**-52 * np.outer(slow.stderr, slow.stderr)).all()
 
 
+@pytest.mark.parametrize("column", [0, 1])
+def test_a_value_beyond_an_earlier_blocks_bound_is_noticed(column):
+    data = np.random.default_rng(8).normal(size=(2, 9000))
+    data[column, 5001] = -300
+    fit = numeric.fit(*data)
+    assert fit._certified is not None
+    assert_array_equal(oracle.reported(fit), oracle.reported(summed(*data)))
+    data[column, 5001] = np.nan
+    with pytest.raises(numeric.FitError, match=r"contains NaN .* at index 5001"):
+        numeric.fit(*data)
+
+
 @pytest.mark.parametrize("layout", ["C", "F", "strided", "float32", "gaps", "times"])
 def test_threads_chunks_and_row_order_change_nothing(kernels, monkeypatch, layout):
     monkeypatch.setattr(driver, "THREAD_PRODUCTS", 2**12)

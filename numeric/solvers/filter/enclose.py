@@ -11,12 +11,13 @@ from numeric.solvers.filter.double import (
     U,
     bits,
     from_bits,
+    increase,
     inner,
     put,
     two_product,
     two_sum,
 )
-from numeric.solvers.filter.products import add_products, multiply_rows
+from numeric.solvers.filter.products import MAGNITUDE, add_line, add_products, multiply_rows
 
 # x, y, weights, what floats cannot hold of x, and the steps between x's rows and columns.
 # Absent weights and tails are empty. Weights are positive or NaN.
@@ -25,7 +26,6 @@ Shape = tuple[int, int, int]  # the columns of x, the degree, and the first fitt
 
 BLOCK = 1024
 TILE = 32  # rows that are transposed while they are in the cache
-MAGNITUDE = 2**63 - 1  # masks the sign
 
 
 @inner
@@ -161,18 +161,27 @@ def accumulate(
     `work` holds a block: the terms, y, the weights and one weighted term. The last entry of each
     of its rows is that row's largest magnitude, paired with whether it has low parts.
     """
-    weights, degree, size = table[2], shape[1], totals.shape[2]
-    every = rows.step
-    for start in range(rows.start, rows.stop, BLOCK * every):
+    x, y, weights, tails, row_step, _ = table
+    size, every, weighted = totals.shape[2], rows.step, len(weights) > 0
+    as_given = not (weighted or len(tails) or plan[SHIFT, 1] or plan[PILOT, 0] or plan[PILOT, 1])
+    as_given &= size == 3 and every == row_step == 1
+    for index, start in enumerate(range(rows.start, rows.stop, BLOCK * every)):
         count = min(BLOCK, (rows.stop - start + every - 1) // every)
-        _fill(table, shape, plan, work, start, every, count)
-        heaviest = 1.0
-        if len(weights):
-            _load(weights[start:], (every, 0), count, work, size, 1)
-            _raise(work, size, 2.0**-100)
-            heaviest = work[0, size, -1]
+        # A line that needs no shift is summed as it is read, if it keeps within the bounds of a
+        # recent block. That hides the wait for memory.
+        guess = as_given and index % 32 > 0
+        if not (guess and add_line(x[start:], y[start:], work, totals, count, True)):
+            _fill(table, shape, plan, work, start, every, count)
+            if as_given and start + BLOCK < rows.stop:
+                work[0, 1, -1], work[0, 2, -1] = 2 * work[0, 1, -1], 2 * work[0, 2, -1]
+            if weighted:
+                _load(weights[start:], (every, 0), count, work, size, 1)
+                _raise(work, size, 2.0**-100)
+            add_products(work, totals, count, shape[1], weighted)
+        if not weighted:
+            increase(totals, 0, 0, (float(count), 0.0))
+        heaviest = work[0, size, -1] if weighted else 1.0
         for a in range(size):
             totals[0, SIZES, a] += count * heaviest * work[0, a, -1] ** 2
-        add_products(work, totals, count, degree, len(weights) > 0)
         totals[0, COUNTS, 0] += count
         totals[0, COUNTS, 1] += 1

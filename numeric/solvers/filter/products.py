@@ -19,7 +19,7 @@ from numeric.solvers.filter.double import (
     wrapping_multiply,
 )
 
-EXPONENT = 0x7FF << 52
+MAGNITUDE, EXPONENT = 2**63 - 1, 0x7FF << 52  # masks
 Running = tuple[float, int, float]  # the anchor, the sum on its grid, and the sum of remainders
 
 
@@ -80,26 +80,30 @@ def _three(work: Floats, a: int, b: int, count: int) -> tuple[Running, Running, 
 
 
 @inner
-def _line(work: Floats, totals: Floats, count: int) -> None:
-    x, y = work[0, 1], work[0, 2]
+def add_line(x: Floats, y: Floats, work: Floats, totals: Floats, count: int, guess: bool) -> bool:
+    """Add the sums of a line. If the magnitudes in `work` are a `guess`, do so only if it holds."""
+    x_top, y_top, room = bits(work[0, 1, -1]), bits(work[0, 2, -1]), 0
     sx, sy = _start(work, 0, 1, count), _start(work, 0, 2, count)
     xx, xy, yy = _start(work, 1, 1, count), _start(work, 1, 2, count), _start(work, 2, 2, count)
     for i in range(count):
         sx, sy = _step(sx, 1.0, x[i]), _step(sy, 1.0, y[i])
         xx, xy, yy = _step(xx, x[i], x[i]), _step(xy, x[i], y[i]), _step(yy, y[i], y[i])
+        if guess:
+            room |= (x_top - (bits(x[i]) & MAGNITUDE)) | (y_top - (bits(y[i]) & MAGNITUDE))
+    if room < 0:  # one of the differences was negative
+        return False
     for a, b, running in ((0, 1, sx), (0, 2, sy), (1, 1, xx), (1, 2, xy), (2, 2, yy)):
         _finish(totals, a, b, running)
+    return True
 
 
 @inner
 def add_products(work: Floats, totals: Floats, count: int, degree: int, weighted: bool) -> None:
     """Add a block to the upper triangle of the Gram matrix."""
     size, low = totals.shape[2], work[1, :, -1]
-    if not weighted:
-        increase(totals, 0, 0, (float(count), 0.0))
-        if size == 3 and not (low[1] or low[2]):
-            _line(work, totals, count)
-            return
+    if size == 3 and not (weighted or low[1] or low[2]):
+        add_line(work[0, 1], work[0, 2], work, totals, count, False)
+        return
     for a in range(size):
         left = a if not weighted else size + 1 if a else size
         if left > size:
