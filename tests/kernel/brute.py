@@ -54,5 +54,8 @@ def is_zero(number):
 
 
 def differ(lhs, rhs, cells):
-    gap = value(lhs, cells) - value(rhs, cells)
+    left, right = value(lhs, cells), value(rhs, cells)
+    if left.is_Matrix and left.shape != right.shape:
+        return True
+    gap = left - right
     return not all(map(is_zero, gap if gap.is_Matrix else [gap]))
