@@ -31,14 +31,12 @@ def _matrix(marked: str) -> list[str]:
         (cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=True))
         for row in rows
     )
-    return [
-        left + "   ".join(cells) + right for (left, right), cells in zip(ends, padded, strict=True)
-    ]
+    return [end[0] + "   ".join(cells) + end[1] for end, cells in zip(ends, padded, strict=True)]
 
 
 def _lines(formula: str, width: int) -> Iterator[str]:
     """Matrices stand side by side while they fit. Other text breaks before a sign."""
-    blocks = []
+    blocks: list[list[str]] = []
     for k, part in enumerate(formula.split("\f")):
         blocks += [_matrix(part)] if k % 2 else [[piece] for piece in re.split(BREAK, part)]
     height, line = max(map(len, blocks)), [""]

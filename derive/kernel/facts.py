@@ -3,6 +3,7 @@
 A fact that mentions a bound index holds for every value in that index's range.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from math import prod
 
@@ -27,7 +28,8 @@ class Facts:
     def __init__(self, field: Field) -> None:
         self.field = field
         self.radicands: dict[str, Ratio] = {}
-        self.denominators: dict[Term, Poly] = {}  # By bound index: non-zero on all its range.
+        # For each bound index, a polynomial that is non-zero on all of its range.
+        self.denominators: dict[Term, Poly] = defaultdict(lambda: field.one.num)
         self.logarithms: dict[Term, Ratio] = {sp.E: field.one}
         self._rules: list[tuple[int, int, Ratio]] = []  # atom ** degree = replacement
         self._vanishing: list[Poly] = []  # equations that cannot be solved for an atom

@@ -176,7 +176,7 @@ class Normaliser:
         if any(isinstance(self.field.atoms[at], Bound) for at in self.scalar(count).degrees):
             raise Undecided("the range of an inner sum moves with the outer index")
         self.size(limit[2] if limit[1] == 1 else plus(limit[2], times(-1, limit[1]), 1), scope)
-        index = bound_index(scope, low, high)
+        index = bound_index(e, scope, low, high)
         summand = self.scalar(body, (*scope, Binding(limit, index)))
         picked = self.field.zero
         while found := picked_term(summand, index, self.facts):

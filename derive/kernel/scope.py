@@ -35,9 +35,10 @@ def quantified(condition: Term, scope: Scope) -> Term:
     return condition
 
 
-def bound_index(scope: Scope, low: Term, high: Term) -> Term:
-    """An index over this range that no enclosing sum uses. Equal sums get the same one."""
-    enclosing = [v.depth for binding in scope for v in free(binding.value) if isinstance(v, Bound)]
+def bound_index(the_sum: Term, scope: Scope, low: Term, high: Term) -> Term:
+    """An index over this range that is not in use around the sum. Equal sums get the same one."""
+    in_use = free(sp.Tuple(the_sum, *(binding.value for binding in scope)))
+    enclosing = [v.depth for v in in_use if isinstance(v, Bound)]
     return _bound_index(max(enclosing, default=0) + 1, low, high)
 
 

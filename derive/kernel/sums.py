@@ -50,7 +50,7 @@ def summed(body: Ratio, limit: Term, facts: Facts, normal: Callable[[Term], Rati
 
     # Sums of quotients are comparable only over one denominator, so the range keeps a common one.
     fixed = reduce(lambda p, q: p.gcd(q), (c for _, c in split(summand.den, varying(summand.den))))
-    own, known = summand.den / fixed, facts.denominators.setdefault(index, field.one.num)
+    own, known = summand.den / fixed, facts.denominators[index]
     extra = known / known.gcd(own)
     common = own / own.term_content() * extra
     if common.total_degree() > known.total_degree():
