@@ -7,10 +7,11 @@ from typing import TypeAlias
 import sympy as sp
 
 from derive import printing
+from derive.claims import as_conditions, as_term, require_plain_derivatives
 from derive.errors import DeriveError
 from derive.kernel import Definition, Theorem, conclude
 from derive.kernel.terms import Term
-from derive.verdict import Verdict, as_conditions, as_term, judge
+from derive.verdict import Verdict, judge
 
 Reason: TypeAlias = str | Theorem | tuple[str | Theorem, ...]
 Target: TypeAlias = Term | Callable[[Term], Term]
@@ -77,9 +78,9 @@ class Chain:
         reasons = by if isinstance(by, tuple) else (by,)
         cited = [*premises, *(reason for reason in reasons if isinstance(reason, Theorem))]
         words = ", ".join(reason for reason in reasons if isinstance(reason, str))
-        verdict = judge(
-            claim, self.given and as_conditions(self.given, claim), cited, words, self.folded
-        )
+        given = as_conditions(self.given, claim) if self.given else []
+        require_plain_derivatives(claim, given)
+        verdict = judge(claim, given, cited, words, self.folded)
         if verdict.theorem is None:
             place = f"step {len(self.steps) + 1}, {printing.text(claim)}: {verdict.reason}"
             return replace(self, failure=replace(verdict, reason=place))

@@ -27,7 +27,6 @@ from derive.kernel.terms import (
     is_matrix,
     new_matrix,
     peel,
-    plus,
     substitute,
     times,
 )
@@ -175,7 +174,7 @@ class Normaliser:
             return whole
         if any(isinstance(self.field.atoms[at], Bound) for at in self.scalar(count).degrees):
             raise Undecided("the range of an inner sum moves with the outer index")
-        self.size(limit[2] if limit[1] == 1 else plus(limit[2], times(-1, limit[1]), 1), scope)
+        self.size(limit[2] - limit[1] + 1, scope)
         index = bound_index(e, scope, low, high)
         summand = self.scalar(body, (*scope, Binding(limit, index)))
         picked = self.field.zero

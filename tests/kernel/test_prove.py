@@ -15,6 +15,7 @@ i, j, k = sp.symbols("i j k", integer=True)
 N, M, n, p = sp.symbols("N M n p", integer=True, positive=True)
 a, b, c, s, m = sp.symbols("a b c s m")
 C = sp.MatrixSymbol("C", 2, 2)
+f = sp.Function("f")
 penalty = sp.Symbol("lambda", positive=True)
 X, W, V = sp.MatrixSymbol("X", n, p), sp.MatrixSymbol("W", n, n), sp.MatrixSymbol("V", n, n)
 v, beta = sp.MatrixSymbol("v", n, 1), sp.MatrixSymbol("beta", p, 1)
@@ -79,6 +80,9 @@ TRUE = {
     "plain numbers": (Fraction(4, 2), 2),
     "named mean": (S(x[i] - m), 0, [Eq(m, mx)]),
     "named column": (S(e[i]), S(y[i]) - N * a, [Eq(e[i], y[i] - a)]),
+    "derivative of a name": (Derivative(s, b), 2 * S(a * x[i] + b - y[i]), [Eq(s, loss)]),
+    "name on the right": (2 * Derivative(s * a, a), 6 * a**2, [Eq(a**2, s)]),
+    "at a point": (Derivative(s * a, a), a, [Eq(a, s)]),
     "centred": (sxx, S(x[i] ** 2), [Eq(S(x[i]), 0)]),
     "zero or one": (S(x[i] ** 3), S(x[i]), [Eq(x[i] ** 2, x[i])]),
     "positive weights": (S(Abs(w[i])), S(w[i]), [w[i] > 0]),
@@ -158,6 +162,8 @@ FALSE = {
         Sum(x[i], (i, 1, N + 1)),
         [ForAll(x[i] > 0, (i, 1, N))],
     ),
+    "a name is not a constant": (Derivative(s, a), 0, [Eq(s, loss)]),
+    "nor is a function of something else": (Derivative(f(b), a), 0, [Eq(f(b), a * b)]),
     "either factor": (a, 0, [Eq(a * b, 0)]),
     "only large samples": (S(x[i]), 0, [N > 20]),
     "only large values": (sqrt(a - 100), a),

@@ -92,6 +92,11 @@ def test_a_chain_names_its_first_wrong_step():
     assert values["a"] * values["b"] != 0
 
 
+def test_a_chain_does_not_hold_a_defined_name_still_under_a_derivative():
+    with pytest.raises(DeriveError, match="b stands under a derivative"):
+        calc(sp.Derivative(b, a), given=[sp.Eq(b, a**2)]).eq(0)
+
+
 def test_dividing_an_equation_leaves_a_hypothesis():
     theorem = calc(sp.Eq(a * c, b)).implies(sp.Eq(a, b / c)).qed()
     assert [*map(text, theorem.hypotheses)] == ["a c = b", "c ≠ 0"]
