@@ -1,6 +1,5 @@
 """Least squares that is right to the last bit, or refuses with the cause."""
 
-from numeric.columns import Scaled
 from numeric.errors import FitError
 from numeric.fitting import METHODS, fit, fit_many, moments
 from numeric.merging import Sums
@@ -14,7 +13,6 @@ __all__ = [
     "Fits",
     "Interval",
     "Moments",
-    "Scaled",
     "Sums",
     "fit",
     "fit_many",

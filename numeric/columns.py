@@ -1,8 +1,7 @@
 """Turn whatever holds a user's numbers into columns, without changing any number."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, ValuesView
 from datetime import UTC, date, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -23,30 +22,6 @@ EPSILON = {2: 2.0**-10, 4: 2.0**-23, 8: 2.0**-52}  # by a float's size in bytes
 SECONDS = {"W": 604800, "D": 86400, "h": 3600, "m": 60, "s": 1} | {
     f"{prefix}s": Fraction(1, 1000**power) for power, prefix in enumerate("munpfa", 1)
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Scaled:
-    """An exact fixed-point column, `integers × scale`, for decimals that no float can hold.
-
-    >>> Scaled(np.array([125, 130]), Fraction(1, 100))  # 1.25 and 1.30
-    Scaled(integers=array([125, 130]), scale=Fraction(1, 100))
-    """
-
-    integers: NDArray[np.int64]
-    scale: Fraction
-
-    def __post_init__(self) -> None:
-        if np.asarray(self.integers).dtype.kind not in "iu":
-            raise FitError("Scaled needs an array of integers")
-        if not isinstance(self.scale, int | Fraction) or self.scale <= 0:
-            raise FitError(f"Scaled needs a positive Fraction as its scale, not {self.scale!r}")
-
-    def __len__(self) -> int:
-        return len(self.integers)
-
-    def __getitem__(self, rows: Any) -> "Scaled":
-        return Scaled(self.integers[rows], self.scale)
 
 
 class Column(NamedTuple):
@@ -119,16 +94,16 @@ def labelled(source: Any) -> list[tuple[str, Any]] | None:
         return [(str(name), values) for name, values in source.items()]
     if library(source) == "polars" and hasattr(source, "get_columns"):
         return [(series.name, series) for series in source.get_columns()]
+    if library(source) == "pyarrow" and hasattr(source, "column_names"):
+        return list(zip(source.column_names, source.columns, strict=True))
     if isinstance(source, np.ndarray) and source.dtype.names:
         return [(name, source[name]) for name in source.dtype.names]
     return None
 
 
 def read(source: Any, name: str, time_unit: str = "s") -> Column:
-    """Read an array, list, series or `Scaled` exactly. Times are counted in `time_unit`."""
+    """Read an array, list or series exactly. Times are counted in `time_unit`."""
     if type(source) is not np.ndarray:
-        if isinstance(source, Scaled):
-            return read(source.integers, name)._replace(scale=source.scale)
         source = _unwrap(source, name)
         if np.ma.isMaskedArray(source):
             return _unmask(source, name, time_unit)
@@ -164,6 +139,7 @@ def _unwrap(source: Any, name: str) -> Array:
         return np.array(source.to_pylist(), dtype=object)
     if isinstance(source, np.ndarray):
         return source if np.ma.isMaskedArray(source) else np.asarray(source)
+    source = list(source) if isinstance(source, Iterator | ValuesView) else source
     try:
         array = np.asarray(source)
     except ValueError:
@@ -173,9 +149,15 @@ def _unwrap(source: Any, name: str) -> Array:
             return np.ma.array(source)
         kind = array.dtype.kind
         mixed = kind == "f" and not (array.ndim == 1 and set(map(type, source)) == {float})
-        if kind in "USc" or (mixed and (np.abs(array) >= np.float64(2**53)).any()):
+        if kind in "USc" or (mixed and _may_be_rounded(array)):
             return np.array(source, dtype=object)
+    elif (pairs := labelled(source)) and _may_be_rounded(array):
+        return np.ma.column_stack([_unwrap(values, name).astype(object) for _, values in pairs])
     return array
+
+
+def _may_be_rounded(array: Array) -> bool:
+    return array.dtype.kind == "f" and bool((np.abs(array) >= np.float64(2**53)).any())
 
 
 def _unmask(source: Any, name: str, time_unit: str) -> Column:
@@ -215,6 +197,8 @@ def _time_array(source: Array, name: str) -> Array:
             return value.to_numpy()
         if isinstance(value, date | np.datetime64):
             return np.datetime64(value)
+        if isinstance(value, timedelta) and abs(value.days) > 10**8:  # numpy would wrap around
+            raise FitError(f"{name} contains {value}, which is too long a duration")
         if isinstance(value, timedelta | np.timedelta64):
             return np.timedelta64(value)
         raise FitError(f"{name} mixes times with {value!r}")
@@ -223,7 +207,11 @@ def _time_array(source: Array, name: str) -> Array:
     types = {time.dtype for time in times if time is not None}
     if len({dtype.kind for dtype in types}) > 1:
         raise FitError(f"{name} mixes dates with durations")
-    return np.array(times, np.result_type(*types or ["datetime64[s]"])).reshape(source.shape)
+    array = np.array(times, np.result_type(*types or ["datetime64[s]"]))
+    for time, held in zip(times, array, strict=True) if len(types) > 1 else ():
+        if time is not None and not np.isnat(time) and held.astype(time.dtype) != time:
+            raise FitError(f"{name} contains {time}, which {array.dtype} cannot hold with the rest")
+    return array.reshape(source.shape)
 
 
 def _is_missing(value: Any) -> bool:

@@ -39,7 +39,7 @@ def fit(
 
     Args:
         x: One column, an array of shape (n, columns), a data frame, or {name: column}. A column
-            is a list, a numpy, masked or Dask array, a pandas or polars series, or a `Scaled`.
+            is a list, a numpy, masked or Dask array, or a pandas, polars or Arrow column.
         y: One column, or {name: column} to name it.
         degree: Of the polynomial, up to 50. Several columns take degree 1.
         weights: They multiply the squared residuals. A row of weight zero is ignored.

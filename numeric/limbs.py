@@ -5,11 +5,11 @@ products of a whole block of limbs add up without rounding, so BLAS can do the w
 """
 
 import math
-from collections.abc import Callable
-from functools import reduce
-from itertools import accumulate
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import accumulate, pairwise
 from operator import mul
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from flint import fmpq
@@ -26,24 +26,52 @@ ONE_THREAD = 2**18
 Term = TypeVar("Term")
 
 
-def block_sums(block: list[Array], degree: int, weighted: bool) -> tuple[list[int], list[fmpq]]:
-    """The Gram matrix of the terms and y, row by row, and the unit of each column's integers."""
+def block_sums(block: list[Array], degree: int, weighted: bool) -> tuple[Array, list[fmpq]]:
+    """The sums of products of the `_terms`, and the unit of each column's integers."""
     most = MAX_LIMBS // max(degree, 5)
     cuts = [_cut(values, most) for values in block] if len(block[0]) > FEW_ROWS else [None]
     if None in cuts:
         columns, units = zip(*map(_integers, block), strict=True)
         left, right = _terms([[1] * len(block[0]), *columns], degree, weighted, _times)
-        rows = [[sum(map(mul, a, b)) for b in right] for a in left]
-    else:
-        columns, units = zip(*filter(None, cuts), strict=True)
-        rows = _limb_sums(
-            *_terms([np.ones((1, len(block[0]))), *columns], degree, weighted, _product)
-        )
-    if degree > 1:
-        first, highest, y = rows
-        powers = first[:-1] + highest[1:-1]
-        rows = [*([*powers[k : k + degree + 1], y[k]] for k in range(degree + 1)), y]
-    return [entry for row in rows for entry in row], list(units)
+        return np.array([[sum(map(mul, a, b)) for b in right] for a in left], object), list(units)
+    columns, units = zip(*filter(None, cuts), strict=True)
+    a, b, layout = stack(columns, degree, weighted, 2**BITS)
+    return layout.join(products(a, b)), list(units)
+
+
+class Layout(NamedTuple):
+    """The base of the limbs, and how many each of the `_terms` has."""
+
+    base: int
+    left: tuple[int, ...]
+    right: tuple[int, ...]
+
+    def join(self, sums: Array) -> Array:
+        """The terms' sums of products, from those of their limbs."""
+        for lengths in (self.right, self.left):
+            worth = np.array([self.base**k for length in lengths for k in range(length)], object)
+            sums = np.add.reduceat(sums * worth, [0, *accumulate(lengths[:-1])], axis=1).T
+        return sums
+
+
+def stack(
+    columns: Sequence[Array], degree: int, weighted: bool, base: int
+) -> tuple[Floats, Floats, Layout]:
+    """The limbs of the two lists of `_terms`, each as one matrix, from those of the columns."""
+    ones = np.ones((1, columns[0].shape[1]))
+    left, right = _terms([ones, *columns], degree, weighted, partial(_product, base))
+    b = np.concatenate(right, dtype=np.float64)
+    a = b if left is right else np.concatenate(left, dtype=np.float64)
+    return a, b, Layout(base, tuple(map(len, left)), tuple(map(len, right)))
+
+
+def products(a: Floats, b: Floats) -> Array:
+    """a·bᵀ, which is exact for up to 2⁵³/base² columns."""
+    rows, step = b.shape[1], ONE_THREAD // (len(a) * len(b))
+    if not FEW_ROWS <= step < rows:
+        return (a @ b.T).astype(np.int64)
+    parts = (a[:, i : i + step] @ b[:, i : i + step].T for i in range(0, rows, step))
+    return reduce(np.add, parts).astype(np.int64)
 
 
 def _terms(
@@ -60,7 +88,7 @@ def _terms(
 
 
 def _integers(values: Array) -> tuple[list[int], fmpq]:
-    if values.dtype.kind in "iu":
+    if values.dtype.kind in "iub":
         return values.tolist(), fmpq(1)
     ratios = [value.as_integer_ratio() for value in values.tolist()]
     common = math.lcm(*[denominator for _, denominator in ratios])
@@ -75,7 +103,7 @@ def _cut(values: Array, most: int) -> tuple[Floats, fmpq] | None:
     """A column's limbs and the unit of the lowest; None if it would take more than `most`."""
     if values.dtype.kind == "O":
         return None
-    if values.dtype.kind in "iu":
+    if values.dtype.kind in "iub":
         bits = max(int(values.max()), -int(values.min())).bit_length()
         if bits > BITS * most:
             return None
@@ -98,26 +126,13 @@ def _cut(values: Array, most: int) -> tuple[Floats, fmpq] | None:
     return limbs, fmpq(2) ** bottom
 
 
-def _product(a: Floats, b: Floats) -> Floats:
+def _product(base: int, a: Array, b: Array) -> Floats:
+    """Long multiplication, in every row at once."""
     product = np.zeros((len(a) + len(b), a.shape[1]))
-    for place, limb in enumerate(b):
+    for place, limb in enumerate(np.asarray(b, np.float64)):
         product[place : place + len(a)] += a * limb
-    for place in range(len(product) - 1):
-        carry = np.floor(product[place] * 2.0**-BITS)
-        product[place] -= carry * 2.0**BITS
-        product[place + 1] += carry
+    for low, high in pairwise(product):
+        carry = np.rint(low * (1 / base))
+        low -= carry * base
+        high += carry
     return product
-
-
-def _limb_sums(left: list[Floats], right: list[Floats]) -> list[list[int]]:
-    b = np.concatenate(right)
-    a = b if left is right else np.concatenate(left)
-    rows, step = b.shape[1], ONE_THREAD // (len(a) * len(b))
-    step = step if step >= FEW_ROWS else rows
-    products = (a[:, i : i + step] @ b[:, i : i + step].T for i in range(0, rows, step))
-    sums = reduce(np.add, products).astype(np.int64).astype(object)
-    for terms in (right, left):
-        places = [BITS * place for term in terms for place in range(len(term))]
-        starts = [0, *accumulate(map(len, terms[:-1]))]
-        sums = np.add.reduceat(sums << np.array(places, dtype=object), starts, axis=1).T
-    return cast(list[list[int]], sums.tolist())

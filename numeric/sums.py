@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from operator import add
+from itertools import chain
+from operator import add, mul
 
 from flint import fmpq
 
-from numeric.columns import nearest, rational
+from numeric.columns import Array, nearest, rational
 from numeric.errors import FitError
 from numeric.inputs import Data
 from numeric.limbs import MAX_ROWS, block_sums
@@ -28,21 +29,27 @@ class Gram:
     def of(cls, data: Data) -> "Gram":
         model = data.model
         size = model.width + 1
-        n, total = 0, (fmpq(0),) * size**2
+        total = cls(model, 0, (fmpq(0),) * size**2)
         # A power k is as long as k numbers, and weights make a second copy of the terms.
         length = (size + model.degree**2 // 2) * (1 + model.weighted)
         for block in data.blocks(min(MAX_ROWS // 2, BLOCK_VALUES // length)):
             sums, units = block_sums(block, model.degree, model.weighted)
-            for j, column in enumerate(data.columns):
-                if column.scale != 1:
-                    units[j] *= rational(column.scale)
-            weight = units.pop() if model.weighted else 1
-            units = [fmpq(1), *(units[j] ** k for j, k in model.powers), units[-1]]
-            scales = (a * b for a in [weight * unit for unit in units] for b in units)
-            entries = tuple(scale * value for scale, value in zip(scales, sums, strict=True))
-            total = tuple(map(add, total, entries)) if n else entries
-            n += len(block[0])
-        return cls(model, n, total)
+            units = [unit * rational(c.scale) for unit, c in zip(units, data.columns, strict=True)]
+            total += cls.scaled(model, len(block[0]), sums, units)
+        return total
+
+    @classmethod
+    def scaled(cls, model: Model, n: int, sums: Array, units: list[fmpq]) -> "Gram":
+        """From the integer sums that `numeric.limbs` gives, and the unit of each column."""
+        rows, width = sums.tolist(), model.width
+        if model.degree > 1:
+            first, highest, y = rows
+            powers = first[:-1] + highest[1:-1]
+            rows = [*([*powers[k : k + width], y[k]] for k in range(width)), y]
+        weight = units[-1] if model.weighted else 1
+        units = [fmpq(1), *(units[j] ** k for j, k in model.powers), units[len(model.x_names)]]
+        scales = (a * b for a in [weight * unit for unit in units] for b in units)
+        return cls(model, n, tuple(map(mul, scales, chain(*rows))))
 
     def __add__(self, other: "Gram") -> "Gram":
         a, b = self.model, other.model

@@ -180,8 +180,11 @@ def test_the_filter_answers_for_moments(monkeypatch, shape):
 def test_extra_memory_is_far_below_the_data(noise):
     x = np.arange(4e6)
     y = 2 * x + noise * np.sin(x)
+    weights = x + 1
+    weights.setflags(write=False)  # as pandas hands them over; some of numpy copies such arrays
     tracemalloc.start()
     numeric.fit(x, y).summary()
+    numeric.fit(x, y, weights=weights)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < x.nbytes / 4

@@ -60,7 +60,7 @@ def test_every_numpy_type_with_all_its_bits(code, n):
         ([np.int64(BIG[0]), np.float32(0.5), True, Decimal("0.1")], [BIG[0], 0.5, 1, TENTHS[0]]),
         (TENTHS, TENTHS),
         ([Decimal(v) / 10 for v in X], TENTHS),
-        (numeric.Scaled(np.array(X), Fraction(1, 10)), TENTHS),
+        (dict(enumerate(BIG)).values(), BIG),
         (pd.Series(BIG, dtype="Int64"), BIG),
         (pd.Series(BIG, dtype="int64[pyarrow]"), BIG),
         (pd.Series(X, dtype="category"), X),
@@ -217,7 +217,48 @@ def test_awkward_but_informative_columns_are_fitted(x, degree):
     assert_fits(numeric.fit(x, OTHER**2, degree), x, OTHER**2, degree=degree)
 
 
-def test_scaled_needs_integers_and_an_exact_scale():
-    for integers, scale in ((np.array(Y), Fraction(1)), (np.array(X), 0.1), (np.array(X), 0)):
-        with pytest.raises(numeric.FitError, match="Scaled needs"):
-            numeric.Scaled(integers, scale)
+def test_generators_are_read_like_lists():
+    assert_fits(numeric.fit((v for v in BIG), map(float, Y)), BIG, Y)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frame_keeps_big_integers_beside_floats(frame):
+    fit = numeric.fit(frame({"a": BIG, "b": Y}), [1, 0, 0, 2])
+    assert fit.names == ("intercept", "a", "b")
+    assert_fits(fit, list(zip(BIG, Y, strict=True)), [1, 0, 0, 2])
+    slopes = numeric.fit_many([0, 1], frame({"a": BIG, "b": [2.0**62] * 4})).coef[:, 1]
+    assert slopes.tolist() == [-v for v in X]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [datetime(3000, 1, 1), pd.Timestamp(1), datetime(2000, 1, 1)],
+        [timedelta.max, timedelta(1), timedelta(2)],
+    ],
+)
+def test_times_that_numpy_would_wrap_around_are_refused(times):
+    with pytest.raises(numeric.FitError, match=r"x contains (3000-01-01|999999999 days)"):
+        numeric.fit(times, [1, 2, 4])
+
+
+def test_booleans_are_numbers_in_every_statistic():
+    x, y = 2**60 + 7 * np.arange(100), np.arange(100) % 3 == 0
+    truth = oracle.solve(x, y)
+    assert numeric.fit(x, y).cov[0, 1] == float(truth.rss / truth.freedom * truth.inverse[0][1])
+
+
+@pytest.mark.parametrize(("weight", "cause"), [(np.inf, "infinity"), (-1, "neg"), (np.nan, "NaN")])
+def test_one_bad_weight_is_refused_on_a_perfect_line(weight, cause):
+    x, weights = np.arange(5000.0), np.ones(5000)
+    weights[1] = weight
+    for fit, y in ((numeric.fit, 2 * x), (numeric.fit_many, [2 * x])):
+        with pytest.raises(numeric.FitError, match=f"{cause}.* at index 1"):
+            fit(x, y, weights=weights)
+
+
+def test_one_row_can_make_the_columns_of_a_perfect_plane_dependent():
+    x = np.random.default_rng(0).integers(0, 9, (5000, 2)).astype(float)
+    x[1] = 2.0**70
+    with pytest.raises(numeric.FitError, match="dependent to within their rounding"):
+        numeric.fit(x, x.sum(axis=1))

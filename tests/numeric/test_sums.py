@@ -1,6 +1,7 @@
 """Sums merge to the same bits, in any order, in one process or on a cluster."""
 
 import pickle
+from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
 
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import numeric
-from numeric import Scaled, Sums
+from numeric import Sums
 from tests.numeric import oracle
 
 RNG = np.random.default_rng(9)
@@ -35,8 +36,8 @@ def test_chunks_add_in_any_order_to_the_same_sums(cuts, random):
 
 
 def test_chunks_may_differ_in_scale_and_type():
-    first = Sums.of({"t": Scaled(np.array([1, 25]), Fraction(1, 10))}, {"z": [1, 2]})
-    second = Sums.of({"t": [0.5, 4]}, {"z": Scaled(np.array([7, 3]), Fraction(1, 1000))})
+    first = Sums.of({"t": [Fraction(1, 10), Fraction(5, 2)]}, {"z": [1, 2]})
+    second = Sums.of({"t": [0.5, 4]}, {"z": [Decimal("0.007"), Decimal("0.003")]})
     x, y = [Fraction(1, 10), 2.5, 0.5, 4], [1, 2, Fraction(7, 1000), Fraction(3, 1000)]
     assert_array_equal(oracle.reported((first + second).fit()), oracle.solve(x, y).rounded())
     assert repr(first + second) == "<Sums of 4 rows: z on intercept, t>"

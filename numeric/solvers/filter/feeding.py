@@ -19,7 +19,7 @@ def is_plain(data: Data) -> bool:
     for array in (data.matrix, *others):
         if array.dtype != FLOAT or not (array.flags.forc and array.flags.aligned):
             return False
-    return len(others) == 1 or bool(others[1][others[1].argmin()] > 0)
+    return len(others) == 1 or bool(others[1].min() > 0)
 
 
 def view(data: Data, rows: slice) -> tuple[Any, ...]:

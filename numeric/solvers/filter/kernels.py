@@ -129,10 +129,11 @@ def fit_groups(
             totals.fill(0.0)
             accumulate(run, shape, plan, work, totals, range(0, rows, every))
             certain = certify(shape, traits, plan, totals, matrix, results[group])
-            if RANK <= certain < ALL and _passes_through(run, shape, traits, results[group]):
-                certain = PERFECT
-            if last_try or certain == PERFECT or (certain == ALL and every == 1):
-                break
+            if every == 1:  # a sample vouches for neither the other rows' weights nor their rank
+                if RANK <= certain < ALL and _passes_through(run, shape, traits, results[group]):
+                    certain = PERFECT
+                if last_try or certain >= ALL:
+                    break
             every = 1
             for j in range(size):
                 plan[PILOT, j] = plan[NEXT_PILOT, j]
