@@ -52,8 +52,8 @@ def fit(
     Raises:
         FitError: The input is malformed, or has no single answer. The message names the cause.
     """
-    is_usual = (method, missing, time_unit) == USUAL and weights is None and intercept is True
-    if is_usual and (answer := driver.solve_pair(x, y, degree)):
+    is_usual = (method, missing, time_unit) == USUAL and intercept is True
+    if is_usual and (answer := driver.solve_pair(x, y, degree, weights)):
         return Fit(answer)
     choose("method", method, METHODS)
     if distributed.any_dask(x, y, weights):

@@ -129,6 +129,35 @@ def test_the_filter_answers_on_ordinary_data(shape, degree, noise):
     assert (abs(fast.cov - slow.cov) <= 2.0**-52 * np.outer(slow.stderr, slow.stderr)).all()
 
 
+@pytest.mark.parametrize(("degree", "n"), [(10, 900), (13, 900), (10, 25_000), (12, 25_000)])
+def test_a_second_pilot_certifies_most_fits_of_high_degree(degree, n):
+    x, *noises = np.random.default_rng(degree).uniform(0, 10, (7, n))
+    ys = [np.sin(x) + noise / 30 for noise in noises]
+    answered = [(fast, y) for y in ys if (fast := filtered(x, y, degree))]
+    assert len(answered) > len(ys) / 2
+    fast, y = answered[0]
+    expected = oracle.reported(summed(x, y, degree))
+    x[:] = y[:] = 0  # statistics that wait to be asked for must not read the caller's arrays
+    assert_array_equal(oracle.reported(fast), expected)
+
+
+def test_a_plane_of_several_bands_of_columns_agrees_with_the_exact_sums():
+    rng = np.random.default_rng(11)
+    x, y = rng.normal(size=(1500, 50)), rng.normal(size=1500)
+    x[:, 30] += 1e6
+    for weights in (None, rng.random(1500)):
+        expected = oracle.reported(summed(x, y, weights=weights))
+        assert_array_equal(oracle.reported(filtered(x, y, weights=weights)), expected)
+
+
+@pytest.mark.parametrize("stray", [0, 2.0**-30])
+def test_a_long_perfect_line_is_checked_in_every_row(stray):
+    x = np.arange(500_000.0)
+    y = 3 + 2 * x
+    y[1] += stray
+    assert_array_equal(oracle.reported(filtered(x, y)), oracle.reported(summed(x, y)))
+
+
 @pytest.mark.parametrize("column", [0, 1])
 def test_a_value_beyond_an_earlier_blocks_bound_is_noticed(column):
     data = np.random.default_rng(8).normal(size=(2, 9000))

@@ -38,7 +38,7 @@ from numeric.solvers.filter.enclose import (
 
 FACTORS, CARRIED = -2, -1  # the rows that follow the Gram matrix in the bordered one
 SAFETY = 4  # covers every second-order term, and the rounding of the bounds themselves
-CLOSE_FIT = 2.0**26  # past this ratio of s² to RSS a pilot fit from y
+CLOSE_FIT = 2.0**26  # past this ratio of s² to RSS it pays to subtract a pilot fit from y
 
 
 @inner
@@ -168,9 +168,9 @@ def certify(
 
     # Columns that come near a refusal are for the exact sums to judge.
     sound = epsilon * kappa * kappa < 2.0**-20 and noise < 0.5 and largest < 2.0**270
-    close = sound and s * s > CLOSE_FIT * rss[0]
+    pilot = sound and (s * s > CLOSE_FIT * rss[0] or not coefficients)
     for j in range(first, last):
-        plan[NEXT_PILOT, j] = plan[PILOT, j] - (matrix[0, last, size + 2 * j] if close else 0.0)
+        plan[NEXT_PILOT, j] = plan[PILOT, j] - (matrix[0, last, size + 2 * j] if pilot else 0.0)
     if not sound:
         return NOTHING
     return RANK if not coefficients else ALL if statistics else COEFFICIENTS

@@ -16,15 +16,25 @@ from numeric.errors import FitError
 from numeric.inputs import Data, read_data
 from numeric.model import Model
 from numeric.solvers.exact import NOISE, Answer, Solution
-from numeric.solvers.filter import ALL, COEFFICIENTS, COUNTS, NEXT_PILOT, PILOT, SHIFT, feeding
+from numeric.solvers.filter import (
+    ALL,
+    COEFFICIENTS,
+    COUNTS,
+    NEXT_PILOT,
+    PERFECT,
+    PILOT,
+    SHIFT,
+    feeding,
+)
 from numeric.solvers.filter.feeding import FLOAT
 from numeric.sums import Gram
 
-MAX_DEGREE = 12
+MAX_DEGREE = 16
 LOAD_SECONDS = 1.0  # to import numba and read its cache
 THREAD_PRODUCTS = 2**21  # the least work that repays starting a thread
 CHUNK_VALUES = 2**17  # how many numbers are converted to floats at once
 KEPT_VALUES = 2**14  # up to here, a copy of the data costs next to nothing
+MOST_KEPT = 2**21  # and up to here, less than statistics that may never be asked for
 STAMPS = [np.dtype(f"datetime64[{unit}]") for unit in ("D", "s", "ms", "us", "ns")]
 
 
@@ -80,23 +90,24 @@ class Recipe(NamedTuple):
         return results[0, : self.fitted], n, self.model, source, statistics
 
 
-def solve_pair(x: Any, y: Any, degree: Any) -> Answer | None:
-    """A short cut for two arrays, short enough that reading arguments is much of the work."""
+def solve_pair(x: Any, y: Any, degree: Any, weights: Any) -> Answer | None:
+    """A short cut for plain arrays, short enough that reading arguments is much of the work."""
     if not (
         (kernels := loader.kernels)
         and type(x) is type(y) is np.ndarray
         and x.ndim == y.ndim == 1
         and type(degree) is int
         and degree < len(x) == len(y) <= CHUNK_VALUES // (degree or 1)
-        and (recipe := _pair_recipe(x.dtype, y.dtype, degree))
+        and (recipe := _pair_recipe(x.dtype, y.dtype, degree, weights is not None))
+        and (weights is None or feeding.are_plain_weights(weights, len(y)))
     ):
         return None
     if recipe.model.clocks[0]:
         if np.count_nonzero(np.isnat(x)):
             return None
         x = x.view(np.int64)
-    if 2 * len(x) > KEPT_VALUES or feeding.is_wide(x) or feeding.is_wide(y):
-        return _at_once(kernels, recipe, [x, y], feeding.convert([x, y], 1))
+    if weights is not None or 2 * len(x) > KEPT_VALUES or feeding.is_wide(x) or feeding.is_wide(y):
+        return _at_once(kernels, recipe, [x, y] if weights is None else [x, y, weights])
     x, y = x.astype(FLOAT), y.astype(FLOAT)
     results = np.empty((1, 2 * degree + 5))
     if (certain := kernels.fit_pair(x, y, degree, recipe.traits, results)) < COEFFICIENTS:
@@ -115,16 +126,16 @@ def solve(data: Data) -> Answer | None:
         return _at_once(kernels, recipe, block, feeding.view(data, slice(0, rows)))
     try:
         if few and rows * len(data.columns) <= CHUNK_VALUES:
-            block = data.block(slice(None))
-            return _at_once(kernels, recipe, block, feeding.convert(block, recipe.shape[0]))
+            return _at_once(kernels, recipe, data.block(slice(None)))
         return _in_chunks(kernels, recipe, data, plain)
     except FitError:  # the exact sums will name the first bad row, whatever a thread met first
         return None
 
 
 def _at_once(
-    kernels: ModuleType, recipe: Recipe, block: list[Array], table: tuple[Any, ...]
+    kernels: ModuleType, recipe: Recipe, block: list[Array], table: tuple[Any, ...] = ()
 ) -> Answer | None:
+    table = table or feeding.convert(block, recipe.shape[0])
     plan, totals, results = recipe.scratch()
     certain = kernels.fit_groups(table, recipe.shape, recipe.traits, plan, totals, results)
     if certain < COEFFICIENTS:
@@ -146,16 +157,26 @@ def _in_chunks(kernels: ModuleType, recipe: Recipe, data: Data, plain: bool) -> 
 
     plan, totals, results = recipe.scratch()
     sample = converted(slice(0, None, max(1, data.rows // (128 + 4 * recipe.size))))
-    kernels.fit_groups(sample, recipe.shape, recipe.traits, plan, totals, results)
-    plan[PILOT] = plan[NEXT_PILOT]
+    can_keep = data.rows * len(data.columns) <= MOST_KEPT
+    certain = kernels.fit_groups(sample, recipe.shape, recipe.traits, plan, totals, results)
+    if certain == PERFECT and can_keep:
+        return _at_once(kernels, recipe, data.block(slice(None)))
     threads = _threads(kernels, data.rows * recipe.size**2)
-    shares = np.zeros((threads, *totals.shape))
     chunk = data.rows // (8 * threads) if plain else CHUNK_VALUES // len(data.columns)
-    _spread(add_chunk, data.rows, chunk - chunk % kernels.BLOCK or kernels.BLOCK, threads)
-    if kernels.finish(recipe.shape, recipe.traits, plan, shares, results[0]) < ALL:
+    for _ in range(2):  # where the sample's fit is a poor pilot, that of all rows is a good one
+        plan[PILOT] = plan[NEXT_PILOT]
+        shares = np.zeros((threads, *totals.shape))
+        _spread(add_chunk, data.rows, chunk - chunk % kernels.BLOCK or kernels.BLOCK, threads)
+        certain = kernels.finish(recipe.shape, recipe.traits, plan, shares, results[0])
+        if certain == ALL or (plan[PILOT] == plan[NEXT_PILOT]).all():
+            break
+    if certain == ALL:
+        source = partial(_enclosed_solution, recipe, plan, shares[0].copy())
+    elif certain == COEFFICIENTS and can_keep:
+        source = partial(_kept_solution, recipe, [*map(np.copy, data.block(slice(None)))])
+    else:
         return None
-    source = partial(_enclosed_solution, recipe, plan, shares[0].copy())
-    return recipe.answer(int(shares[0, 0, COUNTS, 0]), results, ALL, source)
+    return recipe.answer(int(shares[0, 0, COUNTS, 0]), results, certain, source)
 
 
 def solve_groups(model: Model, columns: list[Column], results: Floats) -> None:
@@ -228,10 +249,11 @@ def _recipe_for(model: Model, columns: list[Column]) -> Recipe | None:
 
 
 @lru_cache
-def _pair_recipe(x: np.dtype[Any], y: np.dtype[Any], degree: int) -> Recipe | None:
+def _pair_recipe(x: np.dtype[Any], y: np.dtype[Any], degree: int, weighted: bool) -> Recipe | None:
     if not ((np.can_cast(x, FLOAT) or (x in STAMPS)) and np.can_cast(y, FLOAT)):
         return None
-    data = read_data(np.empty(0, x), np.empty(0, y), degree, None, True, "raise", "s")
+    weights = feeding.NONE if weighted else None
+    data = read_data(np.empty(0, x), np.empty(0, y), degree, weights, True, "raise", "s")
     return _recipe_for(data.model, data.columns)
 
 

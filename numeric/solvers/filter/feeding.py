@@ -19,7 +19,13 @@ def is_plain(data: Data) -> bool:
     for array in (data.matrix, *others):
         if array.dtype != FLOAT or not (array.flags.forc and array.flags.aligned):
             return False
-    return len(others) == 1 or bool(others[1].min() > 0)
+    return len(others) == 1 or are_plain_weights(others[1], data.rows)
+
+
+def are_plain_weights(weights: Any, rows: int) -> bool:
+    """Whether they are an array of positive floats, one for each row."""
+    is_column = type(weights) is np.ndarray and weights.shape == (rows,)
+    return is_column and weights.dtype == FLOAT and bool(weights.min() > 0)
 
 
 def view(data: Data, rows: slice) -> tuple[Any, ...]:

@@ -122,17 +122,17 @@ def fit_groups(
     for group in range(len(results)):
         start, stop = group * rows, (group + 1) * rows
         run = x[start * row_step :], y[start:stop], weights[start:], tails, row_step, column_step
-        # A first fit, on a sample if there are many rows, gives the second its pilot.
+        # A first fit, on a sample if there are many rows, gives the next its pilot.
         every = 1 if rows <= BLOCK else max(1, rows // (128 + 4 * size))
         _plan(run, shape, plan)
-        for last_try in (False, True):
+        for tries_left in range(1 + (every > 1), -1, -1):
             totals.fill(0.0)
             accumulate(run, shape, plan, work, totals, range(0, rows, every))
             certain = certify(shape, traits, plan, totals, matrix, results[group])
             if every == 1:  # a sample vouches for neither the other rows' weights nor their rank
                 if RANK <= certain < ALL and _passes_through(run, shape, traits, results[group]):
                     certain = PERFECT
-                if last_try or certain >= ALL:
+                if not (tries_left and RANK <= certain < ALL):
                     break
             every = 1
             for j in range(size):

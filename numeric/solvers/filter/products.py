@@ -20,6 +20,7 @@ from numeric.solvers.filter.double import (
 )
 
 MAGNITUDE, EXPONENT = 2**63 - 1, 0x7FF << 52  # masks
+BAND = 24  # terms that stay in the cache while the others pass by
 Running = tuple[float, int, float]  # the anchor, the sum on its grid, and the sum of remainders
 
 
@@ -104,17 +105,19 @@ def add_products(work: Floats, totals: Floats, count: int, degree: int, weighted
     if size == 3 and not (weighted or low[1] or low[2]):
         add_line(work[0, 1], work[0, 2], work, totals, count, False)
         return
-    for a in range(size):
-        left = a if not weighted else size + 1 if a else size
-        if left > size:
-            multiply_rows(work, a, size, left, count)
-        b = a if left else 1
-        while b < size:
-            if b + 3 <= size and not (low[left] or low[b] or low[b + 1] or low[b + 2]):
-                for running in _three(work, left, b, count):
-                    _finish(totals, a, b, running)
-                    b += 1
-            else:
-                _finish(totals, a, b, _one(work, left, b, count))
-                # Σ xᵃ·xᵇ depends on a + b alone, so most pairs of powers are repeats.
-                b = max(b + 1, size - 1) if degree > 1 and b > a else b + 1
+    for start in range(0, size, BAND):
+        stop = min(start + BAND, size)
+        for a in range(stop):
+            left = a if not weighted else size + 1 if a else size
+            if left > size:
+                multiply_rows(work, a, size, left, count)
+            b = max(start, a if left else 1)
+            while b < stop:
+                if b + 3 <= stop and not (low[left] or low[b] or low[b + 1] or low[b + 2]):
+                    for running in _three(work, left, b, count):
+                        _finish(totals, a, b, running)
+                        b += 1
+                else:
+                    _finish(totals, a, b, _one(work, left, b, count))
+                    # Σ xᵃ·xᵇ depends on a + b alone, so most pairs of powers are repeats.
+                    b = max(b + 1, size - 1) if degree > 1 and b > a else b + 1
