@@ -27,7 +27,7 @@ serve: $(KATEX) $(call extra,site)
 	$(BIN)/mkdocs serve
 
 test: $(KATEX) $(call extra,dev)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 hvac: $(call extra,site)
 	$(BIN)/python docs/sitegen/stored.py docs/learn/hvac.ipynb
