@@ -38,7 +38,7 @@ OPERATIONS = {
     ast.Pow: operator.pow,
 }
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
-USUAL_VARIABLE = re.compile(r"[tuvxyzT]_?\d*")
+USUAL_VARIABLE = re.compile(r"[tuvxyzTX]_?\d*")
 RESERVED = {"N": "the number of points", "i": "the index of a point", "L": "the loss"}
 
 
