@@ -6,14 +6,14 @@ from itertools import combinations, combinations_with_replacement, permutations
 import sympy as sp
 
 from derive.kernel import ForAll, Named
-from derive.kernel.terms import Term, free, is_matrix, peel, walk
+from derive.kernel.terms import Term, free, is_matrix, peel, substitute, walk
 
 Column = tuple[Term, Term]  # A term, and the (index, low, high) over which it is summed.
-USUAL = ("centred", "scaled", "symmetric", "orthonormal")  # Tried on a mere hint.
-_OTHERS = (
-    "standardised balanced orthogonal binary idempotent intercept equal spaced commuting fitted"
-)
-KINDS = (*USUAL, *_OTHERS.split())
+_ANY = sp.Dummy(integer=True)
+OF_COLUMNS = ("centred", "scaled", "standardised", "binary")  # These six are tried on a mere hint.
+OF_MATRICES = ("symmetric", "orthonormal")
+_OTHERS = "balanced orthogonal idempotent intercept equal spaced commuting fitted"
+KINDS = (*OF_COLUMNS, *OF_MATRICES, *_OTHERS.split())
 
 
 def _eq(lhs: Term, rhs: Term = sp.S.Zero) -> Term:
@@ -57,14 +57,37 @@ def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term
         if column.base.name in "wσ" and (has_roots or not isinstance(relations[0], sp.Eq)):
             yield ForAll(sp.Gt(column, 0, evaluate=False), index)
     inverted = {e.base.rows for e in parts if isinstance(e, sp.MatPow) and e.base.is_MatMul}
-    for matrix in (e for e in parts if isinstance(e, sp.MatrixSymbol)):
+    ordered = {(cols, rows) for rows in inverted for cols in symbols if cols not in inverted}
+    matrices = (e for e in parts if isinstance(e, sp.MatrixSymbol))
+    for matrix in sorted(matrices, key=lambda m: (m.name not in "XAΦ", m.name)):
         if matrix.rows == matrix.cols and is_implication:
             yield sp.Ne(sp.Determinant(matrix), 0, evaluate=False)
-        elif matrix.cols not in (1, matrix.rows) and (matrix.name in "XAΦ" or is_implication):
-            is_wide = matrix.rows in inverted and matrix.cols not in inverted
+        elif matrix.rows != matrix.cols and 1 not in matrix.shape:
+            is_wide = matrix.shape[::-1] in ordered or (matrix.cols - matrix.rows).is_positive
             tall = sp.Transpose(matrix) if is_wide else matrix
+            ordered.add(tall.shape)
             yield sp.Gt(tall.rows, tall.cols, evaluate=False)
             yield sp.Ne(sp.Determinant(_gram(tall, tall)), 0, evaluate=False)
+
+
+def _summands(term: Term) -> set[Term]:
+    """What a term adds up, whatever the letter of the index."""
+    sums = (peel(e) for e in walk(term) if isinstance(e, sp.Sum))
+    return {substitute(body, {limit[0]: _ANY}) for body, limit in sums}
+
+
+def divisors(term: Term) -> list[Term]:
+    return [e.base for e in walk(term) if e.is_Pow and e.exp.is_negative]
+
+
+def survives(conditions: Sequence[Term], result: Term) -> bool:
+    """Whether a result still has a quantity that these conditions would have replaced."""
+    parts, summands = set(walk(result)), _summands(result)
+    fixed = (
+        sp.Sum(c.args[0].lhs, (*c.args[1], 1, 2)) if isinstance(c, ForAll) else c.lhs
+        for c in conditions
+    )
+    return any(q in parts or (isinstance(q, sp.Sum) and _summands(q) <= summands) for q in fixed)
 
 
 def imposed(kind: str, claim: Term) -> list[list[Term]]:
@@ -100,6 +123,7 @@ def imposed(kind: str, claim: Term) -> list[list[Term]]:
             each = [[_eq(sp.Transpose(m), m), _eq(sp.MatMul(m, m), m)] for m in squares]
         case "commuting":
             each = [[_eq(sp.MatMul(a, b), sp.MatMul(b, a))] for a, b in permutations(squares, 2)]
+            each += [[_eq(m, sp.Symbol("c") * sp.Identity(m.rows))] for m in squares]
         case "orthogonal":
             each += [[_eq(_gram(a, b))] for a, b in combinations(arrays, 2) if a.rows == b.rows]
             pairs = combinations(columns, 2)
@@ -116,7 +140,8 @@ def imposed(kind: str, claim: Term) -> list[list[Term]]:
         case "binary":
             each = [[ForAll(_eq(c**2, v), k[0])] for c, k in data for v in (c, sp.S.One)]
         case "equal":
-            each = [[ForAll(_eq(c, sp.Symbol("w")), k[0])] for c, k in data if c.base.name == "w"]
+            weights = ((c, k[0]) for c, k in data if c.base.name in "wωσ")
+            each = [[ForAll(_eq(c, sp.Symbol(c.base.name)), index)] for c, index in weights]
         case "spaced":
             each = [[ForAll(_eq(c, k[0]), k[0])] for c, k in data if c.base.name in "xt"]
         case "intercept":

@@ -11,7 +11,7 @@ from derive import printing
 from derive.errors import Undecided
 from derive.kernel import deduce
 from derive.kernel.terms import Term, free, plus, substitute, times
-from derive.notes import constraints
+from derive.notes import constraints, erasures
 from derive.notes.problem import FAILURES, Claim, Problem, missing, stems
 from derive.notes.readings import MAX_READINGS, Reading, readings
 from derive.notes.report import Outcome
@@ -114,31 +114,41 @@ def _refutation(problem: Problem) -> Outcome:
 def _suggestion(problem: Problem, claim: Term, given: list[Term]) -> str:
     """A constraint from the prose under which the step is not false, if there is one."""
     step, mentions = problem.claim, problem.scope.mentions
-    # A constraint makes terms vanish. A vague hint at one may mean any usual kind.
+    # No list of words is complete. Any remark may be a constraint if the step looks like the use
+    # of one: what the constraint fixes is gone.
     start, end = (problem.before, problem.tree) if step.is_implication else problem.tree.args
-    is_hinted = mentions("some") and _length(end) < _length(start)
-    for kind in constraints.KINDS:
+    has_remark = mentions("some") and not mentions("general")
+    is_shift = not step.is_implication and erasures.only_shifts(start, end)
+    is_shorter = erasures.length(end) < erasures.length(start)
+    hinted = constraints.OF_COLUMNS + constraints.OF_MATRICES * is_shorter if has_remark else ()
+    whole = sp.Tuple(claim, *given[: len(problem.premises)])
+    result = claim if step.is_implication else claim.lhs if is_shift else claim.rhs
+    for kind in sorted(constraints.KINDS, key=lambda kind: not mentions(kind)):
         is_idle = kind == "fitted" and (step.held or step.is_implication)
-        if is_idle or not (mentions(kind) or (is_hinted and kind in constraints.USUAL)):
+        if is_idle or not (mentions(kind) or kind in hinted):
             continue
-        for conditions in constraints.imposed(kind, claim):
+        # Nobody divides by a total that is known to be 1.
+        kept = sp.Tuple(result, *constraints.divisors(whole) * (kind == "scaled"))
+        for conditions in constraints.imposed(kind, whole):
+            if not mentions(kind) and constraints.survives(conditions, kept):
+                continue
             needs_proof = len(conditions) > 2 or not mentions(kind)
             if not needs_proof and find_counterexample(claim, given + conditions, smallest=False):
                 continue
             stated = ", ".join(map(printing.text, conditions))
             try:
                 deduce(claim, given + conditions)
-                return f"it holds if {stated}, as the text suggests"
+                source = "as the text suggests" if mentions(kind) else "which the text may mean"
+                return f"it holds if {stated}, {source}"
             except Undecided as failure:
                 if not (needs_proof or "contradict" in str(failure)):
                     return f"it may hold if {stated}, as the text suggests"
-    return ""
-
-
-def _length(tree: Tree) -> int:
-    """How many names and transposes an author wrote."""
-    own = tree.op in ("name", "named", "transpose")
-    return own + (0 if tree.op in ("name", "named") else sum(map(_length, tree.args)))
+    if step.is_implication:  # A whole term is gone, with its coefficient.
+        is_lost = len(stems(start) - stems(end)) > 1
+        is_lost &= erasures.loses_data(start, end, problem.arrays)
+    else:
+        is_lost = has_remark and erasures.drops_data(start, end, problem.arrays)
+    return "it fails in general, but the text may say why data drop out" * (has_remark and is_lost)
 
 
 def _undefined(problem: Problem, tree: Tree) -> set[str]:

@@ -56,7 +56,8 @@ def missing(keys: Iterable[str]) -> str:
 class Problem:
     def __init__(self, claim: Claim, scope: Scope, reading: Reading) -> None:
         self.claim, self.scope, self.reading = claim, scope, reading
-        self.resolve = Resolver(scope, reading, claim.held, claim.tree)
+        step = node("", claim.tree, *(fact.tree for fact in claim.premises))
+        self.resolve = Resolver(scope, reading, claim.held, step)
         lhs = claim.lhs
         opened = None if claim.earlier or claim.is_implication else with_open_sum(lhs)
         if opened and reading.maybe("the first sum reaches to the sign", is_doubtful=True):
@@ -89,7 +90,8 @@ class Problem:
                 raise Unreadable(missing([operand.text]))
             if unknown := stems(operand) & {f"y{HAT}", f"Y{HAT}", "e", "r"} - stems(variable):
                 raise Unreadable(missing(unknown))
-        if derivatives and all(stems(d.args[0]).isdisjoint(stems(d.args[1])) for d in derivatives):
+        pairs = ((stems(d.args[0]), stems(d.args[1]) | {d.args[1].text}) for d in derivatives)
+        if derivatives and all(inside.isdisjoint(by) for inside, by in pairs):
             raise Unreadable("nothing says how the formula depends on the variable")
 
     def build(self, facts: Sequence[Fact]) -> tuple[Term, list[Term]]:

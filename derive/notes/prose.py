@@ -13,16 +13,16 @@ CONSTRAINTS = {
         r"cent(?:e?red|e?ring)|de-?mean|mean[- ]correct|(?:zero|no)[- ](?:mean|average|sum)"
         r"|deviations? (?:form|from)|mean[- ]deviation|balanced|symmetric(?:ally)? (?:about|around)"
         r"|(?:mean|average|sum|add|total)\w*\b[^.]{0,50}\b(?:zero|nothing|0|removed|subtracted|"
-        r"vanish)|(?:subtract|remov)\w+[^.]{0,30}\b(?:mean|average)|standardi[sz]|z-scor|contrast"
+        r"vanish)|(?:subtract|remov)\w+[^.]{0,30}\b(?:mean|average)|standardi[sz]|(?:z|□)-scor|contrast"
         r"|measured (?:from|about|relative)|origin (?:is |lies )?at"
     ),
     "scaled": _words(
         r"normali[sz]|(?:re)?scaled|orthonormal|unit[- ](?:var|len|norm|vec|sum)"
         r"|(?:sum|add|total|together|length|norm|variance)\w*\b[^.]{0,50}\b(?:one|unity|1)\b(?!-)"
-        r"|probabilit(?:ies|y vector|y distr)|proportions|shares|fractions|convex comb"
+        r"|probabilit(?:ies|y vector|y distr)|proportions|shares|frequenc|fractions|convex comb"
     ),
     "standardised": _words(
-        r"standardi[sz]|z-scor|unit[- ]var|(?:variance|deviation) (?:of |is )?(?:one|1)"
+        r"standardi[sz]|(?:z|□)-scor|unit[- ]var|(?:variance|deviation) (?:of |is )?(?:one|1)"
     ),
     "symmetric": _words(
         r"symmetr|covariance matri|diag|positive[- ](?:semi-?)?definite|hermitian|self-adjoint"
@@ -45,7 +45,7 @@ CONSTRAINTS = {
     ),
     "equal": _words(r"equal(?:ly)? weight|same weight|weights are (?:all )?(?:equal|the same)"),
     "spaced": _words(r"(?:equal|even|uniform|regular)(?:ly)?[- ]spac|consecutive|equidistant"),
-    "commuting": _words(r"commut|diag"),
+    "commuting": _words(r"commut|diag|of the identity|isotropic|spherical"),
     "intercept": _words(
         r"(?:column|vector) of (?:all )?(?:ones|1)|all[- ]ones"
         r"|column\b[^.]{0,30}\b(?:ones|constant)|constant (?:term|column|regressor)"
@@ -59,12 +59,19 @@ CONSTRAINTS = {
     ),
     "some": _words(
         r"by (?:construction|design)|(?:has|have|had) (?:\w+ )?been|(?:assum|suppos)\w* that"
-        r"|throughout|chosen|arranged|special|(?:was|were) \w+ed\b"
+        r"|because|since|throughout|chosen|arranged|special|(?:was|were) \w+ed\b"
     ),
+    "general": _words(r"(?:general|arbitrary|any) (?:\w+ ){0,2}□|need not|not necessarily"),
     "unusual": _words(r"weighted|raw\b|uncent|uncorrected"),  # x̄ or S_xy may not be the usual.
     "square": _words(r"square (?:matri|and)|is square|invertible|non-?singular"),
     "matrices": _words(r"matri"),
 }
+_DECLARING = _words(r"(?:let|put|take|write|define|set|and|with|where|then|the|be|for|so)\b")
+_ALGEBRA = _words(
+    r"expan[ds]|multipl[yi]|differentiat|derivative|gradient|substitut|collect|simplif|rearrang"
+    r"|solving|minimi[sz]|formula|shortcut|gives|yields|start from|(?:is|are) □\W*$"
+    r"|we (?!ha[vd]|assum|suppos|know|\w+ed\b)(?!.*\b(?:so|such|until)\b)"
+)
 _ERRORS = _words("residual|error|noise|disturbance|derivative|gradient|sum of squares")
 _NEGATION = re.compile(
     r"(?i)(?:\b(?:not|no|never|without|neither|nor|unless)\b(?! only| loss)|n't)[^.,;:]{0,30}$"
@@ -105,12 +112,22 @@ _NAMED_AFTER = re.compile(
 )
 
 
+def _is_remark(words: str) -> bool:
+    """Whether a sentence may say something about the data. A title or a bare "Let …" does not."""
+    is_sentence = re.search(r"[.!?:,□]", words) and not _ALGEBRA.search(words[:400])
+    return bool(is_sentence) and len(re.findall(r"[^\W\d_]{2,}", _DECLARING.sub("", words))) > 1
+
+
 def constraints(text: str) -> Iterator[str]:
     """The kinds of constraint that a text mentions and does not deny."""
+    if any(map(_is_remark, re.split(r"(?<=[.!?])\s", text))):
+        yield "some"
     for kind, pattern in CONSTRAINTS.items():
         for match in pattern.finditer(text):
             start = max(0, match.start() - 45)
-            if not _NEGATION.search(text, start, match.start()):
+            if _NEGATION.search(text, start, match.start()):
+                yield from ["general"] * (kind in ("centred", "symmetric", "orthonormal"))
+            else:
                 is_about_errors = kind == "centred" and _ERRORS.search(
                     text, start, match.end() + 10
                 )

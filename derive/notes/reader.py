@@ -46,11 +46,14 @@ class Passage:
 
 
 def _passages(sources: Sequence[Source], macros: Sequence[Source]) -> Iterator[Passage]:
-    tokenize, previous = Tokenizer(), None
+    tokenize, previous, is_title = Tokenizer(), None, False
     for span in (span for source in macros for span in spans(source)):
         Passage(span, tokenize)
     for span in (span for source in sources for span in spans(source)):
         passage = Passage(span, tokenize, previous if span.kind == "display" else None)
+        if is_title:  # It is no part of the sentence after it.
+            passage.words = re.sub(r"[}\n]", "\n\n", passage.words, count=1)
+        is_title = span.kind in ("chapter", "section")
         if span.kind == "display":
             previous = next((c for c in passage.chains[::-1] if not c.is_aside), None)
         elif span.kind != "prose" or span.start == 0:
@@ -104,7 +107,7 @@ class Reader:
         for paragraph in words.split("\n\n"):
             last_chapter = inf if prose.THROUGHOUT.search(paragraph) else self.scope.chapter + 1
             for kind in prose.constraints(paragraph):
-                reach = self.scope.chapter if kind == "some" else last_chapter
+                reach = self.scope.chapter if kind in ("some", "general") else last_chapter
                 heard[kind] = max(reach, heard.get(kind, 0))
 
     def math(self, at: int, thread: Thread) -> None:
@@ -162,7 +165,7 @@ class Reader:
 
     def shape(self, at: int, before: str, after: str) -> tuple[Tree, Tree] | None:
         """The shape in "X is n × p" or in "the n × p matrix X"."""
-        if re.match(r"(is|be|has|of)( an?| the| size| shape| dimensions?)* □", after):
+        if re.match(r"(,? ?(is|be|has|of|an?|the|size|shape|dimensions?))+ □", after):
             neighbour = self.passages[at + 2]
         elif re.search(r"□ (\w+ ){0,2}(matrix|vector) $", before):
             neighbour = self.passages[at - 2]

@@ -41,7 +41,10 @@ def _details(step: Step) -> Iterator[tuple[str, str]]:
         yield "read as", printing.text(term.lhs)
         yield "", printing.text(term).removeprefix(printing.text(term.lhs)).strip()
     yield from (("where", convention) for convention in step.outcome.conventions)
-    yield "fails", step.reason
+    data, _, values = step.reason.partition(", the left side")
+    yield "fails", data
+    if values:
+        yield "", f"the left side{values}"
     if end := step.recovery:
         yield "recovers", f"at step {end.row} of the chain, line {end.line}, which undoes the slip"
         yield _quote(end, end.offset, end.right[1])

@@ -173,6 +173,9 @@ class Resolver:
     def name(self, tree: Tree, bound: Bindings) -> Tree:
         if tree.key in bound:
             return bound[tree.key]
+        halves = (name("S"), tree._replace(text="S")) if tree.text == "SS" else ()
+        if halves and all(map(self.scope.find, halves)) and tree.args and not self.scope.find(tree):
+            return self(node("mul", *halves), bound)
         if defined := self.lookup(tree, "", bound):
             return defined
         if square := self.lookup(tree, "^2", bound):
@@ -274,6 +277,10 @@ class Resolver:
         if column := self.scope.means.get(key):
             self.reading.note(f"{key} is the mean of {column.key}")
             return self.unfold(key, None, node("mean", column), key, {})
+        is_correlation = key == "r" and key not in self.scope.arrays
+        if is_correlation and self.reading.maybe("r is short for r_xy"):
+            self.reading.is_spare = True
+            return self.conventional("r_xy")
         usual = convention(key)
         if usual is None or usual.columns[0] in self.scope.tables - self.scope.columns:
             return None
@@ -321,7 +328,7 @@ class Resolver:
             argument.op == "name" and head.text[0] in _FUNCTIONS
         ):
             return True
-        if is_word or argument.op == "name" or head.text in "fgh":
+        if is_word or argument.op == "name" or head.key in "fgh":
             return self.reading.maybe(f"{head.key}(…) is a function")
         return False
 

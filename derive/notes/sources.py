@@ -61,7 +61,9 @@ def files(paths: Sequence[Path]) -> list[Path]:
             file
             for file in sorted(path.rglob("*"))
             if file.suffix.lower() in SUFFIXES and file.is_file()
-            if not re.search(r"(^|/)(\.|_build/|node_modules/)", file.relative_to(path).as_posix())
+            if not re.search(
+                r"(^|/)(\.|(_build|node_modules|site-packages)/)", file.relative_to(path).as_posix()
+            )
         ]
         if path.is_dir() and not inside:
             raise DeriveError(f"{path}: no notes in this folder ({', '.join(SUFFIXES)})")

@@ -111,6 +111,9 @@ def define(
         stray = {*free_indices(resolved)} - {*free_indices(node("", head, parameters))}
         if (resolved.op == "call" and not named.parameters) or stray & {"i", "j"}:
             raise Unreadable
+        is_repeated = old and old.section == scope.section and any(free_indices(head))
+        if old and is_repeated and not any(free_indices(node("", body, old.body))):
+            raise Unreadable  # x_i = a for some points, and x_i = -a for the rest.
     except (Unreadable, RecursionError):
         if "diag" in body.text:
             symmetry = "=", node("transpose", head), head, f"{key} being diagonal"
