@@ -135,7 +135,7 @@ def _unwrap(source: Any, name: str) -> Array:
             return np.array(source.to_list(), dtype=object)
         if dtype.is_integer() and source.has_nulls():
             return np.ma.array(source.fill_null(0).to_numpy(), mask=source.is_null().to_numpy())
-    if origin == "pyarrow" and getattr(source, "null_count", None):
+    if origin == "pyarrow" and getattr(source, "null_count", None) and "int" in str(source.type):
         return np.array(source.to_pylist(), dtype=object)
     if isinstance(source, np.ndarray):
         return source if np.ma.isMaskedArray(source) else np.asarray(source)

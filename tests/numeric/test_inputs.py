@@ -262,3 +262,11 @@ def test_one_row_can_make_the_columns_of_a_perfect_plane_dependent():
     x[1] = 2.0**70
     with pytest.raises(numeric.FitError, match="dependent to within their rounding"):
         numeric.fit(x, x.sum(axis=1))
+
+
+def test_arrow_floats_with_nulls_keep_their_own_rounding():
+    celsius = np.float32([3.1, 12.7, 18.4, 21.9, 30.2])
+    gaps = np.arange(5) == 2
+    table = pa.table({"C": pa.array(celsius, mask=gaps), "F": pa.array(celsius * 1.8, mask=gaps)})
+    with pytest.raises(numeric.FitError, match="within their rounding: C, F"):
+        numeric.fit(table, [5, 7, 8, 8, 11], missing="drop")

@@ -138,6 +138,7 @@ def _at_once(
     table = table or feeding.convert(block, recipe.shape[0])
     plan, totals, results = recipe.scratch()
     certain = kernels.fit_groups(table, recipe.shape, recipe.traits, plan, totals, results)
+    del table  # which may be as large as the copy that is about to be kept
     if certain < COEFFICIENTS:
         return None
     n = len(block[0])
