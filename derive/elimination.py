@@ -19,6 +19,8 @@ from derive.kernel.terms import Term, free, plus
 from derive.notation import column, i, penalty, total
 from derive.problem import Problem, hatted
 
+MAX_SHIFTED_DEGREE = 12  # Past it, floats have no digits left for a shift to save.
+
 
 class Row(NamedTuple):
     """A square of the loss: weight × (last entry − Σ coefficient × entry)². The first is summed."""
@@ -66,7 +68,7 @@ def _shifted_columns(problem: Problem, origins: dict[Term, Term]) -> tuple[list[
         lower = {ns: sp.prod(map(pow, data, ns)) for ns in product(*(range(n + 1) for n in powers))}
         is_closed = each == lower[tuple(powers)] and all(m in columns for m in lower.values())
         # A shift may move only the intercept, if the other coefficients are penalised.
-        if is_closed and (sum(powers) <= 1 or not problem.ridge):
+        if is_closed and sum(powers) <= (1 if problem.ridge else MAX_SHIFTED_DEGREE):
             shifted[k] = each.xreplace({datum: datum - origins[datum] for datum in data})
             for ns, monomial in lower.items():
                 factors = zip(powers, ns, origins.values(), strict=True)
@@ -178,7 +180,12 @@ def eliminate(problem: Problem) -> Elimination:
         return chain.eq(instance.statement.rhs, by=("complete each square", instance))
 
     remainder = _squares(rounds[-1].after, [])
-    least = as_squares(fitted, best).folding(named).eq(remainder, by="back-substitution").qed()
+    misses = (calc(each.miss(best[j:])) for j, each in enumerate(rounds))
+    zeros = (
+        m.folding(named | _definitions(*best[j + 1 :])).eq(0).qed() for j, m in enumerate(misses)
+    )
+    at_best = as_squares(fitted, best).folding(named | _definitions(*best))
+    least = at_best.eq(remainder, by=("back-substitution", *zeros)).qed()
     theorem = (
         as_squares(parameters, anything)
         .folding(named - _definitions(*(each.pivot for each in rounds)) | _definitions(*anything))

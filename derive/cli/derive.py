@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--variables",
         metavar="NAMES",
-        help="the names that are data, with commas between (default: t, T, u, v, x, X, y, z, x1, ...)",
+        help="the names that are data, such as t,p (default: t, T, u, v, x, X, y, z, x1, ...)",
     )
     parser.add_argument("--weights", action="store_true", help="weigh each squared residual by w")
     parser.add_argument(

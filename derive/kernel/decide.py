@@ -90,7 +90,8 @@ class Prover(Normaliser):
         # Roots, quotients and inverses are taken apart by what was known at the time: read again.
         self.scalars.clear()
         self.matrices.clear()
-        learnt = equations or self.facts.has_rules or self.words.has_rules
+        self.is_first_reading = False
+        learnt = equations or self.hid_a_quotient or self.facts.has_rules or self.words.has_rules
         if learnt and self._holds(claim, equations):
             return self.hypotheses
         if isinstance(claim, sp.Eq):

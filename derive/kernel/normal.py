@@ -27,6 +27,7 @@ from derive.kernel.terms import (
     is_matrix,
     new_matrix,
     peel,
+    power,
     substitute,
     times,
 )
@@ -39,6 +40,7 @@ class Normaliser:
         self.facts = Facts(self.field)
         self.words = Words(self.facts)
         self.folded, self.entrywise = folded, entrywise
+        self.is_first_reading, self.hid_a_quotient = True, False
         self.hypotheses: list[Term] = []
         self.scalars: dict[tuple[Term, Scope], Ratio] = {}
         self.matrices: dict[tuple[Term, Scope], Matrix] = {}
@@ -149,11 +151,19 @@ class Normaliser:
                 self.require_positive(e.base, scope)
             base = self.written(e.base, scope)
             return self.field.atom(sp.Pow(base, self.field.term(exponent), evaluate=False))
+        if halves % 2 == 0 and halves >= 0:
+            return self.scalar(e.base, scope) ** (halves // 2)
         if halves % 2 == 0:
-            base = self.require_nonzero if halves < 0 else self.scalar
-            return base(e.base, scope) ** (halves // 2)
+            return self._reciprocal(e.base, scope) ** (-halves // 2)
         radicand = self.require_positive(e.base, scope, or_zero=halves > 0)
         return functions.square_root(radicand, self.facts) ** halves
+
+    def _reciprocal(self, e: Term, scope: Scope) -> Ratio:
+        value = self.require_nonzero(e, scope)
+        if self.is_first_reading and relevant(scope, e) and len(value.num) > 1:
+            self.hid_a_quotient = True  # As a column of its own: common denominators grow quickly.
+            return self.field.atom(power(self.field.term(value), -1))
+        return value**-1
 
     def size(self, e: Term, scope: Scope) -> Term:
         """A number of rows or of terms: at least one."""

@@ -56,8 +56,8 @@ def model(
     Args:
         text: The formula, with or without "y =" in front. It has an intercept if it has a term
             that is a parameter alone.
-        variables: The names that stand for data. By default these are t, T, u, v, x, X, y and z, with
-            or without a number. Every other name is a parameter.
+        variables: The names that stand for data. By default these are t, T, u, v, x, X, y and z,
+            with or without a number. Every other name is a parameter.
         weights: Multiply each squared residual by a weight w.
         ridge: Add λ times the sum of the squared parameters, the intercept aside.
 

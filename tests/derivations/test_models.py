@@ -26,6 +26,12 @@ def test_a_model_is_read_and_derived(formula, parameters, variables, columns):
     assert list(model.solution.statement.lhs) == list(model.parameters)
 
 
+@pytest.mark.parametrize(("term", "count"), [("a{0}/(x + {0})", 10), ("a{0}*x^{0}", 20)])
+def test_large_models_stay_within_the_kernels_limits(term, count):
+    model = derive.model(" + ".join(term.format(k) for k in range(count)))
+    assert len(model.stable_solution.statement.rhs.arguments) == len(model.gradient) == count
+
+
 def test_ridge_spares_the_intercept():
     gram, _ = derive.model("a + b*x", weights=True, ridge=True).normal_equations.statement.lhs.args
     assert text(gram) == "[Σᵢ wᵢ, Σᵢ wᵢ xᵢ; Σᵢ wᵢ xᵢ, Σᵢ wᵢ xᵢ² + λ]"
