@@ -10,9 +10,9 @@ from derive.kernel.terms import Term, free, is_matrix, peel, substitute, walk
 
 Column = tuple[Term, Term]  # A term, and the (index, low, high) over which it is summed.
 _ANY = sp.Dummy(integer=True)
-OF_COLUMNS = ("centred", "scaled", "standardised", "binary")  # These six are tried on a mere hint.
+OF_COLUMNS = ("centred", "scaled", "standardised", "flag")  # These six are tried on a mere hint.
 OF_MATRICES = ("symmetric", "orthonormal")
-_OTHERS = "balanced orthogonal idempotent intercept equal spaced commuting fitted"
+_OTHERS = "balanced orthogonal binary idempotent intercept equal spaced commuting fitted"
 KINDS = (*OF_COLUMNS, *OF_MATRICES, *_OTHERS.split())
 
 
@@ -71,9 +71,10 @@ def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term
 
 
 def _summands(term: Term) -> set[Term]:
-    """What a term adds up, whatever the letter of the index."""
+    """What a term adds up, whatever the letter of the index and the constant factors."""
     sums = (peel(e) for e in walk(term) if isinstance(e, sp.Sum))
-    return {substitute(body, {limit[0]: _ANY}) for body, limit in sums}
+    bodies = (substitute(body, {limit[0]: _ANY}) for body, limit in sums)
+    return {sp.Mul(*(f for f in sp.Mul.make_args(body) if _ANY in free(f))) for body in bodies}
 
 
 def divisors(term: Term) -> list[Term]:
@@ -137,8 +138,9 @@ def imposed(kind: str, claim: Term) -> list[list[Term]]:
             vectors = [m for m in arrays if m.cols == 1 and m.name not in "yβθ"]
             units = (p for p in combinations_with_replacement(vectors, 2) if p[0].rows == p[1].rows)
             each += [[_eq(_gram(a, b), sp.S(int(a == b))) for a, b in units]]
-        case "binary":
-            each = [[ForAll(_eq(c**2, v), k[0])] for c, k in data for v in (c, sp.S.One)]
+        case "binary" | "flag":  # Without a word to say so, x is no flag but has lost its square.
+            flags = [(c, k) for c, k in data if kind == "binary" or c.base.name not in "xXyY"]
+            each = [[ForAll(_eq(c**2, v), k[0])] for c, k in flags for v in (c, sp.S.One)]
         case "equal":
             weights = ((c, k[0]) for c, k in data if c.base.name in "wωσ")
             each = [[ForAll(_eq(c, sp.Symbol(c.base.name)), index)] for c, index in weights]

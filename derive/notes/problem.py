@@ -19,8 +19,8 @@ from derive.notes.terms import Builder, free_indices
 from derive.notes.tokens import Unreadable
 from derive.notes.variables import with_open_sum
 
-# sympy refuses to build an ill-formed term with any of the last four.
-FAILURES = (Unreadable, Undecided, RecursionError, ValueError, TypeError, NotImplementedError)
+# sympy refuses an ill-formed or too deep term with any of the last four.
+FAILURES = (Unreadable, Undecided, RuntimeError, ValueError, TypeError, ArithmeticError)
 
 
 @dataclass(frozen=True)

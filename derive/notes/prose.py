@@ -23,6 +23,7 @@ CONSTRAINTS = {
     ),
     "standardised": _words(
         r"standardi[sz]|(?:z|□)-scor|unit[- ]var|(?:variance|deviation) (?:of |is )?(?:one|1)"
+        r"|(?:same|equal) (?:amount|spread|varia|standard)"
     ),
     "symmetric": _words(
         r"symmetr|covariance matri|diag|positive[- ](?:semi-?)?definite|hermitian|self-adjoint"
@@ -70,7 +71,7 @@ _DECLARING = _words(r"(?:let|put|take|write|define|set|and|with|where|then|the|b
 _ALGEBRA = _words(
     r"expan[ds]|multipl[yi]|differentiat|derivative|gradient|substitut|collect|simplif|rearrang"
     r"|solving|minimi[sz]|formula|shortcut|gives|yields|start from|(?:is|are) □\W*$"
-    r"|we (?!ha[vd]|assum|suppos|know|\w+ed\b)(?!.*\b(?:so|such|until)\b)"
+    r"|we (?:now )?(?:comput|calculat|evaluat|get|find|obtain|can|want|show|prove|measure how)"
 )
 _ERRORS = _words("residual|error|noise|disturbance|derivative|gradient|sum of squares")
 _NEGATION = re.compile(

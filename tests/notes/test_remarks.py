@@ -9,6 +9,7 @@ CONSTRAINED = {
     "Die Gewichte ergeben zusammen eins.": r"\sum_i g_i (x_i - c) = \sum_i g_i x_i - c",
     "Each lamp is lit or dark.": r"\sum_i s_i y_i - b\sum_i s_i^2 = \sum_i s_i y_i - b\sum_i s_i",
     "It is on for smokers.": r"\sum_i s_i^2 - n \bar s^2 = n \bar s (1 - \bar s)",
+    "We took away the average.": r"\sum_i (h_i - c)^2 = \sum_i h_i^2 + n c^2",
     "The readings cancel overall.": r"\sum_i x_i y_i = \sum_i x_i (y_i - \bar y)",
     "The smoother $S$ reproduces constants.": r"S y + c S \mathbf 1 = S y + c \mathbf 1",
     "The vector $z$ is in the null space.": r"\|Ax + Az - b\|^2 = \|Ax - b\|^2",
@@ -19,6 +20,8 @@ CONSTRAINED = {
     "The years run from the first.": r"\sum_{i=1}^n x_i + n = \frac{n(n+1)}{2} + n",
 }
 SLIPS = [
+    r"\sum x_i (y_i - \bar y) = \sum x_i y_i - \sum x_i \sum y_i",
+    r"\sum_i x_i (a + b x_i) = \sum_i (a x_i + b x_i)",
     r"\sum_i (x_i - c)^2 = \sum_i x_i^2 + 2 c \sum_i x_i + n c^2",
     r"\sum_i x_i^2 - 2 n \bar x^2 + n \bar x^2 = \sum_i x_i^2 + n \bar x^2",
     r"\sum_i (x_i - \bar x)(y_i - \bar y) = \sum_i x_i y_i - \bar x \bar y",
