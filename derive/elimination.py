@@ -180,12 +180,12 @@ def eliminate(problem: Problem) -> Elimination:
         return chain.eq(instance.statement.rhs, by=("complete each square", instance))
 
     remainder = _squares(rounds[-1].after, [])
-    misses = (calc(each.miss(best[j:])) for j, each in enumerate(rounds))
-    zeros = (
-        m.folding(named | _definitions(*best[j + 1 :])).eq(0).qed() for j, m in enumerate(misses)
-    )
-    at_best = as_squares(fitted, best).folding(named | _definitions(*best))
-    least = at_best.eq(remainder, by=("back-substitution", *zeros)).qed()
+    chain = as_squares(fitted, best)
+    for j in range(size):
+        rest = (rounds[k].pivot * rounds[k].miss(best[k:]) ** 2 for k in range(j + 1, size))
+        chain = chain.folding(named | _definitions(*best[j + 1 :]))
+        chain = chain.eq(plus(*rest, remainder), by="back-substitution")
+    least = chain.qed()
     theorem = (
         as_squares(parameters, anything)
         .folding(named - _definitions(*(each.pivot for each in rounds)) | _definitions(*anything))

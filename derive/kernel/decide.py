@@ -15,7 +15,7 @@ from derive.kernel.scope import Binding, Scope
 from derive.kernel.terms import ForAll, Gradient, Term, is_matrix, new_matrix, walk
 from derive.kernel.words import Matrix
 
-CAPACITIES = (32, 192, 1024)
+CAPACITIES = (32, 128, 320, 1024)
 
 
 def decide(claim: Term, given: Sequence[Term], folded: Collection[Term]) -> list[Term]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from math import prod
 from typing import Any, TypeAlias
 
@@ -101,19 +102,25 @@ class Ratio:
 
 
 def _factor(p: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
-    """Monic factors. flint's general method is slow in many variables, so it comes last."""
+    """The leading coefficient, and monic factors."""
     if p.is_constant():
         return (p.leading_coefficient() if p else fmpq(0)), []
     monomial = p.term_content()
-    rest = p / monomial
     factors = [(p.context().gen(at), k) for at, k in Ratio.of(monomial).degrees.items()]
-    while linear := [at for at, k in Ratio.of(rest).degrees.items() if k == 1]:
-        content = rest.gcd(rest.derivative(linear[-1]))
-        factors.append((rest / content, 1))
-        rest = content
-    if not rest.is_constant():
-        factors += rest.factor()[1] if len(rest) <= MAX_FACTORED_TERMS else [(rest, 1)]
-    return p.leading_coefficient(), [(f / f.leading_coefficient(), int(k)) for f, k in factors]
+    pieces = sorted((f / f.leading_coefficient() for f in _pieces(p / monomial)), key=str)
+    return p.leading_coefficient(), factors + [(f, len([*same])) for f, same in groupby(pieces)]
+
+
+def _pieces(p: Poly) -> list[Poly]:
+    """Factors, repeated as needed. flint's method is slow in many variables, so it comes last."""
+    if p.is_constant():
+        return []
+    degree, position = min((k, -at) for at, k in Ratio.of(p).degrees.items())
+    if not (common := p.gcd(p.derivative(-position))).is_constant():
+        return _pieces(common) + _pieces(p / common)
+    if degree == 1 or len(p) > MAX_FACTORED_TERMS:
+        return [p]
+    return [factor for factor, k in p.factor()[1] for _ in range(k)]
 
 
 def coefficients(p: Poly, position: int) -> list[Poly]:

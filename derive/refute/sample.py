@@ -139,7 +139,7 @@ class Sample:
         cells = [(v, k) for v, k in self.adjustable() if v in chosen and k]
         rows = {v: k[0] for v, k in sorted(cells, key=lambda cell: cell[1])}
         return self.with_cells(
-            {(v, k): sp.Integer(k[0] == (*k, 1)[1] % rows[v] + 1) for v, k in cells}
+            {(v, k): sp.Integer(k[0] == (*k, 1)[1] % max(rows[v], 1) + 1) for v, k in cells}
         )
 
 

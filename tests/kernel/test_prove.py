@@ -167,6 +167,7 @@ FALSE = {
     "either factor": (a, 0, [Eq(a * b, 0)]),
     "only large samples": (S(x[i]), 0, [N > 20]),
     "only large values": (sqrt(a - 100), a),
+    "data from index 0": (Sum(x[i] ** 2, (i, 0, N - 1)), 2, [Eq(Sum(x[i], (i, 0, N - 1)), 1)]),
     "either sign": (a, b, [Eq(a**2, b**2)]),
     "wrongly solved": (b, my + a * mx, [Eq(Derivative(loss, b), 0)]),
     "commuting": (W * V, V * W),
