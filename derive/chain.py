@@ -60,7 +60,8 @@ class Chain:
         if self.failure is not None:
             return self
         premise = self.steps[-1] if self.linked == 1 else self.qed()
-        claim = _aimed(target, premise.statement)
+        if not isinstance(claim := _aimed(target, premise.statement), sp.Rel):
+            raise DeriveError(f"expected an equation or an inequality, not {claim!r}")
         return replace(self, linked=0)._step(claim, by, premise)
 
     def folding(self, definitions: Collection[Definition]) -> "Chain":
@@ -68,9 +69,11 @@ class Chain:
         return replace(self, folded=definitions)
 
     def _link(self, relation: Term, target: Target, by: Reason) -> "Chain":
-        return self._step(
-            relation(self.line, as_term(_aimed(target, self.line)), evaluate=False), by
-        )
+        claim = relation(self.line, as_term(_aimed(target, self.line)), evaluate=False)
+        chain = self._step(claim, by)
+        if relation is not sp.Eq and chain.failure is None:
+            chain.qed()  # Raises if the inequalities point different ways.
+        return chain
 
     def _step(self, claim: Term, by: Reason, *premises: Theorem) -> "Chain":
         if self.failure is not None:
@@ -79,7 +82,7 @@ class Chain:
         cited = [*premises, *(reason for reason in reasons if isinstance(reason, Theorem))]
         words = ", ".join(reason for reason in reasons if isinstance(reason, str))
         given = as_conditions(self.given, claim) if self.given else []
-        require_plain_derivatives(claim, given)
+        require_plain_derivatives(claim, [*given, *(theorem.statement for theorem in cited)])
         verdict = judge(claim, given, cited, words, self.folded)
         if verdict.theorem is None:
             place = f"step {len(self.steps) + 1}, {printing.text(claim)}: {verdict.reason}"
@@ -90,7 +93,11 @@ class Chain:
     @property
     def verdict(self) -> Verdict:
         """Proved if every step is; otherwise the verdict on the first that is not."""
-        return Verdict("every step holds", self.qed()) if self.failure is None else self.failure
+        return (
+            Verdict("every step holds", self.qed(), hypotheses=self.qed().hypotheses)
+            if self.failure is None
+            else self.failure
+        )
 
     def qed(self) -> Theorem:
         """The Theorem that the chain proves.

@@ -1,19 +1,20 @@
 """A user's claim and conditions, read as they are meant."""
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice, permutations
+from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import BooleanAtom
 
 from derive.errors import DeriveError
-from derive.kernel import Definition, ForAll, Gradient, Named
-from derive.kernel.terms import Term, free, is_matrix, rebuild, substitute, term, walk
+from derive.kernel import Definition, ForAll
+from derive.kernel.terms import DERIVED, Term, free, is_matrix, substitute, term, walk
+from derive.refute.exact import subscripts
 from derive.refute.sample import Variables
 
-DERIVATIVES = sp.Derivative | Gradient
 SIGNS = {
     "positive": sp.Gt,
     "negative": sp.Lt,
@@ -45,14 +46,38 @@ def as_conditions(given: Iterable[Term] | Term, *context: Term) -> list[Term]:
     conditions = [part for c in map(term, conditions) for part in sp.And.make_args(c)]
     indices = {i for e in walk(*context, *conditions) if isinstance(e, sp.Sum) for i in e.variables}
     for k, condition in enumerate(conditions):
-        used = {i for e in walk(condition) if isinstance(e, sp.Indexed) for i in e.indices}
+        used = free(sp.Tuple(*subscripts(condition)))
         for index in sorted(indices & used & free(condition), key=str):
             conditions[k] = ForAll(conditions[k], index)
     return conditions
 
 
-def _definition(condition: Term, kept: set[Term]) -> tuple[dict[Term, Term], list[Term]] | None:
-    """What an equation defines, if anything, and what that name was declared to be."""
+def with_function_definitions(claim: Term, given: list[Term]) -> list[Term]:
+    """Read f(t) = ... t ... for every t, where nothing else says what t is."""
+
+    def parameters(condition: Term) -> Term:
+        is_call = isinstance(condition, sp.Eq) and isinstance(condition.lhs, AppliedUndef)
+        return (
+            condition.lhs.args
+            if is_call and free(condition.rhs).issuperset(condition.lhs.args)
+            else ()
+        )
+
+    pinned = free(sp.Tuple(*(c for c in given if not parameters(c)))).union(
+        Variables(claim, *given).sizes
+    )
+    return [
+        reduce(ForAll, ts, c)
+        if all(t.is_Symbol and not t.is_integer and t not in pinned for t in ts)
+        else c
+        for c, ts in zip(given, map(parameters, given), strict=True)
+    ]
+
+
+def _definition(
+    condition: Term, kept: set[Term]
+) -> tuple[dict[Term, Term], list[Term], Term] | None:
+    """What an equation defines, the sign declared for that name, and "the name has a value"."""
     universal = []
     while isinstance(condition, ForAll) and len(condition.args[1]) == 1:
         condition, (index,) = condition.args
@@ -61,11 +86,12 @@ def _definition(condition: Term, kept: set[Term]) -> tuple[dict[Term, Term], lis
         return None
     for name, body in permutations(condition.args):
         if values := _as_definition(name, body, set(universal), kept):
+            meaning = substitute(name, values)
             signs = (kind for sign, kind in SIGNS.items() if getattr(name, f"is_{sign}"))
-            declared = [
-                kind(substitute(name, values), 0, evaluate=False) for kind in islice(signs, 1)
-            ]
-            return values, [reduce(ForAll, universal, each) for each in declared]
+            facts = [kind(meaning, 0, evaluate=False) for kind in islice(signs, 1)]
+            facts.append(sp.Eq(meaning, meaning, evaluate=False))
+            *declared, defined = (reduce(ForAll, universal, fact) for fact in facts)
+            return values, declared, defined
     return None
 
 
@@ -73,11 +99,11 @@ def _as_definition(
     left: Term, body: Term, universal: set[Term], kept: set[Term]
 ) -> dict[Term, Term] | None:
     """Read `name = body`, `name[i] = body` or `name(a) = body` as {variable: its replacement}."""
-    if isinstance(left, sp.Symbol | sp.MatrixSymbol) and not universal:
+    if isinstance(left, sp.Symbol | sp.MatrixSymbol) and not (universal or left.is_integer):
         variable, parameters = left, ()
     elif isinstance(left, sp.Indexed) and set(left.indices) == universal:
         variable, parameters = left.base, left.indices
-    elif isinstance(left, AppliedUndef) and free(body).issuperset(left.args) and not universal:
+    elif isinstance(left, AppliedUndef) and set(left.args) == universal:
         variable, parameters = left.func, left.args
     else:
         return None
@@ -92,48 +118,51 @@ def _as_definition(
     return {variable: definition if parameters else definition()}
 
 
-def _written_in(e: Term, values: dict[Term, Term]) -> Term:
-    """Substitute, also under a derivative: there a name moves with what it is defined by."""
-    if not any(isinstance(part, DERIVATIVES) for part in walk(e)):
-        return substitute(e, values)
-    if isinstance(e, Named):
-        return _written_in(e.unfolded, values)
-    return rebuild(e, *(_written_in(part, values) for part in e.args))
-
-
 def _variables_of_derivatives(*terms: Term) -> set[Term]:
-    derivatives = (e for e in walk(*terms) if isinstance(e, DERIVATIVES))
+    derivatives = (e for e in walk(*terms) if isinstance(e, DERIVED))
     return {v for e in derivatives for v in free(sp.Tuple(*e.args[1:]))}
 
 
-def with_definitions(claim: Term, given: list[Term]) -> tuple[Term, list[Term], dict[Term, Term]]:
-    """Write the conditions that only name something into the claim and into the other conditions.
+class Reading(NamedTuple):
+    """A claim and its conditions, with those that only name something written into the rest."""
 
-    Returns those two, and what each plain name stands for.
-    """
+    claim: Term
+    given: list[Term]
+    names: dict[Term, Term]  # What each plain name stands for.
+    defined: list[Term]  # True of the data on which each name has a value.
+
+
+def with_definitions(claim: Term, given: list[Term]) -> Reading:
     variables = Variables(claim, *given)
     kept = _variables_of_derivatives(claim, *given).union(variables.indices, variables.sizes)
-    names: dict[Term, Term] = {}
-    pending, rest = list(given), []
+    pending, reading = list(given), Reading(claim, [], {}, [])
     while pending:
         condition = pending.pop(0)
         if not (found := _definition(condition, kept)):
-            rest.append(condition)
+            reading.given.append(condition)
             continue
-        values, declared = found
-        claim = _written_in(claim, values)
-        pending, rest = ([_written_in(c, values) for c in each] for each in (pending, rest))
-        rest += declared
-        names = {name: _written_in(e, values) for name, e in names.items()}
+        values, declared, defined = found
+        written = partial(substitute, values=values, moving=True)
+        names = {name: written(e) for name, e in reading.names.items()}
         names |= {name: e for name, e in values.items() if not isinstance(e, Definition)}
-    return claim, rest, names
+        pending = [*map(written, pending)]
+        reading = Reading(
+            written(reading.claim),
+            [*map(written, reading.given), *declared],
+            names,
+            [*map(written, reading.defined), *[defined] * (not isinstance(defined, ForAll))],
+        )
+    return reading
 
 
 def require_plain_derivatives(claim: Term, given: list[Term]) -> None:
     """Where conditions stay equations, a derivative would hold the names that they define still."""
-    for e in (e for e in walk(claim) if isinstance(e, DERIVATIVES)) if given else ():
+    for e in (e for e in walk(claim) if isinstance(e, DERIVED)) if given else ():
         variables = _variables_of_derivatives(e)
-        for values, _ in filter(None, (_definition(condition, variables) for condition in given)):
-            ((name, meaning),) = values.items()
-            if name in free(e.args[0]) and not variables.isdisjoint(free(meaning)):
-                raise DeriveError(f"{name} stands under a derivative: name it with derive.define")
+        found = (_definition(c, variables) for c in with_function_definitions(claim, given))
+        meanings = {name: free(body) for each in found if each for name, body in each[0].items()}
+        moving = set(variables)
+        for _ in meanings:
+            moving |= {name for name, parts in meanings.items() if parts & moving}
+        for name in (moving - variables) & free(e.args[0]):
+            raise DeriveError(f"{name} stands under a derivative: name it with derive.define")

@@ -3,6 +3,7 @@
 Terms are printed as they were built, except that a sum of terms starts with a positive one.
 """
 
+import re
 from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
@@ -81,9 +82,11 @@ class _Printer:
         if kind in ("Sum", "MatrixSum", "Derivative", "Gradient"):
             return self._operator(e, kind), OPERATOR
         if kind == "ForAll":
-            condition, (index, *_) = e.args
-            return self._form("every", self(condition), self(index)), RELATION
-        return self._atom(e, kind), ATOM
+            condition, (index, *ends) = e.args
+            is_usual = [*map(str, ends)] in ([], ["1", "N"], ["1", "n"])
+            indices = self(index) if is_usual else self._form("range", *map(self, [index, *ends]))
+            return self._form("every", self(condition), indices), RELATION
+        return self._atom(e, kind), POWER if kind == "Named" and "^" in e.definition.name else ATOM
 
     def _atom(self, e: Term, kind: str) -> str:
         if kind in ("Named", "NamedMatrix"):
@@ -126,7 +129,9 @@ class _Printer:
     def _indexed(self, name: str, indices: Term) -> str:
         stem, accent, subscript = _name_parts(name)
         base = self.name(f"{stem}_{accent}" if accent else stem)
-        labels = [subscript] * bool(subscript) + [self(k).replace(" ", "") for k in indices]
+        labels = [subscript] * bool(subscript) + [
+            re.sub(" (?=[-−+])|(?<=[-−+]) ", "", self(k)) for k in indices
+        ]
         return self.script(base, ",".join(labels), raised=False)
 
     def _sum(self, e: Term) -> str:
@@ -175,10 +180,14 @@ class _Printer:
         if kind == "Gradient":
             prefix = self.script(self.forms["nabla"], self(tail[0]), raised=False)
         elif kind == "Derivative":
-            prefix = " ".join(self._form("partial", self(v)) for v, n in tail for _ in range(n))
+            prefix = " ".join(self._partial(*pair) for pair in tail)
         else:
             prefix = " ".join(self.sigma(*limit) for limit in reversed(tail))
         return f"{prefix} {self(operand, PRODUCT)}"
+
+    def _partial(self, variable: Term, order: Term) -> str:
+        once = self._form("partial", self(variable))
+        return once if order == 1 else self.script(self._form("group", once), self(order), True)
 
     def sigma(self, index: Term, low: Term, high: Term) -> str:
         return self._form("sigma", self(index), self(low), self(high))
@@ -236,6 +245,7 @@ class _Text(_Printer):
         "norm": "‖{}‖",
         "ones": "𝟙",
         "partial": "∂/∂{}",
+        "range": "{}={}..{}",
         "root": "√({})",
         "row": "; ",
         "sigma": "Σ[{}={}..{}]",
@@ -283,6 +293,7 @@ class _Latex(_Printer):
         "norm": r"\left\|{}\right\|",
         "ones": r"\mathbf{1}",
         "partial": r"\frac{{\partial}}{{\partial {}}}",
+        "range": r"{} = {}, \dots, {}",
         "root": r"\sqrt{{{}}}",
         "row": r" \\[1ex] ",
         "sigma": r"\sum_{{{}={}}}^{{{}}}",
@@ -352,6 +363,6 @@ def theorem_text(theorem: Any) -> str:
     return text(theorem.statement) + (f"   if {provided}" if provided else "")
 
 
-def theorem_latex(theorem: Any) -> str:
-    provided = r",\ ".join(map(latex, theorem.hypotheses))
-    return latex(theorem.statement) + (rf" \qquad \text{{if }} {provided}" if provided else "")
+def provided_latex(statement: Term, hypotheses: Term) -> str:
+    provided = r",\ ".join(map(latex, hypotheses))
+    return latex(statement) + (rf" \qquad \text{{if }} {provided}" if provided else "")

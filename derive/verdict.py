@@ -7,7 +7,7 @@ from typing import Literal
 import sympy as sp
 
 from derive import printing
-from derive.claims import as_conditions, as_term, with_definitions
+from derive.claims import as_conditions, as_term, with_definitions, with_function_definitions
 from derive.errors import Undecided
 from derive.kernel import Definition, Theorem, deduce
 from derive.kernel.terms import Term
@@ -22,21 +22,18 @@ class Verdict:
         reason: The hypotheses of the proof, the counterexample, or why there is neither.
         theorem: The kernel's Theorem, if proved.
         counterexample: Exact data on which the claim fails, if refuted.
+        hypotheses: The conditions under which it was proved.
     """
 
     reason: str
     theorem: Theorem | None = None
     counterexample: Counterexample | None = None
+    hypotheses: tuple[Term, ...] = ()
 
     @property
     def status(self) -> Literal["proved", "refuted", "undecided"]:
         """One of "proved", "refuted" and "undecided"."""
         return "proved" if self.theorem else "refuted" if self.counterexample else "undecided"
-
-    @property
-    def hypotheses(self) -> tuple[Term, ...]:
-        """The conditions under which it was proved."""
-        return self.theorem.hypotheses if self.theorem else ()
 
     def __bool__(self) -> bool:
         return self.theorem is not None
@@ -45,12 +42,16 @@ class Verdict:
         return f"{self.status}: {self.reason}"
 
     def _repr_latex_(self) -> str | None:
-        return self.theorem._repr_latex_() if self.theorem else None
+        return (
+            self.theorem
+            and f"$${printing.provided_latex(self.theorem.statement, self.hypotheses)}$$"
+        )
 
 
-def _proviso(conditions: Sequence[Term]) -> str:
-    provided = ", ".join(map(printing.text, conditions))
-    return f"it holds whenever {provided}" if provided else "it always holds"
+def _proved(theorem: Theorem, hypotheses: tuple[Term, ...]) -> Verdict:
+    provided = ", ".join(map(printing.text, hypotheses))
+    reason = f"it holds whenever {provided}" if provided else "it always holds"
+    return Verdict(reason, theorem, hypotheses=hypotheses)
 
 
 def judge(
@@ -68,7 +69,7 @@ def judge(
         if counterexample := find_counterexample(claim, assumed):
             return Verdict(str(counterexample), counterexample=counterexample)
         return Verdict(f"{failure}, and no counterexample was found")
-    return Verdict(_proviso(theorem.hypotheses), theorem)
+    return _proved(theorem, theorem.hypotheses)
 
 
 def prove(lhs: object, rhs: object, given: Iterable[Term] | Term = ()) -> Verdict:
@@ -89,19 +90,18 @@ def prove(lhs: object, rhs: object, given: Iterable[Term] | Term = ()) -> Verdic
     """
     claim = sp.Eq(as_term(lhs), as_term(rhs), evaluate=False)
     try:
-        conditions = as_conditions(given, claim)
-        claim, rest, names = with_definitions(claim, conditions)
-        verdict = judge(claim, rest)
+        conditions = with_function_definitions(claim, as_conditions(given, claim))
+        reading = with_definitions(claim, conditions)
+        verdict = judge(reading.claim, reading.given)
     except Undecided as failure:
         return Verdict(str(failure))
     except RecursionError:
         return Verdict("it is nested too deeply")
-    if verdict.counterexample:
-        counterexample = verdict.counterexample.naming(names)
-        return Verdict(str(counterexample), counterexample=counterexample)
     if verdict.theorem:
-        return Verdict(
-            _proviso([*conditions, *(h for h in verdict.hypotheses if h not in rest)]),
-            verdict.theorem,
-        )
-    return verdict
+        added = (h for h in verdict.hypotheses if h not in reading.given)
+        return _proved(verdict.theorem, (*conditions, *added))
+    if not (verdict.counterexample and reading.defined):
+        return verdict
+    if found := find_counterexample(reading.claim, reading.given + reading.defined):
+        return Verdict(str(named := found.naming(reading.names)), counterexample=named)
+    return Verdict("it failed only on data for which a name in the conditions has no value")

@@ -7,6 +7,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.errors import Undecided
 from derive.kernel.terms import (
+    VARIABLES,
     MatrixSum,
     Named,
     Term,
@@ -40,6 +41,8 @@ MAX_ORDER = 4
 def worked_out(e: Term) -> Term:
     """The value of a Subs, or of a Derivative by scalars, as a term without that operator."""
     if isinstance(e, sp.Subs):
+        if not all(isinstance(variable, VARIABLES) for variable in e.variables):
+            raise Undecided("only a symbol can be substituted for")
         return substitute(e.expr, dict(zip(e.variables, e.point, strict=True)))
     if not isinstance(e, sp.Derivative) or any(is_matrix(v) for v, _ in e.variable_count):
         raise Undecided("a gradient is evaluated at another point, or differentiated again")

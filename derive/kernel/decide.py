@@ -24,6 +24,8 @@ def decide(claim: Term, given: Sequence[Term], folded: Collection[Term]) -> list
         raise Undecided(f"a claim must be an equation or an inequality, not {claim}")
     # Matrices are compared as words, or entry by entry. Inverses of any size need the first.
     parts = list(walk(claim, *given, closed=folded))
+    if any(isinstance(e, MatrixElement) and (e.i.is_negative or e.j.is_negative) for e in parts):
+        raise Undecided("it counts a matrix's entries from the end")
     has_entries = any(isinstance(e, entries.WRITTEN_OUT | MatrixElement) for e in parts)
     by_entries = has_entries and not any(isinstance(e, sp.MatPow) for e in parts)
     has_entries |= any(isinstance(e, sp.MatrixSymbol) and entries.is_expandable(e) for e in parts)
@@ -139,6 +141,8 @@ class Prover(Normaliser):
 
     def _assume(self, fact: Term, scope: Scope = ()) -> None:
         if isinstance(fact, ForAll):
+            if scope:
+                raise Undecided("cannot assume a 'for all' that stands in an 'and' in a 'for all'")
             limits = []
             while isinstance(fact, ForAll):
                 fact, limit = fact.args

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
+from math import prod
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
@@ -24,6 +25,7 @@ from derive.kernel.terms import (
 )
 
 MAX_SIDE = 32
+MAX_PRODUCTS = 500
 MAX_INVERTED_SIDE = 4
 WRITTEN_OUT = sp.ImmutableMatrix | sp.FunctionMatrix | sp.BlockMatrix | sp.OneMatrix | MatrixSum
 
@@ -126,6 +128,8 @@ def _factors(m: Term) -> tuple[list[Term], list[Term]]:
     matrices = [factor for factor in m.args if is_matrix(factor)]
     for left, right in pairwise(matrices):
         require_same(left.cols, right.rows)
+    if prod(factor.cols for factor in matrices[:-1] if is_small(factor.cols)) > MAX_PRODUCTS:
+        raise Undecided(f"an entry of it has more than {MAX_PRODUCTS:,} products")
     return [factor for factor in m.args if not is_matrix(factor)], matrices
 
 

@@ -8,7 +8,7 @@ from flint import fmpq
 from derive.errors import Undecided
 from derive.kernel.facts import CONTRADICTION, Facts
 from derive.kernel.field import Ratio
-from derive.kernel.terms import Term
+from derive.kernel.terms import Delta, Term
 
 
 def _factors(constant: fmpq) -> list[tuple[int, int]]:
@@ -63,7 +63,7 @@ def delta(difference: Ratio, facts: Facts) -> Ratio:
     if not difference or facts.is_nonzero(difference):
         return field.zero if difference else field.one
     difference = -difference if difference.num.leading_coefficient() < 0 else difference
-    return field.atom(sp.KroneckerDelta(0, field.term(difference), evaluate=False))
+    return field.atom(Delta(0, field.term(difference), evaluate=False))
 
 
 def applied(function: Term, argument: Ratio, facts: Facts) -> Ratio:

@@ -15,11 +15,12 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from derive.errors import Undecided
 from derive.kernel import entries, functions
 from derive.kernel.calculus import DERIVATIVES, differential, worked_out
-from derive.kernel.facts import Bound, Facts
+from derive.kernel.facts import CONTRADICTION, Bound, Facts
 from derive.kernel.field import MAX_DEGREE, Field, Ratio
 from derive.kernel.scope import Binding, Scope, bound_index, quantified, relevant
 from derive.kernel.sums import picked_term, summed
 from derive.kernel.terms import (
+    Delta,
     Gradient,
     Named,
     Term,
@@ -33,6 +34,8 @@ from derive.kernel.terms import (
 )
 from derive.kernel.words import Matrix, Words
 
+MAX_PARTS = 20_000
+
 
 class Normaliser:
     def __init__(self, capacity: int, folded: Collection[Term], entrywise: bool) -> None:
@@ -41,6 +44,7 @@ class Normaliser:
         self.words = Words(self.facts)
         self.folded, self.entrywise = folded, entrywise
         self.is_first_reading, self.hid_a_quotient = True, False
+        self._index_gaps = [self.field.zero]  # Each is required to be at least zero.
         self.hypotheses: list[Term] = []
         self.scalars: dict[tuple[Term, Scope], Ratio] = {}
         self.matrices: dict[tuple[Term, Scope], Matrix] = {}
@@ -51,6 +55,8 @@ class Normaliser:
     def scalar(self, e: Term, scope: Scope = ()) -> Ratio:
         key = e, relevant(scope, e)
         if key not in self.scalars:
+            if len(self.scalars) > MAX_PARTS:
+                raise Undecided(f"written out, it has more than {MAX_PARTS:,} parts")
             self.scalars[key] = self._scalar(*key)
         return self.scalars[key]
 
@@ -94,7 +100,9 @@ class Normaliser:
                 return self.scalar(self._differentiated(e, scope), scope)
             case sp.Trace() | sp.Determinant() | MatrixElement():
                 return self._of_matrix(e, scope)
-            case sp.KroneckerDelta():
+            case sp.KroneckerDelta() if isinstance(e, Delta) or all(
+                self.written(k, scope).is_integer for k in e.args
+            ):
                 return functions.delta(self.scalar(e.args[0] - e.args[1], scope), self.facts)
             case sp.Float():
                 raise Undecided(f"{float(e)} is a rounded number; write it as a fraction")
@@ -141,16 +149,21 @@ class Normaliser:
             self.facts.assume_nonnegative(value)
             if not or_zero:
                 self.facts.assume_nonzero(value)
+            opposite = self.scalar(-e, scope) if e.is_Add else -value  # It may be a sum of squares.
+            if self.facts.is_nonnegative(opposite) and self.facts.is_nonzero(value):
+                raise Undecided(CONTRADICTION)
         return value
 
     def _power(self, e: Term, scope: Scope) -> Ratio:
         exponent = self.scalar(e.exp, scope)
         halves = (exponent + exponent).integer
         if halves is None:
-            if not (e.exp.is_integer and e.exp.is_nonnegative and not relevant(scope, e.exp)):
+            written = self.field.term(exponent)
+            if not written.is_integer:
                 self.require_positive(e.base, scope)
-            base = self.written(e.base, scope)
-            return self.field.atom(sp.Pow(base, self.field.term(exponent), evaluate=False))
+            elif not self.facts.is_nonnegative(exponent):
+                self.require_nonzero(e.base, scope)
+            return self.field.atom(power(self.written(e.base, scope), written))
         if halves % 2 == 0 and halves >= 0:
             return self.scalar(e.base, scope) ** (halves // 2)
         if halves % 2 == 0:
@@ -199,12 +212,13 @@ class Normaliser:
         if isinstance(position, Bound) and position.bounds == (low, high):
             return True
         gaps = [self.scalar(position - low), self.scalar(high - position)]
-        if any(self.facts.is_nonnegative(-gap - self.field.one) for gap in gaps):
+        sums = (gap + other for gap in gaps for other in self._index_gaps)
+        if any(self.facts.is_nonnegative(-each - self.field.one) for each in sums):
             return False
         if any(isinstance(v, sp.Dummy) for v in free(sp.Tuple(position, low, high))):
             raise Undecided("cannot tell whether an index lies in the range of a sum")
         for gap in gaps:
-            self.require_positive(self.field.term(gap), (), or_zero=True)
+            self._index_gaps.append(self.require_positive(self.field.term(gap), (), or_zero=True))
         return True
 
     def _differentiated(self, e: Term, scope: Scope) -> Term:

@@ -1,4 +1,4 @@
-"""The language: sympy's terms, and five that it lacks. Every value is real.
+"""The language: sympy's terms, and a few that it lacks. Every value is real.
 
 sympy cancels `s/s` as it builds a term, and its `subs` can capture a bound index. `substitute`
 does neither.
@@ -12,6 +12,8 @@ from typing import Any, TypeAlias
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
+
+from derive.errors import DeriveError
 
 Term: TypeAlias = Any
 _serials = count()
@@ -32,6 +34,8 @@ class Definition(sp.Atom):
     __slots__ = ("_parts",)
 
     def __new__(cls, name: str, body: Term, parameters: tuple[Term, ...]) -> Term:
+        if len({p for p in parameters if isinstance(p, VARIABLES)}) < len(parameters):
+            raise DeriveError(f"the parameters of {name} must be different symbols")
         self = sp.Atom.__new__(cls)
         self._parts = name, next(_serials), body, parameters
         return self
@@ -45,7 +49,7 @@ class Definition(sp.Atom):
 
     def __call__(self, *arguments: object) -> Term:
         if len(arguments) != len(self.parameters):
-            raise TypeError(f"{self.name} takes {len(self.parameters)} arguments")
+            raise DeriveError(f"{self.name} takes {len(self.parameters)} arguments")
         kind = NamedMatrix if is_matrix(self.body) else Named
         return sp.Basic.__new__(kind, self, *map(term, arguments))
 
@@ -128,7 +132,13 @@ class MatrixSum(sp.MatrixExpr):
         return sp.Basic.__new__(cls, body, sp.Tuple(*limit))
 
 
+class Delta(sp.KroneckerDelta):
+    """A Kronecker delta of two subscripts, which are whole numbers whatever sympy was told."""
+
+
 BINDERS = sp.Sum | MatrixSum | ForAll
+DERIVED = sp.Derivative | Gradient | sp.Subs
+VARIABLES = sp.Symbol | sp.Idx | sp.MatrixSymbol
 
 
 def peel(binder: Term) -> tuple[Term, Term]:
@@ -169,40 +179,42 @@ def rebuild(e: Term, *args: Term) -> Term:
     return e.func(*args, evaluate=False) if simplifies else e.func(*args)
 
 
-def substitute(e: Term, values: Mapping[Term, Term]) -> Term:
-    """Replace free variables, all at once. A column or a function is replaced by a Definition."""
+def substitute(e: Term, values: Mapping[Term, Term], moving: bool = False) -> Term:
+    """Replace free variables, all at once. A column or a function is replaced by a Definition.
+
+    Under a derivative, a new value is a constant, unless it is `moving`.
+    """
     values = {old: new for old, new in values.items() if old != new and old in free(e)}
     if not values:
         return e
     if e in values:
         return values[e]
     incoming = free(sp.Tuple(*values.values()))
-    if isinstance(e, Named) and not free(e.definition).isdisjoint(values):
-        return substitute(e.unfolded, values)
+
+    def within(part: Term, renamed: Mapping[Term, Term] = {}) -> Term:
+        return substitute(part, {**values, **renamed}, moving)
+
+    if isinstance(e, Named) and (moving or not free(e.definition).isdisjoint(values)):
+        return within(e.unfolded)
     if isinstance(e, BINDERS):
         body, (index, *bounds) = peel(e)
-        fresh = sp.Dummy(index.name, integer=True) if index in incoming else index
-        bounds = [substitute(bound, values) for bound in bounds]
-        return e.func(substitute(body, {**values, index: fresh}), (fresh, *bounds))
+        fresh = sp.Dummy(f"{index.name}'", integer=True) if index in incoming else index
+        return e.func(within(body, {index: fresh}), (fresh, *map(within, bounds)))
     if isinstance(e, sp.Lambda):
         renamed = {v: sp.Dummy(v.name, integer=True) for v in e.variables}
-        return sp.Lambda(tuple(renamed.values()), substitute(e.expr, values | renamed))
-    if isinstance(e, sp.Derivative | Gradient | sp.Subs):
-        return _substitute_in_derivative(e, values, incoming)
-    args = [substitute(arg, values) for arg in e.args]
+        return sp.Lambda(tuple(renamed.values()), within(e.expr, renamed))
+    if isinstance(e, DERIVED):
+        from derive.kernel.calculus import worked_out  # The two are defined by mutual recursion.
+
+        changed = set(values) if moving else incoming.union(values)
+        if not changed.isdisjoint(
+            free(e.args[1] if isinstance(e, sp.Subs) else sp.Tuple(*e.args[1:]))
+        ):
+            return within(worked_out(e))
+    args = [*map(within, e.args)]
     if isinstance(e, sp.Indexed) and e.base in values:
         return values[e.base](*args[1:])
     return values[e.func](*args) if e.func in values else rebuild(e, *args)
-
-
-def _substitute_in_derivative(e: Term, values: dict[Term, Term], incoming: Term) -> Term:
-    """Differentiate first where the new values would change what is differentiated."""
-    from derive.kernel.calculus import worked_out  # The two are defined by mutual recursion.
-
-    variables = free(sp.Tuple(*e.args[1:]))
-    if isinstance(e, sp.Subs) or not variables.isdisjoint(incoming.union(values)):
-        return substitute(worked_out(e), values)
-    return e.func(substitute(e.args[0], values), *e.args[1:])
 
 
 @lru_cache(maxsize=1 << 12)
@@ -216,7 +228,7 @@ def new_matrix(rows: Term, cols: Term) -> Term:
 
 
 def delta(i: Term, j: Term) -> Term:
-    return sp.KroneckerDelta(i, j, evaluate=False)
+    return Delta(i, j, evaluate=False)
 
 
 def plus(*terms: Term) -> Term:

@@ -76,7 +76,7 @@ class Theorem:
         return printing.theorem_text(self)
 
     def _repr_latex_(self) -> str:
-        return f"$${printing.theorem_latex(self)}$$"
+        return f"$${printing.provided_latex(self.statement, self.hypotheses)}$$"
 
 
 def _make(content: _Content) -> Theorem:

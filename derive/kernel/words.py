@@ -180,6 +180,8 @@ class Words:
 
     def gradient(self, differential: Ratio, direction: Matrix) -> Matrix:
         """The G with differential = trace(directionᵀ G), where the direction is a fresh letter."""
+        if direction[:2] == (1, 1):
+            raise Undecided("a 1×1 matrix is a number, and has no letter")
         ((letter,),) = direction.words
         terms, rest = [], differential
         for position in differential.degrees:

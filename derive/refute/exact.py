@@ -1,6 +1,6 @@
 """Evaluate a term on concrete data, by brute force and without rounding."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import chain
 from operator import add, matmul, neg
@@ -10,10 +10,11 @@ from flint import arb, ctx, fmpq
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from derive.kernel.terms import ForAll, Gradient, MatrixSum, Named, Term, free, is_matrix
+from derive.kernel.terms import ForAll, Gradient, MatrixSum, Named, Term, free, is_matrix, walk
 from derive.refute.grid import Grid, Undefined
 
 MAX_OPERATIONS = 60_000
+MAX_RANGE = 2_000
 MAX_EXPONENT = 200
 MAX_BITS = 20_000
 MAX_SIDE = 32
@@ -95,11 +96,18 @@ def _linear_part(polynomial: Term, step: Term) -> tuple[Term, Term]:
     return reduce(lambda p, q: (p[0] * q[0], p[0] * q[1] + p[1] * q[0]), pairs)
 
 
+def subscripts(condition: Term) -> list[Term]:
+    """Whatever picks an entry of a column or a matrix, or the argument of an unknown function."""
+    picking = sp.Indexed | MatrixElement | AppliedUndef
+    parts = (e for e in walk(condition) if isinstance(e, picking))
+    return [k for e in parts for k in e.args[not isinstance(e, AppliedUndef) :]]
+
+
 class Evaluator:
     """`data(variable, indices)` supplies each number, which is called a cell."""
 
     def __init__(
-        self, data: Callable[[Term, tuple[Term, ...]], Term], span: range = range(0)
+        self, data: Callable[[Term, tuple[Term, ...]], Term], span: Sequence[Term] = ()
     ) -> None:
         self._data, self._span = data, span
         self._known: dict[Term, Term] = {}
@@ -143,7 +151,7 @@ class Evaluator:
             case Named():
                 arguments = zip(e.definition.parameters, map(value, e.arguments), strict=True)
                 return self(e.definition.body, bound | dict(arguments))
-            case sp.Subs():
+            case sp.Subs() if all(variable.is_Symbol for variable in e.variables):
                 return self(e.expr, bound | dict(zip(e.variables, scalars(e.point), strict=True)))
             case sp.Sum():
                 *inner, (index, *ends) = e.limits
@@ -297,9 +305,11 @@ class Evaluator:
 
     def _instances(self, e: Term, bound: Mapping[Term, Term]) -> list[tuple[Term, Term]]:
         condition, (index, *ends) = e.args
-        values = (
-            _range(*(self(end, bound) for end in ends)) if ends else map(sp.Integer, self._span)
-        )
+        # Without a range, it can be met on the data drawn only if the index is a plain subscript.
+        picks = [] if ends else [k for k in subscripts(condition) if index in free(k)]
+        if not ends and set(picks) != {index}:
+            raise Unsupported
+        values = _range(*(self(end, bound) for end in ends)) if ends else self._span
         return [(condition, {**bound, index: k}) for k in values]
 
     def holds(self, condition: Term, bound: Mapping[Term, Term] = {}) -> bool:
@@ -324,6 +334,6 @@ def _range(low: Term, high: Term) -> list[Term]:
     """A range that runs backwards is left undefined: conventions for it differ."""
     if not (low.is_Integer and high.is_Integer and low <= high + 1):
         raise Undefined
-    if high - low > MAX_OPERATIONS:
+    if high - low > MAX_RANGE:
         raise Unsupported
     return [*map(sp.Integer, range(low, high + 1))]

@@ -93,8 +93,10 @@ class Sample:
 
     def evaluator(self) -> Evaluator:
         """A condition for all indices is checked at every index of the data drawn so far."""
-        used = [int(k) for _, indices in self.cells for k in indices if k.is_Integer]
-        return Evaluator(self, range(min(used, default=1), max(used, default=1) + 1))
+        used = {
+            k - int(isinstance(v, sp.MatrixSymbol)) for v, indices in self.cells for k in indices
+        }
+        return Evaluator(self, sorted(used))
 
     def adjustable(self) -> list[Cell]:
         fixed = self.variables.indices.union(self.sizes)
@@ -159,6 +161,10 @@ def _solution(columns: list[list[Term]], right: list[Term]) -> dict[int, Term]:
 
 def allows(variable: Term, value: Term) -> bool:
     """Whether a value meets what sympy was told about the variable."""
-    source = variable.label if isinstance(variable, sp.IndexedBase) else variable
-    told = source.assumptions0 if isinstance(source, sp.Symbol) else getattr(source, "_kwargs", {})
+    if isinstance(variable, sp.Idx):
+        low, high = (sp.S(end or 0) for end in (variable.lower, variable.upper))
+        is_inside = low.is_Integer and low <= value and not (high - value).is_negative
+        return bool(value.is_Integer and (variable.lower is None or is_inside))
+    is_told = isinstance(variable, sp.Symbol | sp.IndexedBase)
+    told = variable.assumptions0 if is_told else getattr(variable, "_kwargs", {})
     return all(getattr(value, f"is_{fact}", None) == truth for fact, truth in told.items())

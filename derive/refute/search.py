@@ -149,6 +149,8 @@ def _samples(
             sample.evaluator().gaps(claim)
             if _admissible(sample, given):
                 yield sample
+            if not sample.cells:  # Another draw would be the same.
+                return
 
 
 def _shrunk(sample: Sample, fails: Callable[[Sample], bool]) -> Sample:

@@ -16,6 +16,7 @@ N, M, n, p = sp.symbols("N M n p", integer=True, positive=True)
 a, b, c, s, m = sp.symbols("a b c s m")
 C = sp.MatrixSymbol("C", 2, 2)
 f = sp.Function("f")
+one = sp.MatrixSymbol("one", 1, 1)
 penalty = sp.Symbol("lambda", positive=True)
 X, W, V = sp.MatrixSymbol("X", n, p), sp.MatrixSymbol("W", n, n), sp.MatrixSymbol("V", n, n)
 v, beta = sp.MatrixSymbol("v", n, 1), sp.MatrixSymbol("beta", p, 1)
@@ -83,6 +84,9 @@ TRUE = {
     "derivative of a name": (Derivative(s, b), 2 * S(a * x[i] + b - y[i]), [Eq(s, loss)]),
     "name on the right": (2 * Derivative(s * a, a), 6 * a**2, [Eq(a**2, s)]),
     "at a point": (Derivative(s * a, a), a, [Eq(a, s)]),
+    "a function of a derivative": (f(Derivative(a**2, a)), 4 * a**2, [Eq(f(s), s**2)]),
+    "a function for all": (f(a), a**2, [ForAll(Eq(f(s), s**2), s)]),
+    "gradient by a 1 by 1": (Derivative(one * one, one), 2 * one),
     "centred": (sxx, S(x[i] ** 2), [Eq(S(x[i]), 0)]),
     "zero or one": (S(x[i] ** 3), S(x[i]), [Eq(x[i] ** 2, x[i])]),
     "positive weights": (S(Abs(w[i])), S(w[i]), [w[i] > 0]),
@@ -168,6 +172,12 @@ FALSE = {
     "only large samples": (S(x[i]), 0, [N > 20]),
     "only large values": (sqrt(a - 100), a),
     "data from index 0": (Sum(x[i] ** 2, (i, 0, N - 1)), 2, [Eq(Sum(x[i], (i, 0, N - 1)), 1)]),
+    "a delta between indices": (S(sp.KroneckerDelta(i, (N + 1) / 2) * i), (N + 1) / 2),
+    "a function at one point": (f(1), 1, [Eq(f(N), N)]),
+    "a function at a pinned point": (f(0), 0, [Eq(f(a), a), a > 0]),
+    "an index under a derivative": (S(Derivative(c * a, a)), N * (N + 1) / 2, [Eq(c, i)]),
+    "an index in two ranges": (Derivative(S(x[i]) + Sum(x[i], (i, N + 2, 2 * N)), x[k]), 2),
+    "a long product": (sp.MatrixSymbol("E", 4, 4) ** 12, sp.MatrixSymbol("E", 4, 4)),
     "either sign": (a, b, [Eq(a**2, b**2)]),
     "wrongly solved": (b, my + a * mx, [Eq(Derivative(loss, b), 0)]),
     "commuting": (W * V, V * W),
@@ -187,6 +197,19 @@ FALSE = {
 }
 
 UNDECIDED = {
+    "only a symbol": (sp.Subs(x[1] ** 2, x[1], 3), x[1] ** 2),
+    "from the end": (Derivative(C[-1, 0], C[1, 0]), 0),
+    "stands in an 'and'": (
+        Abs(x[i, j]) + y[1],
+        x[i, j] + y[1],
+        [ForAll(sp.And(ForAll(x[i, j] > 0, j), y[i] > 0), (i, 1, 1))],
+    ),
+    "hypotheses contradict each": (log(-(a**2) - 1), 2 * log(-(a**2) - 1) / 2),
+    "has no value": (Abs(a), a, [Eq(c, sqrt(a))]),
+    "parts": (
+        Sum(x[i] * x[j] * x[k], (i, 1, 32), (j, 1, 32), (k, 1, 32)),
+        Sum(x[i], (i, 1, 32)) ** 3,
+    ),
     "always zero": (over(S(x[i] - mx), S(x[i] - mx)), 1),
     "contradict": (1, 2, [Eq(a + b, 1), Eq(a + b, 2)]),
     "contradict each other": (a, 2, [sxx < 0]),
@@ -226,13 +249,35 @@ def test_an_undecided_claim_says_why(reason):
         ((over(a * s, s), a), ["s ≠ 0"]),
         ((S(over(x[i], x[i])), N), ["xᵢ ≠ 0 for every i"]),
         ((define("ratio", a / s, a)(s), 1), ["s ≠ 0"]),
-        ((m * s, a, [Eq(m, a / s)]), ["s ≠ 0"]),
+        ((m * s, a, [Eq(m, a / s)]), ["m = a/s", "s ≠ 0"]),
+        ((S(2 * (-1) ** i), 2 * S((-1) ** i)), []),
+        ((Sum(over(i, i), (i, 2, N + 1)), N), ["i ≠ 0 for every i=2..N + 1"]),
         (TRUE["projection"], ["det(Xᵀ X) ≠ 0"]),
         (TRUE["variance shortcut"], []),
     ],
 )
 def test_a_division_leaves_a_hypothesis(claim, hypotheses):
     assert [text(h) for h in prove(*claim).hypotheses] == hypotheses
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        (sin(sp.pi * a), 0, [Eq(k, a)]),
+        (S(Abs(x[i - 1])), S(x[i - 1]), [x[i - 1] > 0]),
+        (S(x[2 * i]), 0, [Eq(x[2 * i], 0)]),
+        (Abs(f(a)), f(a), [ForAll(f(s) > 0, s)]),
+        (sp.Subs(x[1] ** 2, x[1], 3), 9),
+        (Abs(sp.Idx("m", (5, 9)) - 4), sp.Idx("m", (5, 9)) - 4),
+    ],
+)
+def test_a_true_claim_beyond_the_kernel_is_not_refuted(claim):
+    assert prove(*claim).status != "refuted"
+
+
+def test_only_symbols_are_parameters():
+    with pytest.raises(DeriveError, match="different symbols"):
+        define("L", w[0] ** 2, w[0])
 
 
 def test_a_definition_does_not_capture_the_index_of_its_argument():

@@ -92,9 +92,24 @@ def test_a_chain_names_its_first_wrong_step():
     assert values["a"] * values["b"] != 0
 
 
-def test_a_chain_does_not_hold_a_defined_name_still_under_a_derivative():
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda: calc(sp.Derivative(b, a), given=[sp.Eq(b, a**2)]).eq(0),
+        lambda: calc(sp.Derivative(b, a), given=[sp.Eq(b, c), sp.Eq(c, a)]).eq(0),
+        lambda: calc(sp.Eq(b, a**2)).implies(relation(sp.Eq, sp.Derivative(b, a), 0)),
+    ],
+)
+def test_a_chain_does_not_hold_a_defined_name_still_under_a_derivative(step):
     with pytest.raises(DeriveError, match="b stands under a derivative"):
-        calc(sp.Derivative(b, a), given=[sp.Eq(b, a**2)]).eq(0)
+        step()
+
+
+def test_a_chain_refuses_what_is_no_step():
+    with pytest.raises(DeriveError, match="same way"):
+        calc(a).le(a + 1).ge(a)
+    with pytest.raises(DeriveError, match="expected an equation"):
+        calc(sp.Eq(a, b)).implies(sp.Eq(a, a))
 
 
 def test_dividing_an_equation_leaves_a_hypothesis():
