@@ -1,6 +1,6 @@
 """Evaluate a term on concrete data, by brute force and without rounding."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain
 from operator import add, matmul, neg
@@ -13,7 +13,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from derive.kernel.terms import ForAll, Gradient, MatrixSum, Named, Term, free, is_matrix, walk
 from derive.refute.grid import Grid, Undefined
 
-MAX_OPERATIONS = 60_000
+MAX_OPERATIONS = 100_000
 MAX_RANGE = 2_000
 MAX_EXPONENT = 200
 MAX_BITS = 20_000
@@ -103,22 +103,29 @@ def subscripts(condition: Term) -> list[Term]:
     return [k for e in parts for k in e.args[not isinstance(e, AppliedUndef) :]]
 
 
+def allowance() -> Iterator[int]:
+    """Runs out after as many operations as one search may take."""
+    return iter(range(MAX_OPERATIONS))
+
+
 class Evaluator:
     """`data(variable, indices)` supplies each number, which is called a cell."""
 
     def __init__(
-        self, data: Callable[[Term, tuple[Term, ...]], Term], span: Sequence[Term] = ()
+        self,
+        data: Callable[[Term, tuple[Term, ...]], Term],
+        span: Sequence[Term] = (),
+        operations: Iterator[int] | None = None,
     ) -> None:
         self._data, self._span = data, span
+        self._operations = operations or allowance()
         self._known: dict[Term, Term] = {}
-        self._operations = 0
 
     def __call__(self, e: Term, bound: Mapping[Term, Term] = {}) -> Term:
         variables = free(e) if bound else ()
         key = e, tuple((v, x) for v, x in bound.items() if v in variables or isinstance(v, tuple))
         if key not in self._known:
-            self._operations += 1
-            if self._operations > MAX_OPERATIONS:
+            if next(self._operations, None) is None:
                 raise Unsupported
             self._known[key] = self._value(e, dict(key[1]))
         return self._known[key]

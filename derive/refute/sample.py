@@ -10,7 +10,7 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.kernel.terms import BINDERS, Term, free, walk
-from derive.refute.exact import MAX_SIDE, Evaluator, sign
+from derive.refute.exact import MAX_SIDE, Evaluator, allowance, sign
 from derive.refute.grid import Grid, Undefined
 
 Cell: TypeAlias = tuple[Term, tuple[Term, ...]]
@@ -38,6 +38,7 @@ class Variables:
         self.sizes = sorted((_symbols(ends) | _symbols(sides)) & variables, key=str)
         self.indices = _symbols(picks) & variables - set(self.sizes)
         self.numbers = sorted({abs(int(e)) for e in parts if e.is_Integer}, reverse=True)
+        self.operations = allowance()
         # The size that counts rows comes first: it should be the largest.
         rows = [e.rows for e in parts if isinstance(e, sp.MatrixSymbol) and e.cols != e.rows]
         self.sizes.sort(key=lambda size: (str(size).lower() != "n", size not in rows))
@@ -96,7 +97,7 @@ class Sample:
         used = {
             k - int(isinstance(v, sp.MatrixSymbol)) for v, indices in self.cells for k in indices
         }
-        return Evaluator(self, sorted(used))
+        return Evaluator(self, sorted(used), self.variables.operations)
 
     def adjustable(self) -> list[Cell]:
         fixed = self.variables.indices.union(self.sizes)

@@ -188,9 +188,11 @@ def find_counterexample(
                 (s for _, s in zip(range(enough), samples, strict=False) if fails(s)), None
             )
             if found:
-                if smallest:
+                with suppress(Unsupported):  # Out of operations: keep it as it was found.
                     smaller = _samples(claim, given, variables, sizes, [SMALL] * 4, count())
-                    found = _shrunk(next(filter(fails, smaller), found), fails)
-                sides = [_listed(found.evaluator()(side)) for side in claim.args]
+                    found = (
+                        _shrunk(next(filter(fails, smaller), found), fails) if smallest else found
+                    )
+                sides = [_listed(Evaluator(found)(side)) for side in claim.args]
                 return Counterexample(_values(found), sides[0], sides[1], found.cells)
     return None
