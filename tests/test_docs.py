@@ -11,6 +11,8 @@ from textwrap import dedent
 
 import pytest
 
+from tests.derivations.targets import program
+
 ROOT = Path(__file__).parents[1]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 BLOCK = re.compile(r"^( *)```(pycon|console)\b[^\n]*\n(.*?)^\1```", re.M | re.S)
@@ -67,7 +69,10 @@ def scratch(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_examples_print_what_the_page_shows(page):
-    if found := failures((ROOT / page).read_text(encoding="utf-8"), page):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    if "$ cc " in text:
+        program("cc")
+    if found := failures(text, page):
         pytest.fail("\n".join(found), pytrace=False)
 
 
