@@ -128,7 +128,7 @@ def _unwrap(source: Any, name: str) -> Array:
         plain = getattr(dtype, "numpy_dtype", getattr(dtype, "base", None))
         if plain is None or plain.kind not in "biufM":
             return np.asarray(source.astype(object))
-        filler = np.zeros((), plain)[()] if plain.kind != "M" else np.datetime64("NaT")
+        filler = np.zeros((), plain)[()] if plain.kind != "M" else np.array("NaT", plain)[()]
         return np.ma.array(source.to_numpy(plain, na_value=filler), mask=np.asarray(source.isna()))
     if origin == "polars" and dtype is not None:
         if dtype.is_decimal() or "128" in str(dtype):

@@ -159,8 +159,8 @@ def _dates(date: Date, run: slice, digits: Bytes, status: Statuses) -> _Part:
     day = _whole(field["day"]) if "day" in field else 1
     if lengths["year"] == 2:
         year += np.where(year < 69, 2000, 1900)
-    months = (12 * (year - 1970) + month - 1).view("M8[M]")
-    first, following = ((months + k).astype("M8[D]").view(np.int64) for k in (0, 1))
+    months = 12 * (year - 1970) + month - 1
+    first, following = ((months + k).view("M8[M]").astype("M8[D]").view(np.int64) for k in (0, 1))
     exists = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     exists &= (hour < (13 if date.half_day else 24)) & (minute < 60) & (seconds < 61)
     status[~exists] = Status.NO_SUCH_DATE
