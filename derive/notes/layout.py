@@ -57,7 +57,6 @@ class Chain:
 class _Piece:
     opener: str
     starts_row: bool
-    is_indented: bool = False
     tokens: list[Token] = field(default_factory=list)
 
 
@@ -87,7 +86,6 @@ def _pieces(tokens: Tokens, remarks: list[str]) -> Iterator[_Piece]:
             depth = max(depth, 0)
         elif text == "&":
             depth *= after.text not in RELATIONS
-            piece.is_indented |= not piece.tokens
             has_relation = any(t.text in RELATIONS for t in piece.tokens[:-1])
             opener = r"\quad" if has_relation and after.text not in RELATIONS else ""
         elif (
