@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from derive.errors import DeriveError
 
 if TYPE_CHECKING:
-    from derive.chain import calc
     from derive.crosschecking import crosscheck
     from derive.kernel import ForAll, Theorem, define
     from derive.models import model
     from derive.notes import check
-    from derive.verdict import Verdict, prove
+    from derive.proofs.calc import calc
+    from derive.proofs.verdict import Verdict, prove
 
 __all__ = [
     "DeriveError",
@@ -30,13 +30,13 @@ __all__ = [
 _HOMES = {
     "ForAll": "kernel",
     "Theorem": "kernel",
-    "Verdict": "verdict",
-    "calc": "chain",
+    "Verdict": "proofs.verdict",
+    "calc": "proofs.calc",
     "check": "notes",
     "crosscheck": "crosschecking",
     "define": "kernel",
     "model": "models",
-    "prove": "verdict",
+    "prove": "proofs.verdict",
 }
 
 

@@ -7,7 +7,7 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 from sitegen import includes, library, notebooks, typeset
 
-from derive.generate import line_source
+from derive.theorems.generate import line_source
 
 
 def on_config(config: MkDocsConfig) -> None:

@@ -11,7 +11,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.derivations.targets import program
+from tests.derive.codegen.targets import program
 
 ROOT = Path(__file__).parents[1]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

@@ -37,15 +37,15 @@ def run(args: argparse.Namespace) -> int:
         print(derived.code(args.emit) if args.emit else derived.notes(args.format), end="")
         return 0
 
-    from derive import layout, printing
+    from derive import display
     from derive.cli.show import console, show
 
     out, theorems = console(), derived.theorems
     out.print(f"Least squares for {derived.description}", style="bold")
     data = ", ".join(map(str, [*derived.variables, derived.response.base]))
     out.print(f"Parameters: {', '.join(map(str, derived.parameters))}. Data: {data}.")
-    for name in layout.definitions([derived.loss(*derived.parameters)]):
-        out.print(f"Loss: {printing.text(name)}")
+    for name in display.definitions([derived.loss(*derived.parameters)]):
+        out.print(f"Loss: {display.text(name)}")
     for theorem in theorems:
         out.print("\n")
         show(out, theorem, [])

@@ -9,7 +9,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from derive.generate import drifted
+    from derive.theorems.generate import drifted
 
     folder = Path(__file__).parents[2] / "numeric" / "generated"
     changes = drifted(folder)

@@ -14,12 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _checked(name: str) -> dict[str, Any]:
-    from derive import layout
-    from derive.chain import StepError
+    from derive import display
+    from derive.proofs.calc import StepError
     from derive.theorems import THEOREMS
 
     try:
-        return layout.as_json(THEOREMS[name]())
+        return display.proof_json(THEOREMS[name]())
     except StepError as error:
         failure = {"statement": error.verdict.reason, "status": error.verdict.status}
         return {"name": name, "hypotheses": [], "steps": [], **failure}
@@ -50,7 +50,7 @@ def _print_table(results: list[dict[str, Any]]) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from derive import layout
+    from derive import display
     from derive.cli.show import console, show
     from derive.theorems import THEOREMS
 
@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps({"theorems": results}, ensure_ascii=False, indent=2))
     elif args.name and all_proved:
         theorem = THEOREMS[args.name]()
-        show(console(), theorem, layout.names_in(theorem))
+        show(console(), theorem, display.names_in(theorem))
     else:
         _print_table(results)
     return 0 if all_proved else 1

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from derive import layout, printing
+from derive import display
 from derive.kernel import Theorem
 from derive.kernel.terms import Term
 
@@ -64,9 +64,9 @@ def show(out: Console, theorem: Theorem, names: list[Term]) -> None:
         "where": names,
     }.items():
         for k, formula in enumerate(formulas):
-            _print(out, ("" if k else heading).ljust(MARGIN), printing.marked(formula))
+            _print(out, ("" if k else heading).ljust(MARGIN), display.marked(formula))
     out.print("\nProof", style="bold")
-    for formula, reason in layout.as_text(theorem):
+    for formula, reason in display.proof_text(theorem):
         _print(out, " " * (MARGIN - 2), formula)
         if reason:
             out.print(f"{'':10}({reason})", style="dim")

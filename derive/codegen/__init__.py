@@ -4,22 +4,19 @@ from derive.codegen.c_source import c_source
 from derive.codegen.js_source import js_source
 from derive.codegen.numpy_source import numpy_source
 from derive.codegen.program import Statistics
-from derive.elimination import Elimination
+from derive.codegen.recipe import Projection, Recipe
 from derive.errors import DeriveError
-from derive.problem import Problem
 
-__all__ = ["Statistics", "emit"]
+__all__ = ["Projection", "Recipe", "Statistics", "emit"]
 
 
-def emit(
-    problem: Problem, elimination: Elimination, language: str, statistics: Statistics | None = None
-) -> str:
+def emit(recipe: Recipe, language: str, statistics: Statistics | None = None) -> str:
     """One self-contained file. C allocates nothing, so it leaves out the statistics."""
     match language:
         case "numpy":
-            return numpy_source(problem, elimination, statistics)
+            return numpy_source(recipe, statistics)
         case "js":
-            return js_source(problem, elimination, statistics)
+            return js_source(recipe, statistics)
         case "c":
-            return c_source(problem, elimination)
+            return c_source(recipe)
     raise DeriveError(f"the language must be 'numpy', 'c' or 'js', not {language!r}")

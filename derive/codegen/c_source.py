@@ -1,17 +1,16 @@
 """C99 that needs only libm and allocates nothing."""
 
 from derive.codegen.expressions import Arithmetic
+from derive.codegen.recipe import Recipe
 from derive.codegen.streaming import Dialect, Stream, block
-from derive.elimination import Elimination
-from derive.problem import Problem
 
 C = Dialect(
     Arithmetic().doprint, "const double", "int", "s->", lambda cause: "return FIT_SINGULAR;"
 )
 
 
-def c_source(problem: Problem, elimination: Elimination) -> str:
-    stream, weighted, ridge = Stream(problem, elimination, C), problem.weighted, problem.ridge
+def c_source(recipe: Recipe) -> str:
+    stream, weighted, ridge = Stream(recipe, C), recipe.weighted, recipe.ridge
     size, count = stream.size, len(stream.x)
     solve, coefficients = stream.solve
     finite = " && ".join(f"isfinite({name})" for name in [*stream.x, "y", "w"])

@@ -4,10 +4,9 @@ import sympy as sp
 
 from derive.codegen.expressions import JavaScriptArithmetic
 from derive.codegen.program import NOT_FINITE, Statistics
+from derive.codegen.recipe import Recipe
 from derive.codegen.streaming import Dialect, Stream, block
-from derive.elimination import Elimination
-from derive.notation import i, x, y
-from derive.problem import Problem
+from derive.proofs.symbols import i, x, y
 
 
 def _throw(cause: str) -> str:
@@ -50,8 +49,8 @@ export function statistics(x, y) {{
 """
 
 
-def js_source(problem: Problem, elimination: Elimination, statistics: Statistics | None) -> str:
-    stream, weighted, ridge = Stream(problem, elimination, JS), problem.weighted, problem.ridge
+def js_source(recipe: Recipe, statistics: Statistics | None) -> str:
+    stream, weighted, ridge = Stream(recipe, JS), recipe.weighted, recipe.ridge
     size, count = stream.size, len(stream.x)
     solve, coefficients = stream.solve
     weigh = [_refuse("w < 0.0", "a weight is negative"), "if (w === 0.0) return;"]

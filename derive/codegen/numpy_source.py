@@ -17,10 +17,9 @@ from derive.codegen.program import (
     is_column,
     pivot_floors,
 )
-from derive.elimination import Elimination
+from derive.codegen.recipe import Recipe
 from derive.kernel.terms import Term
-from derive.notation import i, penalty
-from derive.problem import Problem
+from derive.proofs.symbols import i, penalty
 
 show = NumPyArithmetic().doprint
 
@@ -50,8 +49,8 @@ def _lines(steps: Sequence[Let | Require]) -> list[str]:
     return lines
 
 
-def _checked_inputs(problem: Problem) -> list[str]:
-    names, count = ["x", "y", *["w"] * problem.weighted], len(problem.variables)
+def _checked_inputs(recipe: Recipe) -> list[str]:
+    names, count = ["x", "y", *["w"] * recipe.weighted], len(recipe.variables)
     shape, form = (
         (f"(y.size, {count})", f"a row of {count} numbers")
         if count > 1
@@ -63,7 +62,7 @@ def _checked_inputs(problem: Problem) -> list[str]:
     lines += _refuse(
         f"y.ndim != 1 or x.shape != {shape}", f"y must be a list, and x have {form} for each y"
     )
-    if problem.weighted:
+    if recipe.weighted:
         lines += _refuse(
             "w.shape != y.shape or (w < 0).any()", "w must have a weight >= 0 for each y"
         )
@@ -76,10 +75,8 @@ def _checked_inputs(problem: Problem) -> list[str]:
     return [*lines, f"    return {listed}"]
 
 
-def _function(
-    problem: Problem, signature: str, summary: Sequence[str], body: list[str]
-) -> list[str]:
-    names = ", ".join(["x", "y", *["w"] * problem.weighted])
+def _function(recipe: Recipe, signature: str, summary: Sequence[str], body: list[str]) -> list[str]:
+    names = ", ".join(["x", "y", *["w"] * recipe.weighted])
     doc = ['    """' + summary[0], *(f"    {line}".rstrip() for line in summary[1:])]
     doc = [doc[0] + '"""'] if len(doc) == 1 else [*doc, '    """']
     start = [f"    {names} = _checked({names})", "    N = y.size"]
@@ -87,44 +84,43 @@ def _function(
     return ["", "", '@np.errstate(all="ignore")', f"def {signature}:", *doc, *start, *body]
 
 
-def _inputs(problem: Problem) -> dict[Term, Term]:
+def _inputs(recipe: Recipe) -> dict[Term, Term]:
     inputs = {
-        problem.response: sp.IndexedBase("y")[i],
-        problem.weight: problem.weight,
+        recipe.response: sp.IndexedBase("y")[i],
         penalty: sp.Symbol("ridge"),
     }
-    for k, variable in enumerate(problem.variables):
-        whole, first = (f"x[:, {k}]", f"x[0, {k}]") if problem.variables[1:] else ("x", "x[0]")
+    for k, variable in enumerate(recipe.variables):
+        whole, first = (f"x[:, {k}]", f"x[0, {k}]") if recipe.variables[1:] else ("x", "x[0]")
         inputs |= {variable[i]: sp.IndexedBase(sp.Symbol(whole))[i], variable[1]: sp.Symbol(first)}
-    return inputs | {problem.response.base[1]: sp.Symbol("y[0]")}
+    return inputs | {recipe.response.base[1]: sp.Symbol("y[0]")}
 
 
-def numpy_source(problem: Problem, elimination: Elimination, statistics: Statistics | None) -> str:
-    lower = Lowering(_inputs(problem), floors=pivot_floors(elimination))
-    lower.all(e for each in elimination.rounds for e in (each.pivot, *each.ratios))
-    fitted = lower.all(fitted_parameters(elimination.theorem))
-    lengths = [show(lower(each.pivot)) for each in elimination.rounds]
-    body = _refuse("not 0 <= ridge < np.inf", "ridge must be a finite number >= 0") * problem.ridge
+def numpy_source(recipe: Recipe, statistics: Statistics | None) -> str:
+    lower = Lowering(_inputs(recipe), floors=pivot_floors(recipe))
+    lower.all(e for each in recipe.projections for e in (each.pivot, *each.ratios))
+    fitted = lower.all(fitted_parameters(recipe.theorem))
+    lengths = [show(lower(each.pivot)) for each in recipe.projections]
+    body = _refuse("not 0 <= ridge < np.inf", "ridge must be a finite number >= 0") * recipe.ridge
     body += [*_lines(lower.steps), f"    coef = np.array([{', '.join(map(show, fitted))}])"]
     body += _refuse(f"not (np.isfinite(coef).all() and {' + '.join(lengths)} < np.inf)", NOT_FINITE)
-    extra = ", w: ArrayLike" * problem.weighted + ", ridge: float" * problem.ridge
+    extra = ", w: ArrayLike" * recipe.weighted + ", ridge: float" * recipe.ridge
     summary = ["The coefficients that minimise L. Raises ValueError if the data do not allow it."]
     lines = [
-        '"""' + "\n".join(header(problem, elimination.theorem)) + '\n"""',
+        '"""' + "\n".join(header(recipe)) + '\n"""',
         "",
         "import numpy as np",
         "from numpy.typing import ArrayLike, NDArray",
         "",
         "Array = NDArray[np.float64]",
         *_function(
-            problem,
+            recipe,
             f"fit(x: ArrayLike, y: ArrayLike{extra}) -> Array",
             summary,
             [*body, "    return coef"],
         ),
     ]
     if statistics:
-        steps, outputs = statistics.lowered(_inputs(problem))
+        steps, outputs = statistics.lowered(_inputs(recipe))
         body = [
             *_lines(steps),
             "    result = {",
@@ -136,9 +132,9 @@ def numpy_source(problem: Problem, elimination: Elimination, statistics: Statist
             "    return result",
         ]
         lines += _function(
-            problem,
+            recipe,
             "statistics(x: ArrayLike, y: ArrayLike) -> dict[str, float]",
             statistics.summary,
             body,
         )
-    return "\n".join([*lines, "", "", *_checked_inputs(problem), ""])
+    return "\n".join([*lines, "", "", *_checked_inputs(recipe), ""])

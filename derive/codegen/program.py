@@ -7,11 +7,11 @@ from typing import NamedTuple
 import sympy as sp
 
 from derive.codegen.header import cited
-from derive.elimination import Elimination
+from derive.codegen.recipe import Recipe
 from derive.errors import DeriveError
 from derive.kernel import Named, Theorem
 from derive.kernel.terms import Term, free
-from derive.notation import i
+from derive.proofs.symbols import i
 
 # A column counts as dependent when less than this share of its length is new.
 LEAST_SINE = sp.Rational(1, 10**10)
@@ -85,9 +85,9 @@ def require_theorems(*theorems: object) -> None:
         raise DeriveError("only a Theorem can be turned into code")
 
 
-def pivot_floors(elimination: Elimination) -> dict[Term, Require]:
+def pivot_floors(recipe: Recipe) -> dict[Term, Require]:
     """The hypothesis d > 0, with room for rounding. Pythagoras gives the column's whole length."""
-    rounds, floors = elimination.rounds, {}
+    rounds, floors = recipe.projections, {}
     for k, each in enumerate(rounds):
         removed = sp.Add(*(r.pivot * r.ratios[k - j - 1] ** 2 for j, r in enumerate(rounds[:k])))
         floor = LEAST_SQUARE + sp.UnevaluatedExpr(LEAST_SINE**2) * removed

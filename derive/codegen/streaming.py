@@ -18,11 +18,10 @@ from derive.codegen.program import (
     is_column,
     pivot_floors,
 )
-from derive.elimination import Elimination, absorb_a_point
+from derive.codegen.recipe import Recipe
 from derive.kernel import Named
 from derive.kernel.terms import Term
-from derive.notation import i
-from derive.problem import Problem
+from derive.proofs.symbols import i
 
 
 @dataclass(frozen=True)
@@ -55,28 +54,28 @@ def block(lines: Sequence[str], depth: int) -> str:
 class Stream:
     """The pieces of source text that depend on the model."""
 
-    def __init__(self, problem: Problem, elimination: Elimination, dialect: Dialect) -> None:
-        self.problem, self.elimination, self.dialect = problem, elimination, dialect
-        self.size = len(problem.parameters)
+    def __init__(self, recipe: Recipe, dialect: Dialect) -> None:
+        self.recipe, self.dialect = recipe, dialect
+        self.size = len(recipe.parameters)
         self.x = (
-            [f"x[{k}]" for k in range(len(problem.variables))] if problem.variables[1:] else ["x"]
+            [f"x[{k}]" for k in range(len(recipe.variables))] if recipe.variables[1:] else ["x"]
         )
         self.origins = {
-            e: sp.Symbol(f"{dialect.state}origin[{k}]") for k, e in enumerate(elimination.origins)
+            e: sp.Symbol(f"{dialect.state}origin[{k}]") for k, e in enumerate(recipe.origins)
         }
 
     @property
     def comment(self) -> str:
         streaming = "Points are taken one at a time, in constant memory, by " + cited(
-            absorb_a_point()
+            self.recipe.update
         )[0].replace("Theorem", "theorem")
-        lines = header(self.problem, self.elimination.theorem, streaming)
+        lines = header(self.recipe, streaming)
         return "\n".join(["/*", *(f" * {line}".rstrip() for line in lines), " */"])
 
     @property
     def initial_pivots(self) -> str:
         """A ridge penalty is a point for each parameter, which is absorbed before all others."""
-        return ", ".join("ridge" if each else "0.0" for each in self.elimination.penalised)
+        return ", ".join("ridge" if each else "0.0" for each in self.recipe.penalised)
 
     @property
     def keep_origin(self) -> str:
@@ -87,16 +86,16 @@ class Stream:
     @property
     def row(self) -> str:
         """The model's terms at a point, and then the response."""
-        data = {v[i]: sp.Symbol(x) for v, x in zip(self.problem.variables, self.x, strict=False)}
-        lower = Lowering(data | self.origins | {self.problem.response: sp.Symbol("y")})
-        entries = self.elimination.rounds[0].before[0].entries
+        data = {v[i]: sp.Symbol(x) for v, x in zip(self.recipe.variables, self.x, strict=False)}
+        lower = Lowering(data | self.origins | {self.recipe.response: sp.Symbol("y")})
+        entries = self.recipe.entries
         return ", ".join(
             self.dialect.show(lower(e.unfolded if isinstance(e, Named) else e)) for e in entries
         )
 
     @property
     def absorb(self) -> list[str]:
-        dialect, statement = self.dialect, absorb_a_point().statement
+        dialect, statement = self.dialect, self.recipe.update.statement
         places = {
             "d": f"{dialect.state}d[j]",
             "r": f"{dialect.state}r[j][k]",
@@ -129,8 +128,8 @@ class Stream:
     @property
     def solve(self) -> tuple[list[str], str]:
         """Statements, and then the list of the coefficients."""
-        state, floors = dict(self.origins), pivot_floors(self.elimination)
-        for j, each in enumerate(self.elimination.rounds):
+        state, floors = dict(self.origins), pivot_floors(self.recipe)
+        for j, each in enumerate(self.recipe.projections):
             state[each.pivot] = sp.Symbol(f"{self.dialect.state}d[{j}]")
             state |= {
                 r: sp.Symbol(f"{self.dialect.state}r[{j}][{k}]")
@@ -141,7 +140,7 @@ class Stream:
             Require(lower(check.value), lower(check.floor), check.cause)
             for check in floors.values()
         ]
-        fitted = lower.all(fitted_parameters(self.elimination.theorem))
+        fitted = lower.all(fitted_parameters(self.recipe.theorem))
         return self.dialect.lines([*checks, *lower.steps]), ", ".join(
             map(self.dialect.show, fitted)
         )

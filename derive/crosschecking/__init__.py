@@ -1,8 +1,9 @@
 """Test solvers against the exact answer and the proved identities, with Hypothesis."""
 
-from derive.crosschecking.ours import Comparison, compare_solvers
+from derive.crosschecking.built_in import Comparison, compare_solvers
 from derive.crosschecking.strategies import everyday_data, hard_data
-from derive.crosschecking.yours import Failure, Report, crosscheck
+from derive.crosschecking.user import Failure, crosscheck
+from derive.crosschecking.user import SolverReport as Report
 
 __all__ = [
     "Comparison",

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from derive.display import text
 from derive.errors import Undecided
 from derive.kernel.terms import (
     VARIABLES,
@@ -21,7 +22,6 @@ from derive.kernel.terms import (
     times,
     walk,
 )
-from derive.printing import text
 
 DERIVATIVES: dict[Term, Callable[[Term], Term]] = {
     sp.Abs: lambda u: times(u, power(sp.Abs(u, evaluate=False), -1)),

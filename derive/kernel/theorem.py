@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import sympy as sp
 
-from derive import printing
+from derive import display
 from derive.errors import Undecided
 from derive.kernel.decide import decide
 from derive.kernel.terms import Definition, Term, is_matrix, substitute, term
@@ -73,10 +73,10 @@ class Theorem:
         return _make(_contents[self]._replace(steps=self.steps, name=name, reason=reason))
 
     def __repr__(self) -> str:
-        return printing.theorem_text(self)
+        return display.theorem_text(self)
 
     def _repr_latex_(self) -> str:
-        return f"$${printing.provided_latex(self.statement, self.hypotheses)}$$"
+        return f"$${display.provided_latex(self.statement, self.hypotheses)}$$"
 
 
 def _make(content: _Content) -> Theorem:

@@ -11,8 +11,8 @@ import sympy as sp
 from derive.errors import DeriveError
 from derive.kernel.terms import Term
 from derive.models.independence import require_independent
-from derive.notation import i
-from derive.problem import Problem, hatted
+from derive.models.problem import Problem, hatted
+from derive.proofs.symbols import i
 
 MAX_LENGTH = 2_000
 MAX_DEPTH = 40

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from derive import layout
+from derive import display
+from derive.display import latex
 from derive.errors import DeriveError
 from derive.kernel import Theorem
-from derive.notation import N
-from derive.printing import latex
-from derive.problem import Problem
+from derive.models.problem import Problem
+from derive.proofs.symbols import N
 
 
 class Markup(NamedTuple):
@@ -25,7 +25,7 @@ MARKUPS = {
 
 def _aligned(*theorems: Theorem) -> str:
     """Each later theorem goes on from the conclusion of the one before."""
-    lines = (row for k, each in enumerate(theorems) for row in [*layout.as_tex(each)][k > 0 :])
+    lines = (row for k, each in enumerate(theorems) for row in [*display.proof_tex(each)][k > 0 :])
     rows = (
         f"{left} &{rest}".lstrip()
         + (rf" && \text{{{line.step.reason}}}" if line.step.reason else "")
@@ -35,7 +35,7 @@ def _aligned(*theorems: Theorem) -> str:
 
 
 def _blocks(problem: Problem, markup: Markup) -> Iterator[str]:
-    (loss,) = layout.definitions([problem.loss(*problem.parameters)])
+    (loss,) = display.definitions([problem.loss(*problem.parameters)])
     yield markup.heading.format("The loss")
     yield f"Given ${latex(N)}$ points, we choose the parameters that minimise"
     yield markup.display.format(latex(loss))

@@ -7,7 +7,7 @@ from itertools import islice
 
 import sympy as sp
 
-from derive import printing
+from derive import display
 from derive.errors import Undecided
 from derive.kernel import deduce
 from derive.kernel.terms import Term, free, plus, substitute, times
@@ -135,7 +135,7 @@ def _suggestion(problem: Problem, claim: Term, given: list[Term]) -> str:
             needs_proof = len(conditions) > 2 or not mentions(kind)
             if not needs_proof and find_counterexample(claim, given + conditions, smallest=False):
                 continue
-            stated = ", ".join(map(printing.text, conditions))
+            stated = ", ".join(map(display.text, conditions))
             try:
                 deduce(claim, given + conditions)
                 source = "as the text suggests" if mentions(kind) else "which the text may mean"

@@ -5,7 +5,7 @@ from html import escape
 
 from rich.text import Text
 
-from derive import printing
+from derive import display
 from derive.notes.report import STATUSES, Report, Step
 
 MAX_QUOTE = 400
@@ -38,8 +38,8 @@ def _details(step: Step) -> Iterator[tuple[str, str]]:
     yield _quote(step, *step.left)
     yield _quote(step, step.offset, step.right[1])
     if (term := step.outcome.term) is not None:
-        yield "read as", printing.text(term.lhs)
-        yield "", printing.text(term).removeprefix(printing.text(term.lhs)).strip()
+        yield "read as", display.text(term.lhs)
+        yield "", display.text(term).removeprefix(display.text(term.lhs)).strip()
     yield from (("where", convention) for convention in step.outcome.conventions)
     data, _, values = step.reason.partition(", the left side")
     yield "fails", data

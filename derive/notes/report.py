@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from derive import printing
+from derive import display
 from derive.kernel.terms import Term
 from derive.notes.sources import Source
 
@@ -52,12 +52,12 @@ class Step:
 
     @property
     def reason(self) -> str:
-        provided = ", ".join(map(printing.text, self.outcome.hypotheses))
+        provided = ", ".join(map(display.text, self.outcome.hypotheses))
         return self.outcome.reason + (f", provided {provided}" if provided else "")
 
     @property
     def reading(self) -> str | None:
-        return None if self.outcome.term is None else printing.text(self.outcome.term)
+        return None if self.outcome.term is None else display.text(self.outcome.term)
 
     def position(self) -> dict[str, int | None]:
         line, column = self.source.locate(self.offset)

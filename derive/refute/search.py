@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from derive import printing
+from derive import display
 from derive.kernel.terms import ForAll, Term
 from derive.refute.exact import Evaluator, Unsupported
 from derive.refute.grid import Grid, Undefined
@@ -55,7 +55,7 @@ class Counterexample:
     @property
     def data(self) -> str:
         pairs = self.values.items()
-        return ", ".join(f"{printing.name_text(name)} = {_shown(value)}" for name, value in pairs)
+        return ", ".join(f"{display.name_text(name)} = {_shown(value)}" for name, value in pairs)
 
     def __str__(self) -> str:
         sides = f"the left side is {_shown(self.lhs)} and the right side is {_shown(self.rhs)}"
@@ -73,7 +73,7 @@ def _plain(value: Any) -> Any:
 def _shown(value: Any) -> str:
     if isinstance(value, list):
         return f"({', '.join(map(_shown, value))})"
-    return printing.text(value)
+    return display.text(value)
 
 
 def _listed(value: Term) -> Any:

@@ -2,12 +2,12 @@
 
 import sympy as sp
 
-from derive import elimination
-from derive.chain import calc, linearity
 from derive.kernel import Theorem, define
 from derive.kernel.terms import Term, plus, power
-from derive.notation import N, column, i, total, x, y
-from derive.tactics import unfold
+from derive.models import elimination
+from derive.proofs.calc import calc, linearity
+from derive.proofs.symbols import N, column, i, total, x, y
+from derive.proofs.tactics import unfold
 from derive.theorems.line import LINE, L, fitted
 from derive.theorems.moments import deviations_sum_to_zero, mu_X, mu_Y, sigma_X, sigma_XY, sigma_Y
 from derive.theorems.polynomial import QUADRATIC

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derive.chain import calc, linearity
 from derive.kernel import Theorem, define
 from derive.kernel.terms import Term, plus, power, times
-from derive.notation import N, equation, i, total, x, y
-from derive.tactics import (
+from derive.proofs.calc import calc, linearity
+from derive.proofs.symbols import N, equation, i, total, x, y
+from derive.proofs.tactics import (
     collect,
     factor_out,
     in_terms_of,

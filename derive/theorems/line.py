@@ -4,14 +4,14 @@ from functools import cache
 
 import sympy as sp
 
-from derive.chain import Chain, calc
 from derive.kernel import Theorem, define
 from derive.kernel.terms import Term, plus, times
 from derive.models import model
-from derive.notation import N, column, equation, i, total, x, y
-from derive.tactics import gather, in_terms_of, rewrite, solve, then, unfold
+from derive.proofs.calc import Chain, calc
+from derive.proofs.symbols import N, column, equation, i, total, x, y
+from derive.proofs.tactics import gather, in_terms_of, rewrite, solve, then, unfold
 from derive.theorems import moments
-from derive.theorems.moments import PLAIN, Moments, mu_X, mu_Y, rho, sigma_X, sigma_XY
+from derive.theorems.moments import PLAIN, MomentTerms, mu_X, mu_Y, rho, sigma_X, sigma_XY
 from derive.theorems.registry import theorem
 
 LINE = model("a*x + b")
@@ -19,7 +19,7 @@ a, b = LINE.parameters
 L = LINE.loss
 
 
-def solve_for_intercept(by_b: Theorem, means: Moments) -> Theorem:
+def solve_for_intercept(by_b: Theorem, means: MomentTerms) -> Theorem:
     return (
         calc(equation(by_b.statement.lhs, 0), means.conditions)
         .implies(rewrite(by_b), by=by_b)
@@ -30,7 +30,7 @@ def solve_for_intercept(by_b: Theorem, means: Moments) -> Theorem:
 
 
 def eliminate_intercept(
-    by_a: Theorem, best_b: Theorem, means: Moments, *shortcuts: Theorem
+    by_a: Theorem, best_b: Theorem, means: MomentTerms, *shortcuts: Theorem
 ) -> Chain:
     return (
         calc(equation(by_a.statement.lhs, 0), means.conditions)

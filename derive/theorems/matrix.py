@@ -2,11 +2,11 @@
 
 import sympy as sp
 
-from derive.chain import calc
 from derive.kernel import Gradient, Theorem, define
 from derive.kernel.terms import Term, plus, substitute
-from derive.notation import N, equation
-from derive.tactics import matrix_algebra, rewrite
+from derive.proofs.calc import calc
+from derive.proofs.symbols import N, equation
+from derive.proofs.tactics import matrix_algebra, rewrite
 from derive.theorems.registry import theorem
 
 p = sp.Symbol("p", integer=True, positive=True)

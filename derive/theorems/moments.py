@@ -2,15 +2,15 @@
 
 import sympy as sp
 
-from derive.chain import calc, linearity
 from derive.kernel import Theorem, define
 from derive.kernel.terms import Term, power
-from derive.notation import N, i, total, x, y
-from derive.tactics import collect, in_terms_of, multiply_out, split_sums, then, unfold
+from derive.proofs.calc import calc, linearity
+from derive.proofs.symbols import N, i, total, x, y
+from derive.proofs.tactics import collect, in_terms_of, multiply_out, split_sums, then, unfold
 from derive.theorems.registry import theorem
 
 
-class Moments:
+class MomentTerms:
     """The moments of x and y, where each point counts with the given weight."""
 
     def __init__(self, weight: Term) -> None:
@@ -39,7 +39,7 @@ class Moments:
         )
 
 
-PLAIN = Moments(sp.S.One)
+PLAIN = MomentTerms(sp.S.One)
 mu_X, mu_Y = PLAIN.mu_X, PLAIN.mu_Y
 sigma_X, sigma_Y, sigma_XY = PLAIN.sigma_X, PLAIN.sigma_Y, PLAIN.sigma_XY
 rho = define("rho", sigma_XY / (sigma_X * sigma_Y))

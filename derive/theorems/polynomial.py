@@ -2,11 +2,11 @@
 
 import sympy as sp
 
-from derive.chain import calc
 from derive.kernel import Theorem, define
 from derive.kernel.terms import Term
 from derive.models import Model, model
-from derive.notation import N, i, x, y
+from derive.proofs.calc import calc
+from derive.proofs.symbols import N, i, x, y
 from derive.theorems.registry import theorem
 
 

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from derive.chain import calc
 from derive.kernel import Theorem, define
 from derive.models import model
-from derive.notation import equation, i, penalty, w
-from derive.tactics import rewrite, solve
+from derive.proofs.calc import calc
+from derive.proofs.symbols import equation, i, penalty, w
+from derive.proofs.tactics import rewrite, solve
 from derive.theorems import matrix
 from derive.theorems.line import a, eliminate_intercept, solve_for_intercept
-from derive.theorems.moments import PLAIN, Moments, covariance_shortcut, variance_shortcut
+from derive.theorems.moments import PLAIN, MomentTerms, covariance_shortcut, variance_shortcut
 from derive.theorems.registry import theorem
 
-WEIGHTED, WEIGHTED_MOMENTS = model("a*x + b", weights=True), Moments(w[i])
+WEIGHTED, WEIGHTED_MOMENTS = model("a*x + b", weights=True), MomentTerms(w[i])
 ORIGIN = model("a*x")
 RIDGE = model("a*x + b", ridge=True)
 RIDGE_LOSS = define("L", matrix.L.body + penalty * matrix.squared_norm(matrix.a), matrix.a)

@@ -8,9 +8,9 @@ import numpy as np
 import sympy as sp
 
 import numeric
-from derive import Theorem, layout
+from derive import Theorem, display
 from derive.kernel.terms import Term, is_matrix
-from derive.notation import penalty
+from derive.proofs.symbols import penalty
 from derive.refute.exact import Evaluator, sign
 from derive.refute.grid import Grid
 from derive.theorems import line
@@ -82,7 +82,7 @@ def _settings(theorem: Theorem) -> Iterator[tuple[str, dict[str, Term], Mapping[
         first = count // 2 + 1
         parts = {"N": first, "M": count - first, "u": X[first:], "v": Y[first:]}
         yield f"The first {first} people are one sample, and the rest the other.", data | parts, {}
-    symbols = {str(each) for each in sp.Tuple(*layout.names_in(theorem)).atoms(*ARRAYS)}
+    symbols = {str(each) for each in sp.Tuple(*display.names_in(theorem)).atoms(*ARRAYS)}
     yield " ".join(NOTES[name] for name in NOTES if name in symbols), data, TRIAL
     a, b = map(_evaluator(data, sp.S), line.fitted())
     yield "", data, {"a": a, "b": b}

@@ -13,7 +13,7 @@ from mkdocs.structure.pages import Page
 
 import derive
 import numeric
-from derive import printing
+from derive import display
 from derive.kernel.terms import Term
 from sitegen import accuracy, femur, figures, library, listings
 
@@ -24,7 +24,7 @@ MACROS = "claim, define, proof, slip, statement, steps, system, theorem_link"
 
 def math(formula: Term, large: bool = False) -> Markup:
     """Inline math, which can break across the lines of a narrow screen."""
-    tex = formula if isinstance(formula, str) else printing.latex(formula)
+    tex = formula if isinstance(formula, str) else display.latex(formula)
     tex = SHORT_BRACKET.sub(r"{\g<0>}", tex)  # A group is never broken.
     style = r"\displaystyle " if large else ""
     return Markup(r'<span class="arithmatex">\({}\)</span>').format(style + tex)
@@ -66,7 +66,7 @@ JINJA.globals |= {
     "crosscheck": crosscheck,
     "derive": derive,
     "femur": femur,
-    "latex": printing.latex,
+    "latex": display.latex,
     "listings": listings,
     "numeric": numeric,
     "public": lambda package: sorted(package.__all__, key=lambda name: name.swapcase()),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from derive import Theorem, layout, printing
+from derive import Theorem, display
 from derive.kernel.terms import Term
 from derive.theorems import THEOREMS
 from sitegen import femur
@@ -23,7 +23,7 @@ CHAPTERS = {
 }
 
 
-class Row(NamedTuple):
+class ProofRow(NamedTuple):
     """One line of a proof. The formula and its value on the femur data are TeX."""
 
     formula: str
@@ -57,7 +57,7 @@ class Entry:
     @cached_property
     def definitions(self) -> dict[str, Term]:
         """The equation for each name in the proof, by that name in plain text."""
-        return {printing.text(each.lhs): each for each in layout.names_in(self.theorem)}
+        return {display.text(each.lhs): each for each in display.names_in(self.theorem)}
 
     @cached_property
     def rests_on(self) -> list["Entry"]:
@@ -68,9 +68,9 @@ class Entry:
         return [entry for entry in entries().values() if self in entry.rests_on]
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[ProofRow]:
         """A chain of terms gets one row for each term; an equation that follows, a row in all."""
-        rows, value, lines = [], self.case.tex, [*layout.as_tex(self.theorem)]
+        rows, value, lines = [], self.case.tex, [*display.proof_tex(self.theorem)]
         is_chain = any(line.continues for line, _, _ in lines) or len(lines) == 1
         for line, left, rest in lines:
             claim, relation = line.step.statement, rest.split()[0]
@@ -78,11 +78,11 @@ class Entry:
             cited = [entry for entry in _listed(line.cited) if entry is not self]
             if line.follows or not is_chain:
                 sides = f"{value(claim.lhs)} {relation} {value(claim.rhs)}"
-                rows.append(Row(f"{left} {rest}", sides, words, cited))
+                rows.append(ProofRow(f"{left} {rest}", sides, words, cited))
                 continue
             if not line.continues:
-                rows.append(Row(left, value(claim.lhs)))
-            rows.append(Row(f"{{}} {rest}", value(claim.rhs), words, cited))
+                rows.append(ProofRow(left, value(claim.lhs)))
+            rows.append(ProofRow(f"{{}} {rest}", value(claim.rhs), words, cited))
         return rows
 
 

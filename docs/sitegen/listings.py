@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 import derive
-from derive.generate import line_source
 from derive.theorems import polynomial, variants
+from derive.theorems.generate import line_source
 from sitegen.library import Entry
 
 SOURCES: dict[str, Callable[[str], str]] = {

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 import numeric
-from derive.generate import line_source
+from derive.theorems.generate import line_source
 
 
 @pytest.fixture

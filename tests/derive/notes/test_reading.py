@@ -7,7 +7,7 @@ import sympy as sp
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from derive import printing
+from derive import display
 from derive.errors import DeriveError
 from derive.notes import check
 
@@ -40,7 +40,7 @@ def value(e):
     e = e.subs({s: 3 for s in e.free_symbols if s.name == "N"}).doit()
     data = {d: sp.Rational(7 * d.indices[0] + ord(d.base.name), 11) for d in e.atoms(sp.Indexed)}
     e = e.xreplace(data)
-    letters = {s: sp.Rational(ord(printing.text(s)[0]), 89) for s in e.free_symbols}
+    letters = {s: sp.Rational(ord(display.text(s)[0]), 89) for s in e.free_symbols}
     return sp.N(e.xreplace(letters), 50)
 
 
@@ -52,7 +52,7 @@ def test_what_the_printer_writes_reads_back(factor, first, second):
     e = factor * first - second / N
     expected = value(e)
     assume(expected.is_finite and not e.has(sp.zoo, sp.nan))
-    (step,) = check(rf"$$ {printing.latex(e)} = \sqrt{{2}} \pi $$").steps
+    (step,) = check(rf"$$ {display.latex(e)} = \sqrt{{2}} \pi $$").steps
     # Both values have 50 digits, and a misreading changes far more than the last 20.
     assert abs(value(step.outcome.term.lhs) - expected) <= 1e-30 * (1 + abs(expected))
 

@@ -89,7 +89,7 @@ class _Printer:
         return self._atom(e, kind), POWER if kind == "Named" and "^" in e.definition.name else ATOM
 
     def _atom(self, e: Term, kind: str) -> str:
-        if kind in ("Named", "NamedMatrix"):
+        if is_named(e):
             (name, _, exponent), parameters = (
                 e.definition.name.partition("^"),
                 e.definition.parameters,
@@ -191,6 +191,10 @@ class _Printer:
 
     def sigma(self, index: Term, low: Term, high: Term) -> str:
         return self._form("sigma", self(index), self(low), self(high))
+
+
+def is_named(e: Term) -> bool:
+    return type(e).__name__ in ("Named", "NamedMatrix")
 
 
 def _is_reciprocal(e: Term) -> bool:
@@ -356,13 +360,3 @@ def name_text(name: str) -> str:
 
 def latex(e: Term) -> str:
     return _LATEX(e)
-
-
-def theorem_text(theorem: Any) -> str:
-    provided = ", ".join(map(text, theorem.hypotheses))
-    return text(theorem.statement) + (f"   if {provided}" if provided else "")
-
-
-def provided_latex(statement: Term, hypotheses: Term) -> str:
-    provided = r",\ ".join(map(latex, hypotheses))
-    return latex(statement) + (rf" \qquad \text{{if }} {provided}" if provided else "")

@@ -20,7 +20,7 @@ MODELS = {1: "line", 2: "quadratic"}
 
 
 @dataclass
-class Row:
+class Tally:
     """One solver on one model, or one identity.
 
     Attributes:
@@ -44,7 +44,7 @@ class Row:
 class Comparison(NamedTuple):
     """The outcome of `compare_solvers`: `examples` data sets for each model."""
 
-    rows: list[Row]
+    rows: list[Tally]
     examples: int
     seed: int
 
@@ -127,9 +127,9 @@ def outcomes(points: Points, degree: int) -> Iterator[tuple[str, bool, float | N
 
 def compare_solvers(examples: int = 200, seed: int = 0) -> Comparison:
     """Run the generated code, every method of `numeric.fit` and numpy's solvers on hard data."""
-    rows: dict[tuple[str, int], Row] = {}
+    rows: dict[tuple[str, int], Tally] = {}
     for degree, model in MODELS.items():
         for points in draw_examples(hard_data(degree), examples, seed):
             for name, passed, part in outcomes(points, degree):
-                rows.setdefault((name, degree), Row(name, model)).add(points, passed, part)
+                rows.setdefault((name, degree), Tally(name, model)).add(points, passed, part)
     return Comparison(sorted(rows.values(), key=lambda row: row.worst is None), examples, seed)

@@ -2,7 +2,7 @@ import pytest
 
 import derive
 from derive.cli import main
-from derive.printing import text
+from derive.display import text
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ class Failure:
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class SolverReport:
     """The outcome of `crosscheck`. True if the solver passed; it prints the failure if not."""
 
     name: str
@@ -194,7 +194,9 @@ def _shrunk(
     return found[-1]
 
 
-def crosscheck(solver: Solver, degree: int = 1, *, examples: int = 300, seed: int = 0) -> Report:
+def crosscheck(
+    solver: Solver, degree: int = 1, *, examples: int = 300, seed: int = 0
+) -> SolverReport:
     """Test a solver against the exact answer and the proved identities.
 
     The tolerance of each data set comes from its conditioning: a backward-stable method passes,
@@ -220,4 +222,4 @@ def crosscheck(solver: Solver, degree: int = 1, *, examples: int = 300, seed: in
     )
     name = getattr(solver, "__name__", "")
     failure = worst and _shrunk(solver, degree, worst, examples, seed)
-    return Report(name if name.isidentifier() else "solver", len(drawn), seed, failure)
+    return SolverReport(name if name.isidentifier() else "solver", len(drawn), seed, failure)

@@ -5,9 +5,9 @@ import pytest
 import sympy as sp
 
 from derive.cli import main
+from derive.display import text
 from derive.kernel import Named, Undecided, deduce
 from derive.kernel.terms import rebuild
-from derive.printing import text
 from derive.refute import find_counterexample
 from derive.theorems import THEOREMS, polynomial, variants
 

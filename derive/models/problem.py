@@ -5,11 +5,11 @@ from functools import cached_property
 
 import sympy as sp
 
-from derive import tactics
-from derive.chain import calc, linearity
 from derive.kernel import ForAll, Theorem, define
 from derive.kernel.terms import Term, plus
-from derive.notation import N, column, equation, i, penalty, total, w
+from derive.proofs import tactics
+from derive.proofs.calc import calc, linearity
+from derive.proofs.symbols import N, column, equation, i, penalty, total, w
 
 
 @dataclass(frozen=True)

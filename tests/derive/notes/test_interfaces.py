@@ -117,7 +117,7 @@ def test_a_report_shows_in_a_notebook_with_its_text_escaped():
 
 
 def test_the_pre_commit_hook_runs_on_notes(run):
-    (hook,) = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+    (hook,) = yaml.safe_load((Path(__file__).parents[3] / ".pre-commit-hooks.yaml").read_text())
     assert [bool(re.search(hook["files"], name)) for name in ("a.Rmd", "a.py")] == [True, False]
     assert run({"a.md": SLIP}, *shlex.split(hook["entry"])[2:], "a.md")[0] == 1
 

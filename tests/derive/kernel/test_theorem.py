@@ -8,10 +8,10 @@ import pytest
 import sympy as sp
 
 from derive import DeriveError, Theorem, calc, prove
-from derive.chain import StepError
 from derive.codegen.program import fitted_parameters
+from derive.display import text
 from derive.kernel import Undecided, conclude, deduce, instantiate
-from derive.printing import text
+from derive.proofs.calc import StepError
 
 a, b, c = sp.symbols("a b c")
 square = prove((a + b) ** 2, a**2 + 2 * a * b + b**2).theorem

@@ -6,11 +6,11 @@ from typing import Literal
 
 import sympy as sp
 
-from derive import printing
-from derive.claims import as_conditions, as_term, with_definitions, with_function_definitions
+from derive import display
 from derive.errors import Undecided
 from derive.kernel import Definition, Theorem, deduce
 from derive.kernel.terms import Term
+from derive.proofs.claims import as_conditions, as_term, with_definitions, with_function_definitions
 from derive.refute import Counterexample, find_counterexample
 
 
@@ -44,12 +44,12 @@ class Verdict:
     def _repr_latex_(self) -> str | None:
         return (
             self.theorem
-            and f"$${printing.provided_latex(self.theorem.statement, self.hypotheses)}$$"
+            and f"$${display.provided_latex(self.theorem.statement, self.hypotheses)}$$"
         )
 
 
 def _proved(theorem: Theorem, hypotheses: tuple[Term, ...]) -> Verdict:
-    provided = ", ".join(map(printing.text, hypotheses))
+    provided = ", ".join(map(display.text, hypotheses))
     reason = f"it holds whenever {provided}" if provided else "it always holds"
     return Verdict(reason, theorem, hypotheses=hypotheses)
 

@@ -1,20 +1,38 @@
 """A proof laid out line by line, for a terminal, for JSON and for TeX."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import sympy as sp
 
-from derive import printing
-from derive.kernel import Definition, Named, Theorem
-from derive.kernel.terms import Term
+from derive.display.terms import Term, is_named, latex, marked, text
 
 
-class Line(NamedTuple):
-    step: Theorem
+class Proof(Protocol):
+    """What can be read of a Theorem."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def reason(self) -> str: ...
+    @property
+    def statement(self) -> Term: ...
+    @property
+    def hypotheses(self) -> tuple[Term, ...]: ...
+    @property
+    def steps(self) -> tuple[Self, ...]: ...
+    @property
+    def uses(self) -> tuple[Self, ...]: ...
+
+
+P = TypeVar("P", bound=Proof)
+
+
+class Line(NamedTuple, Generic[P]):
+    step: P
     continues: bool  # It starts from the right side of the line before.
     follows: bool  # It is implied by what stands before it.
-    cited: tuple[Theorem, ...]
+    cited: tuple[P, ...]
 
     @property
     def reason(self) -> str:
@@ -22,7 +40,7 @@ class Line(NamedTuple):
         return "; ".join(filter(None, [words, *(theorem.name for theorem in self.cited)]))
 
 
-def lines(theorem: Theorem) -> Iterator[Line]:
+def lines(theorem: P) -> Iterator[Line[P]]:
     before = None
     for step in theorem.steps:
         follows = any(before in (used, used.steps[-1]) for used in step.uses)
@@ -35,11 +53,11 @@ def lines(theorem: Theorem) -> Iterator[Line]:
 
 def definitions(terms: Iterable[Term]) -> list[Term]:
     """The equation that defines each name in the terms, each after those that it uses."""
-    found: dict[Definition, Term] = {}
+    found: dict[Term, Term] = {}
 
     def visit(e: Term) -> None:
         for part in sp.preorder_traversal(e):
-            if isinstance(part, Named) and (definition := part.definition) not in found:
+            if is_named(part) and (definition := part.definition) not in found:
                 visit(definition.body)
                 name = definition(*definition.parameters)
                 found[definition] = sp.Eq(name, definition.body, evaluate=False)
@@ -49,20 +67,20 @@ def definitions(terms: Iterable[Term]) -> list[Term]:
     return list(found.values())
 
 
-def names_in(theorem: Theorem) -> list[Term]:
+def names_in(theorem: Proof) -> list[Term]:
     return definitions([*theorem.hypotheses, *(step.statement for step in theorem.steps)])
 
 
-def _rows(theorem: Theorem, show: Callable[[Term], str]) -> Iterator[tuple[Line, str, str]]:
+def _rows(theorem: P, show: Callable[[Term], str]) -> Iterator[tuple[Line[P], str, str]]:
     """Each line as what stands left of its relation sign, and the rest."""
     for line in lines(theorem):
         left = show(line.step.statement.lhs)
         yield line, "" if line.continues else left, show(line.step.statement)[len(left) + 1 :]
 
 
-def as_text(theorem: Theorem) -> Iterator[tuple[str, str]]:
+def proof_text(theorem: Proof) -> Iterator[tuple[str, str]]:
     """Rows of (marked formula, reason). A chain of terms has its first term on a row of its own."""
-    rows = list(_rows(theorem, printing.marked))
+    rows = list(_rows(theorem, marked))
     for k, (line, left, rest) in enumerate(rows):
         starts_chain = not line.continues and k + 1 < len(rows) and rows[k + 1][0].continues
         if starts_chain:
@@ -73,21 +91,28 @@ def as_text(theorem: Theorem) -> Iterator[tuple[str, str]]:
             yield f"{'⇒' if line.follows else ' '} {left} {rest}", line.reason
 
 
-def as_tex(theorem: Theorem) -> Iterator[tuple[Line, str, str]]:
+def proof_tex(theorem: P) -> Iterator[tuple[Line[P], str, str]]:
     """Rows for an `aligned`: the line, and what stands before and after the `&`."""
-    for line, left, rest in _rows(theorem, printing.latex):
+    for line, left, rest in _rows(theorem, latex):
         yield line, (r"\Rightarrow \quad " if line.follows else "") + left, rest
 
 
-def as_json(theorem: Theorem) -> dict[str, Any]:
-    steps = [
-        {"claim": printing.text(line.step.statement), "reason": line.reason}
-        for line in lines(theorem)
-    ]
+def proof_json(theorem: Proof) -> dict[str, Any]:
+    steps = [{"claim": text(line.step.statement), "reason": line.reason} for line in lines(theorem)]
     return {
         "name": theorem.name,
-        "statement": printing.text(theorem.statement),
-        "hypotheses": [printing.text(hypothesis) for hypothesis in theorem.hypotheses],
+        "statement": text(theorem.statement),
+        "hypotheses": [text(hypothesis) for hypothesis in theorem.hypotheses],
         "status": "proved",
         "steps": steps,
     }
+
+
+def theorem_text(theorem: Proof) -> str:
+    provided = ", ".join(map(text, theorem.hypotheses))
+    return text(theorem.statement) + (f"   if {provided}" if provided else "")
+
+
+def provided_latex(statement: Term, hypotheses: Term) -> str:
+    provided = r",\ ".join(map(latex, hypotheses))
+    return latex(statement) + (rf" \qquad \text{{if }} {provided}" if provided else "")

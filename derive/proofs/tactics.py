@@ -9,7 +9,7 @@ import sympy as sp
 from derive.kernel import Theorem
 from derive.kernel.normal import Normaliser
 from derive.kernel.terms import Term, free
-from derive.notation import equation, i, total
+from derive.proofs.symbols import equation, i, total
 
 Tactic: TypeAlias = Callable[[Term], Term]
 

@@ -7,8 +7,8 @@ import sympy as sp
 from sympy import Abs, Derivative, Eq, Identity, Ne, Sum, Trace, cos, exp, log, sin, sqrt
 
 from derive import DeriveError, ForAll, define, prove
+from derive.display import text
 from derive.kernel import Gradient, MatrixSum
-from derive.printing import text
 
 x, y, w, e, theta, group = map(sp.IndexedBase, ["x", "y", "w", "e", "theta", "n"])
 i, j, k = sp.symbols("i j k", integer=True)

@@ -22,8 +22,7 @@ def line_source(language: str) -> str:
     statistics = codegen.Statistics(
         outputs, (slope, identity), computing.moments_from_the_first_point()
     )
-    model = polynomial.polynomial(1)
-    return codegen.emit(model, model.elimination, language, statistics)
+    return codegen.emit(polynomial.polynomial(1).recipe, language, statistics)
 
 
 def sources() -> dict[str, str]:

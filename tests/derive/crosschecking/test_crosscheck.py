@@ -11,7 +11,7 @@ from derive import crosscheck
 from derive.cli import main
 from derive.crosschecking import compare_solvers, hard_data, ours
 from derive.theorems import THEOREMS
-from tests.crosscheck import solvers
+from tests.derive.crosschecking import solvers
 
 
 @pytest.mark.parametrize("degree", [1, 2])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from derive import prove
-from tests.kernel.brute import NoValue, differ
+from tests.derive.kernel.brute import NoValue, differ
 
 x, y = sp.IndexedBase("x"), sp.IndexedBase("y")
 i, j = sp.symbols("i j", integer=True)

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import derive
 import numeric
-from derive import generate
 from derive.crosschecking import hard_data
-from derive.crosschecking.ours import generated_bounds
+from derive.crosschecking.built_in import generated_bounds
+from derive.theorems import generate
 from numeric.generated import line
-from tests.derivations.targets import BUILDERS, build_c, build_js, program
+from tests.derive.codegen.targets import BUILDERS, build_c, build_js, program
 
 GENERATED = Path(numeric.__file__).parent / "generated"
 U = 2.0**-53

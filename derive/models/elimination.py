@@ -6,18 +6,18 @@ every later column loses its projection on this one. With an intercept, the firs
 This is modified Gram–Schmidt.
 """
 
-from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
 import sympy as sp
 
-from derive.chain import Chain, calc
+from derive.codegen import Projection, Recipe
 from derive.kernel import Named, Theorem, define, instantiate
 from derive.kernel.terms import Term, free, plus
-from derive.notation import column, i, penalty, total
-from derive.problem import Problem, hatted
+from derive.models.problem import Problem, hatted
+from derive.proofs.calc import Chain, calc
+from derive.proofs.symbols import column, i, penalty, total
 
 MAX_SHIFTED_DEGREE = 12  # Past it, floats have no digits left for a shift to save.
 
@@ -40,16 +40,6 @@ class Round(NamedTuple):
     def miss(self, coefficients: list[Term]) -> Term:
         """How far coefficient j is from its best value, given the later ones."""
         return _gap((sp.S.One, *self.ratios), coefficients)
-
-
-@dataclass(frozen=True)
-class Elimination:
-    """The theorem L(any parameters) ≥ L(fitted ones), and the named terms that it is made of."""
-
-    theorem: Theorem
-    rounds: tuple[Round, ...]
-    origins: tuple[Term, ...]
-    penalised: tuple[bool, ...]
 
 
 def _shifted_columns(problem: Problem, origins: dict[Term, Term]) -> tuple[list[Term], Term]:
@@ -148,7 +138,7 @@ def _all_definitions(rounds: list[Round]) -> set[Term]:
     return _definitions(*entries, *(e for each in rounds for e in (each.pivot, *each.ratios)))
 
 
-def eliminate(problem: Problem) -> Elimination:
+def eliminate(problem: Problem) -> Recipe:
     size, parameters = len(problem.parameters), sp.Matrix(problem.parameters)
     origins = {v[i]: define(f"origin_{k}", v[1]) for k, v in enumerate(problem.variables)}
     shifted, change = _shifted_columns(problem, origins)
@@ -195,7 +185,21 @@ def eliminate(problem: Problem) -> Elimination:
         .qed()
         .titled("stable_solution", "Completing one square at a time reaches the global minimum.")
     )
-    return Elimination(theorem, tuple(rounds), tuple(origins.values()), penalised)
+    return Recipe(
+        description=problem.description,
+        parameters=problem.parameters,
+        variables=problem.variables,
+        response=problem.response,
+        loss=problem.loss.body,
+        weighted=problem.weighted,
+        ridge=problem.ridge,
+        theorem=theorem,
+        update=absorb_a_point(),
+        entries=rows[0].entries,
+        origins=tuple(origins.values()),
+        projections=tuple(Projection(each.pivot, each.ratios) for each in rounds),
+        penalised=penalised,
+    )
 
 
 @cache
