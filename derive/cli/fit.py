@@ -62,7 +62,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     # The reader has threads of its own, and its matrices are too small for those of BLAS.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from numeric import FitError
     from numeric.tables import Request, fit_table, reports
+    from numeric.text import printable
 
     request = Request(
         x=args.x,
@@ -80,26 +82,42 @@ def run(args: argparse.Namespace) -> int:
         day_first=_DAY_FIRST.get(args.dates),
         keep_totals=args.keep_totals,
     )
-    if args.file == "-" and sys.stdin.isatty():
-        raise ValueError("give a FILE, or pipe a table to standard input")
+    if args.file == "-" and (sys.stdin is None or sys.stdin.isatty()):
+        raise FitError("give a FILE, or pipe a table to standard input")
     with nullcontext(sys.stdin.buffer) if args.file == "-" else open(args.file, "rb") as file:
-        if args.plot:
-            _check_picture(args.plot, os.fstat(file.fileno()))
+        if args.plot and (fault := _fault_of_picture(args.plot, os.fstat(file.fileno()))):
+            raise FitError(f"--plot {printable(str(args.plot))} {fault}")
         with _progress_bar() as progress:
             table = fit_table(file, request, keep_points=bool(args.plot), progress=progress)
     if args.plot:
-        reports.figure(table).savefig(args.plot, dpi=150)
+        _replace(args.plot, reports.as_picture(table, args.plot.suffix[1:].lower()))
     print(reports.as_json(table) if args.json else reports.as_text(table))
     return 0
 
 
-def _check_picture(path: Path, table: os.stat_result) -> None:
+def _fault_of_picture(path: Path, table: os.stat_result) -> str | None:
     if path.exists() and os.path.samestat(path.stat(), table):
-        raise ValueError(f"--plot {path} would overwrite the table itself")
+        return "would overwrite the table itself"
     if path.suffix.lower() not in _PICTURES:
-        raise ValueError(f"--plot {path} must end in one of {', '.join(_PICTURES)}")
+        return f"must end in one of {', '.join(_PICTURES)}"
     if not path.parent.is_dir():
-        raise ValueError(f"--plot {path}: there is no folder {path.parent}")
+        return "is in a folder that does not exist"
+    return None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all, so that a full disk leaves the old one as it was."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".provenfit-{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -109,7 +127,7 @@ def _progress_bar() -> Iterator[Callable[[float | None], None]]:
     bars: list[Any] = []
 
     def show(part: float | None) -> None:
-        if not sys.stderr.isatty() or time.monotonic() < due:
+        if time.monotonic() < due or sys.stderr is None or not sys.stderr.isatty():
             return
         if not bars:
             from rich.console import Console

@@ -61,7 +61,7 @@ class Block:
         """A column's cells as the rows of a zero-padded matrix, and which were too long for it."""
         cells = self.firsts + index
         starts = self.starts.take(cells, mode="clip")
-        lengths = (self.ends.take(cells, mode="clip") - starts) * (self.widths > index)
+        lengths = np.where(self.widths > index, self.ends.take(cells, mode="clip") - starts, 0)
         width = min(MAX_CELL_BYTES, (int(lengths.max(initial=1)) + 7) // 8 * 8)
         matrix = _windows(self.data, width)[starts].view(np.uint8).reshape(-1, width)
         matrix &= _PREFIXES[:, :width].take(lengths, axis=0, mode="clip")
@@ -175,7 +175,9 @@ def _quoted(text: Bytes, breaks: Mask, first_line: int) -> Mask:
         padding = padding[text[before[padding]] == _SPACE]
     flips = breaks[before] | (before < 0)
     count = np.cumsum(flips)
-    inside = np.concatenate([[False], (count - np.maximum.accumulate(count * ~flips)) & 1 == 1])
+    inside = np.concatenate(
+        [[False], (count - np.maximum.accumulate(np.where(flips, 0, count))) & 1 == 1]
+    )
     # A stray quote would swallow the rows up to the next one, which then closes in mid-cell.
     after = runs + lengths
     for run in np.flatnonzero(inside[:-1] & ~breaks[after] & (text[after] > _SPACE)):

@@ -16,10 +16,10 @@ from numeric.inputs import check_terms, choose
 from numeric.result import Fit
 from numeric.tables.cells import Block, blocks
 from numeric.tables.groups import Group, Grouping
-from numeric.tables.layout import find_layout
+from numeric.tables.outline import find_outline
 from numeric.tables.request import Request, Selection
 from numeric.tables.rows import Batch, Screen, counted
-from numeric.tables.sources import Progress, Source, sources
+from numeric.tables.sources import Progress, TableText, sources
 
 _THREADS = min(os.cpu_count() or 1, 4)
 
@@ -66,7 +66,7 @@ def fit_table(
         losses = {"failed --where": screen.filtered, "had an empty or NA cell": screen.dropped}
         hints = [f"{counted(count, 'row')} {why}" for why, count in losses.items() if count]
         cause = groups[0].fit if groups else "too few rows: none is left to fit"
-        whose = "no group can be fitted: " * (request.by is not None)
+        whose = "" if request.by is None else "no group can be fitted: "
         raise FitError("; ".join([f"{whose}{cause}", *hints]))
     notes += screen.notes() + selection.notes
     return TableFit(groups, screen.dropped, screen.filtered, notes, selection)
@@ -91,12 +91,12 @@ def _open(
     raise FitError("\n".join(errors))
 
 
-def _select(source: Source, request: Request) -> tuple[Selection, Iterator[Block]]:
+def _select(source: TableText, request: Request) -> tuple[Selection, Iterator[Block]]:
     start = list(islice(source.chunks, 1)) or [b""]
-    layout = find_layout(source, start[0], request.names())
-    rest = blocks(chain(start, source.chunks), layout.separator)
-    head = next(rest).from_row(layout.first_row)
-    selection = Selection(request, layout, head, source.decimal or request.decimal)
+    outline = find_outline(source, start[0], request.names())
+    rest = blocks(chain(start, source.chunks), outline.separator)
+    head = next(rest).from_row(outline.first_row)
+    selection = Selection(request, outline, head, source.decimal or request.decimal)
     return selection, chain([head], rest)
 
 

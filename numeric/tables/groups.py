@@ -62,8 +62,8 @@ class Grouping:
         if len(xs) > 1 and request.degree != 1:
             raise FitError(f"--degree {request.degree} needs one --x; add powers as columns")
         self._model = Model(
-            x_names=tuple(map(selection.layout.name, xs)),
-            y_name=selection.layout.name(y),
+            x_names=tuple(map(selection.outline.name, xs)),
+            y_name=selection.outline.name(y),
             degree=request.degree,
             intercept=request.intercept,
             weighted=weights is not None,

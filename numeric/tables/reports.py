@@ -1,9 +1,9 @@
 """The fits of a table as text, as JSON and as a picture."""
 
+import io
 import json
 import math
-import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numeric.errors import FitError
 from numeric.plots import plot, show_dates
@@ -11,9 +11,7 @@ from numeric.result import Fit
 from numeric.tables.fitting import TableFit
 from numeric.tables.groups import Group
 from numeric.tables.spelling import DATE
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from numeric.text import printable
 
 MAX_DRAWN_GROUPS = 10
 
@@ -22,34 +20,36 @@ def as_text(table: TableFit) -> str:
     sections = [_section(table, group) for group in table.groups]
     used = sum(group.fit.n for group in table.groups if isinstance(group.fit, Fit))
     counts = f"Rows: {used} used, {table.dropped} dropped"
-    counts += " for an empty or NA cell" * (table.dropped > 0)
-    counts += f", {table.filtered} left out by --where" * (table.filtered > 0)
-    text = "\n\n".join([*sections, "\n".join([f"{counts}.", *table.notes])])
-    # Names and labels come from the file, and must not steer the terminal.
-    return re.sub(r"[\0-\t\v-\x1f\x7f-\x9f\udc80-\udcff]", "\ufffd", text)
+    if table.dropped:
+        counts += " for an empty or NA cell"
+    if table.filtered:
+        counts += f", {table.filtered} left out by --where"
+    return "\n\n".join([*sections, "\n".join([f"{counts}.", *map(printable, table.notes)])])
 
 
 def _section(table: TableFit, group: Group) -> str:
     heading = [f"[{_title(table, group)}]"] if group.label else []
     if isinstance(group.fit, FitError):
         return "\n".join([*heading, f"No fit: {group.fit}."])
-    predictions = []
+    predictions = [""] if table.selection.points else []
     for point in _predictions(table, group.fit):
         line = f"At {point['at']}: {group.fit.model.y_name} = {point['y']:.7g}"
         interval = f", 95% prediction interval {point['low']:.7g} to {point['high']:.7g}"
         predictions.append(line if math.isnan(point["low"]) else line + interval)
-    return "\n".join([*heading, group.fit.summary(), *[""] * bool(predictions), *predictions])
+    return "\n".join([*heading, group.fit.summary(), *predictions])
 
 
 def _title(table: TableFit, group: Group) -> str:
     selection = table.selection
-    return "" if selection.by is None else f"{selection.layout.name(selection.by)} = {group.label}"
+    if selection.by is None:
+        return ""
+    return f"{selection.outline.name(selection.by)} = {printable(group.label)}"
 
 
 def _predictions(table: TableFit, fit: Fit) -> list[dict[str, Any]]:
     return [
         {
-            "at": f"{', '.join(fit.model.x_names)} = {text}",
+            "at": f"{', '.join(fit.model.x_names)} = {printable(text)}",
             "y": float(fit.predict([point])[0]),
             **{end: float(ys[0]) for end, ys in fit.interval([point])._asdict().items()},
         }
@@ -93,7 +93,7 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def figure(table: TableFit) -> "Figure":
+def as_picture(table: TableFit, kind: str) -> bytes:
     """All the fits in one picture. The table must have been read with `keep_points`."""
     from matplotlib.figure import Figure
 
@@ -108,4 +108,6 @@ def figure(table: TableFit) -> "Figure":
         plot(fit, group.points[:-1].T, group.points[-1], figure=picture, label=_title(table, group))
     if [table.selection.styles[x].unit for x in table.selection.xs] == [DATE]:
         show_dates(picture.axes[1])
-    return picture
+    content = io.BytesIO()
+    picture.savefig(content, format=kind, dpi=150)
+    return content.getvalue()

@@ -9,7 +9,7 @@ import numpy as np
 from numeric.errors import FitError
 from numeric.tables.cells import MAX_CELL_BYTES, WHITESPACE, Block, Indices, Mask
 from numeric.tables.conditions import OPERATORS
-from numeric.tables.layout import are_units
+from numeric.tables.outline import are_units
 from numeric.tables.request import Selection
 from numeric.tables.spelling import DATE, Status, fold, is_absent
 from numeric.tables.totals import Totals
@@ -51,13 +51,13 @@ class Screen:
     """Picks the rows to fit from the batches of one table, in order, and accounts for the rest."""
 
     def __init__(self, selection: Selection, keep_totals: bool) -> None:
-        self._selection, self._layout = selection, selection.layout
-        self._totals = None if keep_totals else Totals(self._layout.value_columns)
+        self._selection, self._outline = selection, selection.outline
+        self._totals = None if keep_totals else Totals(self._outline.value_columns)
         self._has_data = False
         self._counts: Counter[str] = Counter()
         self._lines: dict[str, list[int]] = defaultdict(list)
         self.dropped = self.filtered = 0
-        if titles := self._layout.titles:
+        if titles := self._outline.titles:
             self._counts[_TITLES], self._lines[_TITLES] = len(titles), titles[:_LISTED_LINES]
 
     def rows(self, batch: Batch) -> tuple[Mask, Mask]:
@@ -96,8 +96,8 @@ class Screen:
     def _skip_text(self, block: Block, live: Mask, is_text: Mask, worst: Indices) -> None:
         """Leave out comments, repeated headers, and rows of words before or after the data."""
         is_words = live & is_text & ((worst == Status.TEXT) | (block.widths == 1))
-        header = [*map(fold, self._layout.names)]
-        is_marked = block.starts_with("#" if 0 in self._layout.value_columns else "# ")
+        header = [*map(fold, self._outline.names)]
+        is_marked = block.starts_with("#" if 0 in self._outline.value_columns else "# ")
         for row in np.flatnonzero(is_words | is_marked | (worst == Status.TEXT)).tolist():
             cells = block.row(row)
             if re.match(_COMMENT, cells[0]):
@@ -117,8 +117,8 @@ class Screen:
             self._has_data = True
 
     def _check_widths(self, block: Block, live: Mask) -> None:
-        width = len(self._layout.names)
-        is_short = live & (block.widths <= max(self._layout.named_columns(), default=0))
+        width = len(self._outline.names)
+        is_short = live & (block.widths <= max(self._outline.named_columns(), default=0))
         is_spaced = block.separator == WHITESPACE
         for row in np.flatnonzero(block.has_text(live, width) | (is_short & is_spaced))[:1]:
             cells, columns = counted(int(block.widths[row]), "cell"), counted(width, "column")
@@ -152,9 +152,9 @@ class Screen:
 
     def _refusal(self, block: Block, row: int, column: int, complaint: str) -> FitError:
         cell = block.row(row)[column]
-        shown = repr(cell[:40] + "..." * (len(cell) > 40))
+        shown = repr(f"{cell[:40]}..." if len(cell) > 40 else cell)
         return FitError(
-            f"line {block.line(row)}, column {self._layout.name(column)!r}: {shown} {complaint}"
+            f"line {block.line(row)}, column {self._outline.name(column)!r}: {shown} {complaint}"
         )
 
     def _skip(self, reason: str, block: Block, live: Mask, rows: Indices | list[int]) -> None:
@@ -169,9 +169,9 @@ class Screen:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _listed(lines: list[int], count: int) -> str:
-    more = f" and {count - len(lines)} more" * (count > len(lines))
-    return f"line{'s' * (count > 1)} {', '.join(map(str, lines))}{more}"
+    more = f" and {count - len(lines)} more" if count > len(lines) else ""
+    return f"{'lines' if count > 1 else 'line'} {', '.join(map(str, lines))}{more}"

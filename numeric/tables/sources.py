@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 1 << 21
 CHUNK_CELLS = 1 << 17
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ENCODINGS = ["utf-8", "windows-1252"]
 _BEFORE_DIGIT = re.compile(rb"(?s)(?:..)*?(?=\d)")
 
 Progress = Callable[[float | None], None]
@@ -25,7 +26,7 @@ Progress = Callable[[float | None], None]
 
 
 @dataclass(frozen=True)
-class Source:
+class TableText:
     """One table as text. What its format does not settle is None, and is found from the text."""
 
     chunks: Iterator[bytes]
@@ -37,7 +38,7 @@ class Source:
 
 def sources(
     file: BinaryIO, names: Sequence[str], sheet: str | None, encoding: str | None, tell: Progress
-) -> list[Source]:
+) -> list[TableText]:
     """The tables in a file, whose first bytes tell its kind. Parquet gives only `names`."""
     head = file.read(CHUNK_BYTES)
     if head.startswith(_WORKBOOK_MAGIC):
@@ -46,36 +47,23 @@ def sources(
         raise FitError("--sheet needs a workbook, and this file is not one")
     if head.startswith(b"PAR1\x15"):
         chunks = _parquet(file if file.seekable() else io.BytesIO(head + file.read()), names, tell)
-        return [Source(chunks, separator=",", decimal=".", starts_with_header=True)]
-    return [Source(_text(file, head, encoding or _encoding(head), tell))]
+        return [TableText(chunks, separator=",", decimal=".", starts_with_header=True)]
+    return [TableText(_text(file, head, encoding or _encoding(head), tell))]
 
 
 def _encoding(head: bytes) -> str:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
     sample = head  # Where the file goes on, cut before a digit, so between characters.
     if len(head) == CHUNK_BYTES and (cut := _BEFORE_DIGIT.match(head, len(head) // 16 * 14)):
         sample = head[: cut.end()]
-    # A table has too few words to tell code pages apart by language. With a probe of one byte,
-    # the answer is the first of these that decodes the sample.
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-    found = from_bytes(
-        sample,
-        steps=1,
-        chunk_size=1,
-        threshold=1,
-        cp_isolation=encodings,
-        preemptive_behaviour=False,
-    ).best()
-    if found is None:
-        raise FitError("the file is not text, a workbook or Parquet")
-    return found.encoding
+    return UnicodeDammit(sample, user_encodings=_ENCODINGS).original_encoding or "utf-8"
 
 
 def _text(file: BinaryIO, head: bytes, encoding: str, tell: Progress) -> Iterator[bytes]:
     try:
         "".encode(encoding)
-    except LookupError:
+    except (LookupError, UnicodeError):
         raise FitError(f"unknown encoding {encoding!r}") from None
     characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
     decoder = io.IncrementalNewlineDecoder(characters, translate=True)
@@ -85,12 +73,16 @@ def _text(file: BinaryIO, head: bytes, encoding: str, tell: Progress) -> Iterato
         file.seek(here)
     for raw in chain([head], iter(lambda: file.read(CHUNK_BYTES), b"")):
         done += len(raw)
-        text = decoder.decode(raw, final=len(raw) < CHUNK_BYTES).removeprefix("\ufeff")
-        yield text.encode(errors="surrogateescape")
+        try:
+            text = decoder.decode(raw, final=len(raw) < CHUNK_BYTES).removeprefix("\ufeff")
+            chunk = text.encode(errors="surrogateescape")
+        except UnicodeError:
+            raise FitError(f"the text is not in {encoding}; see --encoding") from None
+        yield chunk
         tell(done / size if size else None)
 
 
-def _sheets(file: BinaryIO, wanted: str | None, tell: Progress) -> list[Source]:
+def _sheets(file: BinaryIO, wanted: str | None, tell: Progress) -> list[TableText]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -104,7 +96,7 @@ def _sheets(file: BinaryIO, wanted: str | None, tell: Progress) -> list[Source]:
         names = names or [name for name in book.sheet_names if fold(name) == fold(wanted)]
     if not names:
         raise FitError(f"no sheet {wanted!r}; the sheets are {str(book.sheet_names)[1:-1]}")
-    return [Source(_sheet(book, name, tell), name, separator=",") for name in names]
+    return [TableText(_sheet(book, name, tell), name, separator=",") for name in names]
 
 
 def _sheet(book: "CalamineWorkbook", name: str, tell: Progress) -> Iterator[bytes]:
@@ -140,22 +132,27 @@ def _typed(cell: object) -> str:
 
 
 def _parquet(file: BinaryIO, names: Sequence[str], tell: Progress) -> Iterator[bytes]:
-    import polars as pl
+    try:
+        import pyarrow as pa
+        import pyarrow.csv
+        import pyarrow.parquet
+    except ModuleNotFoundError:
+        raise FitError("to read Parquet, run: pip install 'provenfit[parquet]'") from None
 
     try:
-        file.seek(0)
-        frame = pl.scan_parquet(file)
-        schema = frame.collect_schema()
-        unfit = (pl.Binary, pl.Duration)
-        flat = [name for name, kind in schema.items() if not (kind.is_nested() or kind in unfit)]
+        table = pa.parquet.ParquetFile(file)
+        unfit = (pa.types.is_nested, pa.types.is_binary, pa.types.is_duration)
+        flat = [f.name for f in table.schema_arrow if not any(test(f.type) for test in unfit)]
         wanted = set(map(fold, names))
         if wanted and wanted <= set(map(fold, flat)):
             flat = [name for name in flat if fold(name) in wanted]
-        frame, step = frame.select(flat), 1 + CHUNK_CELLS // (1 + len(flat))
-        rows = frame.select(pl.len()).collect().item()
-        for start in range(0, rows, 16 * step):  # Each read decodes whole row groups.
-            for k, part in enumerate(frame.slice(start, 16 * step).collect().iter_slices(step)):
-                yield part.write_csv(include_header=start + k == 0, null_value="NA").encode()
-            tell(start / rows)
-    except pl.exceptions.PolarsError as error:
+        done = 0
+        for batch in table.iter_batches(1 + CHUNK_CELLS // (1 + len(flat)), columns=flat):
+            text = io.BytesIO()
+            options = pa.csv.WriteOptions(include_header=done == 0, null_string="NA")
+            pa.csv.write_csv(batch, text, options)
+            yield text.getvalue()
+            done += len(batch)
+            tell(done / table.metadata.num_rows)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise FitError(f"the Parquet file is damaged: {error}") from None

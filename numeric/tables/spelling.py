@@ -162,7 +162,7 @@ def _number(shape: str, mark: str) -> Number | None:
     return Number(
         sign=1 if signs in ("", "+") else -1,
         digits=part["whole"].count("0") + len(part["fraction"]),
-        shift=-len(part["fraction"]) - 2 * (unit == "%"),
+        shift=-len(part["fraction"]) - (2 if unit == "%" else 0),
         exponent_sign=-1 if "-" in part["exponent"] else 1 if part["exponent"] else 0,
         is_grouped=bool(part["group"]),
         unit=unit,

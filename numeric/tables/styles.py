@@ -10,7 +10,7 @@ from numeric.tables.cells import Block, split
 from numeric.tables.spelling import DATE, Status, Style
 from numeric.tables.values import read_values
 
-_RIVALS = Style(".", day_first=False), Style(",", day_first=True)
+_POINT, _COMMA = Style(".", day_first=False), Style(",", day_first=True)
 _UNIT_NOTES = {DATE: "dates count days since 1970-01-01 UTC", "%": "5% is read as 0.05"}
 
 
@@ -23,13 +23,15 @@ class _Trial(NamedTuple):
 
 
 def _trial(block: Block, column: int) -> _Trial:
-    one, other = (read_values(block, column, style) for style in _RIVALS)
+    one, other = (read_values(block, column, style) for style in (_POINT, _COMMA))
     lead = np.count_nonzero(one.status) - np.count_nonzero(other.status)
     both = (one.status == Status.VALUE) & (other.status == Status.VALUE)
     differing = np.flatnonzero(both & (one.rough != other.rough))
     units = one.units + other.units
     unit = max(units, key=units.__getitem__, default="")
-    winner = _RIVALS[int(lead > 0)] if lead else None
+    winner = None
+    if lead:
+        winner = _COMMA if lead > 0 else _POINT
     if winner and unit != DATE and winner != _natural(block):
         # One mistyped mark must not make the rest of the column a thousand times larger.
         kept, lost = (other, one) if lead > 0 else (one, other)
@@ -39,7 +41,7 @@ def _trial(block: Block, column: int) -> _Trial:
 
 
 def _natural(block: Block) -> Style:
-    return _RIVALS[block.separator == ";"]
+    return _COMMA if block.separator == ";" else _POINT
 
 
 def column_style(

@@ -31,7 +31,9 @@ class Frame(NamedTuple):
 
     def sums(self, model: Model, n: int, matrix: Array) -> Sums:
         if (count := len(model.x_names)) > 1:  # One decimal column may be computed from another.
-            roundings = (_SHEET_ROUNDING * (bottom > 1) for _, bottom in self.scales[:count])
+            roundings = (
+                _SHEET_ROUNDING if bottom > 1 else 0.0 for _, bottom in self.scales[:count]
+            )
             model = model._replace(roundings=tuple(roundings))
         units = [fmpq(*ratio) for ratio in self.scales]
         return Sums(Gram.scaled(model, n, self.layout.join(matrix), units))

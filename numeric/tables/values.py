@@ -46,7 +46,7 @@ class Values:
         difference = np.full(len(self.rough), -max(-3.0, min(whole, 3.0)))
         for column, other in zip(self.groups[::-1], reversed(others), strict=True):
             difference = np.clip(difference * GROUP + column - other, -3, 3)
-        return np.asarray(np.sign(difference - 0.5 * bool(part)))
+        return np.asarray(np.sign(difference - 0.5 if part else difference))
 
     def fractions(self, rows: Indices) -> list[Fraction]:
         return [integer * self.scale for integer in self._integers(rows)]
@@ -165,7 +165,7 @@ def _dates(date: Date, run: slice, digits: Bytes, status: Statuses) -> _Part:
     exists &= (hour < (13 if date.half_day else 24)) & (minute < 60) & (seconds < 61)
     status[~exists] = Status.NO_SUCH_DATE
     if date.half_day:
-        hour = hour % 12 + 12 * (date.half_day == "pm")
+        hour = hour % 12 + (12 if date.half_day == "pm" else 0)
     seconds += 60 * (60 * hour + minute - date.zone_sign * (60 * zone_hour + zone_minute))
     seconds += _DAY * (first + day - 1)
     part = field.get("part", nothing)

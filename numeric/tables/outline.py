@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from numeric.errors import FitError
 from numeric.tables.cells import WHITESPACE, Block, split
-from numeric.tables.sources import Source
+from numeric.tables.sources import TableText
 from numeric.tables.spelling import Status, Style, fold, is_value, reading
+from numeric.text import printable
 
 HEAD_LINES = 250
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
@@ -17,7 +18,7 @@ _UNIT = r"(?i)[(\[].*[)\]]|[-:=]*|.*[/°%$€].*|[kcmµun]?(m|g|s|l|v|a|n|j|w|pa
 
 
 @dataclass(frozen=True)
-class Layout:
+class Outline:
     """The table's data follow row `first_row` of the text. Nameless columns are col1, col2, ..."""
 
     separator: str
@@ -43,10 +44,12 @@ class Layout:
 
     def listing(self) -> str:
         names = [repr(self.name(k)) for k in sorted({*self.named_columns(), *self.value_columns})]
-        return f"the columns are {', '.join(names[:100])}{', ...' * (len(names) > 100)}"
+        if len(names) > 100:
+            names[100:] = ["..."]
+        return f"the columns are {', '.join(names)}"
 
     def name(self, column: int) -> str:
-        return " ".join(self.names[column].split()) or f"col{column + 1}"
+        return printable(" ".join(self.names[column].split())) or f"col{column + 1}"
 
 
 def _matches(names: Sequence[str], name: str) -> list[int]:
@@ -56,13 +59,13 @@ def _matches(names: Sequence[str], name: str) -> list[int]:
     ]
 
 
-def find_layout(source: Source, head: bytes, wanted: Sequence[str]) -> Layout:
+def find_outline(source: TableText, head: bytes, wanted: Sequence[str]) -> Outline:
     """Try each separator on the first lines, and keep the one that makes the most sense of them."""
     head = b"\n".join(head.split(b"\n", HEAD_LINES)[:HEAD_LINES]) + b"\n"
     if not head.strip():
         raise FitError("there is no data")
     declared = re.match(rb'(?i)"?sep=([!-~\t])', head)
-    known = source.separator or (declared and declared[1].decode())
+    known = source.separator or (declared[1].decode() if declared else None)
     separators = [known] if known else [s for s in _SEPARATORS if s.encode() in head or s == " "]
     ranked = []
     for separator in separators:
@@ -70,15 +73,15 @@ def find_layout(source: Source, head: bytes, wanted: Sequence[str]) -> Layout:
             ranked.append(_try(head, separator, wanted, source.starts_with_header))
     if len(ranked) < len(separators) and not any(rank[1] or rank[2] for rank, _ in ranked):
         ranked.append(_try(head, separators[0], wanted, source.starts_with_header))
-    layout = max(ranked, key=lambda pair: pair[0])[1]
-    if not layout.value_columns and head.count(b"\0") > len(head) // 1000:
+    outline = max(ranked, key=lambda pair: pair[0])[1]
+    if not outline.value_columns and head.count(b"\0") > len(head) // 1000:
         raise FitError("the file is not text, a workbook or Parquet")
-    return layout
+    return outline
 
 
 def _try(
     head: bytes, separator: str, wanted: Sequence[str], starts_with_header: bool
-) -> tuple[tuple[int, ...], Layout]:
+) -> tuple[tuple[int, ...], Outline]:
     block, _ = split([head], separator)
     rows = [block.row(k) for k in range(len(block))] or [[]]
     values = [{k for k, cell in enumerate(row) if cell and is_value(cell)} for row in rows]
@@ -111,7 +114,7 @@ def _try(
     ]
     titles = [
         block.line(k)
-        for k in range(start - (header is not None))
+        for k in range(start if header is None else header)
         if any(rows[k]) and not re.match(r"(?i)sep=?$|sep=.$", rows[k][0])
     ]
     rank = (
@@ -120,7 +123,7 @@ def _try(
         len(names) > 1 and separator != WHITESPACE,
         sum(len(rows[k][column]) for k in body for column in values[k] if len(rows[k]) > 1),
     )
-    return rank, Layout(separator, names, header is not None, start, titles, value_columns)
+    return rank, Outline(separator, names, header is not None, start, titles, value_columns)
 
 
 def _names(block: Block, index: int, row: list[str], width: int) -> list[str]:
