@@ -19,7 +19,7 @@ CHUNK_BYTES = 1 << 21
 CHUNK_CELLS = 1 << 17
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ENCODINGS = ["utf-8", "windows-1252"]
-_BEFORE_DIGIT = re.compile(rb"(?s)(?:..)*?(?=\d)")
+_BEFORE_ASCII = re.compile(rb"(?s)(?:....)*?(?=[\0-\x7f])")
 
 Progress = Callable[[float | None], None]
 """Is told what part of the file has been read, or None where its size is unknown."""
@@ -54,8 +54,8 @@ def sources(
 def _encoding(head: bytes) -> str:
     from bs4 import UnicodeDammit
 
-    sample = head  # Where the file goes on, cut before a digit, so between characters.
-    if len(head) == CHUNK_BYTES and (cut := _BEFORE_DIGIT.match(head, len(head) // 16 * 14)):
+    sample = head  # Where the file goes on, cut it between characters.
+    if len(head) == CHUNK_BYTES and (cut := _BEFORE_ASCII.match(head, len(head) // 16 * 14)):
         sample = head[: cut.end()]
     return UnicodeDammit(sample, user_encodings=_ENCODINGS).original_encoding or "utf-8"
 

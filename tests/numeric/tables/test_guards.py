@@ -36,6 +36,13 @@ def test_valid_utf8_is_read_as_utf8(fit, line, name, copies):
     assert (result["terms"][1], result["coef"]) == (name, line([-1, 2, 3], [2, -4, 7]))
 
 
+@pytest.mark.usefixtures("small_chunks")
+@pytest.mark.parametrize("padding", ["", " "])
+def test_a_character_cut_by_a_chunk_does_not_change_the_encoding(fit, padding):
+    table = f"é,y,note\n1,2,\n2,4,\n3,7,{padding}{'é' * 105} a b c {'é' * 90}\n"
+    assert fit(table)["terms"][1] == "é"
+
+
 def parquet(**columns):
     file = io.BytesIO()
     pq.write_table(pa.table(columns), file, compression=None)
@@ -101,7 +108,7 @@ def count_fits(cases):
 def damaged(rng, content):
     content = bytearray(content)
     for _ in range(rng.randint(1, 3)):
-        place = rng.randrange(len(content))
+        place = rng.randint(0, len(content))
         content[place : place + rng.choice([0, 1, 1, 1, 9])] = rng.choice(
             [rng.randbytes(1), b"9", b"-", b""]
         )
