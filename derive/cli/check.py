@@ -20,7 +20,8 @@ def run(args: argparse.Namespace) -> int:
     from rich.console import Console
     from rich.progress import Progress
 
-    from derive.notes import check_files, render
+    from derive.notes import check_files
+    from derive.notes.report import render
 
     errors = Console(stderr=True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:

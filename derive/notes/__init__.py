@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from derive.errors import DeriveError
+from derive.notes.read.sources import cells, files, read
 from derive.notes.reader import Reader
-from derive.notes.report import Report, Step
-from derive.notes.sources import cells, files, read
+from derive.notes.report.render import Report
+from derive.notes.report.results import Step
 
 __all__ = ["Report", "Step", "check", "check_files"]
 
@@ -32,7 +33,7 @@ def check(text: str, *, name: str = "notes.md", macros: str = "") -> Report:
     reader = Reader(cells(text, name), cells(macros, "macros.tex"))
     for _ in reader.read():
         pass
-    return reader.report
+    return Report(reader.report.steps, reader.report.given)
 
 
 def check_files(
@@ -49,5 +50,5 @@ def check_files(
         reader = Reader(document, preamble)
         for share in reader.read():
             advance(share * size / total)
-        whole += reader.report
+        whole.extend(reader.report)
     return whole

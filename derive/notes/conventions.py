@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from derive.notes.parser import parse
+from derive.notes.read.tokens import Tokenizer
 from derive.notes.syntax import BAR, HAT, Tree
-from derive.notes.tokens import Tokenizer
 
 # In a formula, @ and ! stand for the two columns, ? for the divisor, and ν for their length.
 _MEAN = "the mean of @", r"\frac{\sum @_i}{?}"

@@ -8,9 +8,9 @@ from derive.notes.equations import Thread
 from derive.notes.judge import decide
 from derive.notes.layout import Chain, Side
 from derive.notes.problem import Claim
-from derive.notes.report import Outcome, Report, Step
+from derive.notes.read.sources import Span
+from derive.notes.report.results import Given, Outcome, Results, Role, Step
 from derive.notes.scope import Fact, letters
-from derive.notes.sources import Span
 from derive.notes.statements import Target
 from derive.notes.syntax import HAT, INDICES, SIZES, is_constant
 from derive.notes.terms import RELATIONS
@@ -46,7 +46,7 @@ def _is_terse(chain: Chain) -> bool:
 class Display:
     """The chains between one pair of math delimiters, with the words that lead up to them."""
 
-    def __init__(self, span: Span, words: str, thread: Thread, report: Report) -> None:
+    def __init__(self, span: Span, words: str, thread: Thread, report: Results) -> None:
         self.span, self.words, self.report = span, words, report
         self.scope = thread.scope
         self.thread = thread if span.kind == "display" else Thread(self.scope)
@@ -98,6 +98,11 @@ class Display:
             facts = self.scope.facts if chain.is_aside else self.stated
             (self.scope.assumptions if self.span.kind == "assume" else facts).append(fact)
 
+    def give(self, chain: Chain, at: int, role: Role) -> None:
+        left, right = chain.links[at]
+        given = Given(self.span.source, right.sign.start, left.extent, right.extent, role)
+        self.report.given.append(given)
+
     def record(self, chain: Chain, at: int, claim: Claim, outcome: Outcome) -> None:
         """Record a step, and see whether it undoes an earlier slip."""
         left, right = chain.links[at]
@@ -105,7 +110,7 @@ class Display:
         self.report.steps.append(step)
         self.judged = [*self.judged[-MAX_SLIP_LENGTH:], (claim, step)]
         for start, (first, slip) in enumerate(self.judged[:-1] if step.status == "refuted" else ()):
-            if slip.status != "refuted" or slip.recovery or slip.cause:
+            if slip.status != "refuted" or slip.recovery or slip.slip:
                 continue
             lhs = claim.lhs if claim.is_implication else first.lhs
             leap = replace(claim, lhs=lhs, premises=first.premises, excuse="only a proof counts")
@@ -113,7 +118,7 @@ class Display:
             if is_same_chain and decide(leap, self.scope).status == "proved":
                 slip.recovery = step
                 for _, later in self.judged[start + 1 :]:
-                    later.cause = slip if later.status == "refuted" else None
+                    later.slip = slip if later.status == "refuted" else None
                 return
 
     def chain(self, chain: Chain, following: Chain | None, thread: Thread) -> None:
@@ -148,7 +153,7 @@ class Display:
             )
             if not (named and statements.define(named, right.tree, self.scope)):
                 self.state(chain, at, is_assumed)
-        self.report.taken_as_given += 1
+        self.give(chain, 0, "condition")
 
     def link(self, chain: Chain, at: int, claim: Claim) -> str | None:
         """A link inside a chain. It is a step, unless it names a result or imposes a condition."""
@@ -163,7 +168,7 @@ class Display:
             is_new = sign != "=" or not (is_used or named.is_known(self.scope))
             is_new &= named.key not in (*self.scope.shapes, *SIZES, *"pkKd")
             if is_new and statements.define(named, claim.lhs, self.scope):
-                self.report.taken_as_given += 1
+                self.give(chain, at, "definition")
                 return None
         is_stationary = any(tree.has("diff") for tree in (*sides, *claim.earlier))
         is_set = any(map(is_constant, sides)) and (is_stationary or prose.SETS.search(self.words))
@@ -176,7 +181,7 @@ class Display:
         outcome = decide(claim, self.scope)
         if (is_set or sign == "≟") and outcome.status != "proved":
             self.state(chain, at, is_assumed=True)
-            self.report.taken_as_given += 1
+            self.give(chain, at, "condition")
             return None
         self.record(chain, at, claim, outcome)
         return outcome.status
@@ -192,7 +197,7 @@ class Display:
             return None
         named = statements.subject(claim.lhs, claim.rhs, self.scope)
         if self.is_defining(chain, claim, named, thread):
-            self.report.taken_as_given += 1
+            self.give(chain, 0, "definition")
             thread.follow(chain, self.place(chain.sides[-1]), None, is_consequence=False)
             return named
         row = thread.implication(claim, chain, following, self.words)
@@ -258,7 +263,7 @@ class Display:
             reason = f"it does not follow from what came before; taken to define {named.key}"
             self.record(chain, 0, claim, replace(outcome, reason=reason))
         else:
-            self.report.taken_as_given += 1
+            self.give(chain, 0, "definition")
         return is_defined
 
     def lone(self, chain: Chain, claim: Claim, outcome: Outcome, is_start: bool = False) -> None:
@@ -273,7 +278,7 @@ class Display:
         is_assumed = prose.assumes(self.words, is_plain or chain.is_aside, is_inline)
         self.state(chain, 0, is_assumed)
         if is_assumed or is_inline or is_start:
-            self.report.taken_as_given += 1
+            self.give(chain, 0, "condition")
         else:
             self.record(chain, 0, claim, outcome)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from derive.notes.read.tokens import Unreadable
 from derive.notes.syntax import Tree, name, node
-from derive.notes.tokens import Unreadable
 
 DOTS = Tree("dots")
 _INDEX = name("ι")

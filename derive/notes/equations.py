@@ -8,10 +8,10 @@ from derive.notes import prose, statements
 from derive.notes.judge import decide
 from derive.notes.layout import Chain
 from derive.notes.problem import Claim
-from derive.notes.report import Outcome
+from derive.notes.read.tokens import spell
+from derive.notes.report.results import Outcome
 from derive.notes.scope import Fact, Scope, family
 from derive.notes.syntax import HAT, Tree, is_constant
-from derive.notes.tokens import spell
 from derive.notes.variables import held_names
 
 MAX_PREMISES = 4

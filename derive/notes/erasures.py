@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Container, Iterator
 
+from derive.notes.read.tokens import Unreadable
 from derive.notes.scope import family
 from derive.notes.syntax import SIZES, TWO, Tree, is_constant
-from derive.notes.tokens import Unreadable
 
 MAX_DEGREES = 200
 Degree = frozenset[tuple[str, float]]  # How often each column or array is a factor of a term.

@@ -13,12 +13,12 @@ from derive.kernel import deduce
 from derive.kernel.terms import Term, free, plus, substitute, times
 from derive.notes import constraints, erasures
 from derive.notes.problem import FAILURES, Claim, Problem, missing, stems
+from derive.notes.read.tokens import Unreadable
 from derive.notes.readings import MAX_READINGS, Reading, readings
-from derive.notes.report import Outcome
+from derive.notes.report.results import Outcome
 from derive.notes.scope import Scope, family
 from derive.notes.shapes import Mismatch
 from derive.notes.syntax import Tree, is_constant, node
-from derive.notes.tokens import Unreadable
 from derive.refute import find_counterexample
 
 # Hats, bars, words, labels and a few customary letters stand for something in particular.

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 
 from derive.notes.parser import parse
+from derive.notes.read.tokens import Token, Tokens, Unreadable, spell
 from derive.notes.syntax import Tree
-from derive.notes.tokens import Token, Tokens, Unreadable, spell
 
 RELATIONS = frozenset("=≔≕≟≤≥<>≠≈∼∝∈")
 _OPERATORS = frozenset("+-·×/*")

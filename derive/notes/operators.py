@@ -3,8 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
+from derive.notes.read.tokens import Token, Unreadable, spell, split
 from derive.notes.syntax import BLANK, HOLE, TWO, Tree, is_size, name, node
-from derive.notes.tokens import Token, Unreadable, spell, split
 
 if TYPE_CHECKING:
     from derive.notes.parser import Parser

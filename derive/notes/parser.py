@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from derive.notes import operators
 from derive.notes.dots import DOTS, added, stacked
-from derive.notes.spellings import ACCENTS
+from derive.notes.read.spellings import ACCENTS
+from derive.notes.read.tokens import MAX_DEPTH, Token, Tokens, Unreadable, spell, split
 from derive.notes.syntax import (
     HOLE,
     INDICES,
@@ -16,7 +17,6 @@ from derive.notes.syntax import (
     node,
     number,
 )
-from derive.notes.tokens import MAX_DEPTH, Token, Tokens, Unreadable, spell, split
 
 MAX_DIGITS = 100
 _PROBABILITY = re.compile(r"\\?(E|[Vv]ar|[Cc]ov|[Cc]orr?|Pr?|V|plim|[Bb]ias|[Ss][DdEe])")

@@ -9,14 +9,14 @@ import sympy as sp
 from derive.errors import Undecided
 from derive.kernel import ForAll, deduce
 from derive.kernel.terms import Term, free
+from derive.notes.read.tokens import Unreadable
 from derive.notes.readings import Reading
-from derive.notes.report import Outcome, Status
+from derive.notes.report.results import Outcome, Status
 from derive.notes.resolve import Resolver
 from derive.notes.scope import Fact, Scope, family
 from derive.notes.shapes import infer
 from derive.notes.syntax import HAT, Tree, name, node
 from derive.notes.terms import Builder, free_indices
-from derive.notes.tokens import Unreadable
 from derive.notes.variables import with_open_sum
 
 # sympy refuses an ill-formed or too deep term with any of the last four.

@@ -9,11 +9,11 @@ from derive.notes import prose, statements
 from derive.notes.derivations import Display
 from derive.notes.equations import Thread
 from derive.notes.layout import Chain, chains
-from derive.notes.report import Outcome, Report, Step
+from derive.notes.read.sources import Source, Span, spans
+from derive.notes.read.tokens import Tokenizer, Unreadable
+from derive.notes.report.results import Outcome, Results, Step
 from derive.notes.scope import Fact, Scope, family
-from derive.notes.sources import Source, Span, spans
 from derive.notes.syntax import ONE, Tree
-from derive.notes.tokens import Tokenizer, Unreadable
 
 MAX_PARAGRAPH = 40
 
@@ -64,7 +64,7 @@ def _passages(sources: Sequence[Source], macros: Sequence[Source]) -> Iterator[P
 class Reader:
     def __init__(self, sources: Sequence[Source], macros: Sequence[Source] = ()) -> None:
         self.passages = list(_passages(sources, macros))
-        self.scope, self.report = Scope(), Report()
+        self.scope, self.report = Scope(), Results()
         self.thread = Thread(self.scope)
         self.done: set[int] = set()
         for passage in self.passages:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from itertools import count
 
 from derive.notes.conventions import convention, meaning
+from derive.notes.read.tokens import Unreadable
 from derive.notes.readings import Reading
 from derive.notes.scope import EACH, Definition, Scope, family
 from derive.notes.syntax import BLANK, HOLE, INDICES, ONE, SIZES, TWO, Tree, name, node
-from derive.notes.tokens import Unreadable
 from derive.notes.variables import differentiated, free_indices, narrowed, widened, with_longer_sum
 
 MAX_NODES = 20_000

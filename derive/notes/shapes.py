@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, count, islice, pairwise
 
+from derive.notes.read.tokens import Unreadable
 from derive.notes.readings import Reading
 from derive.notes.scope import Scope, family
 from derive.notes.syntax import BAR, ONE, SIZES, ZERO, Tree, name, node
-from derive.notes.tokens import Unreadable
 
 MAX_GUESSES = 64
 Size = Tree | int  # As the notes write it, or an unknown's serial number.

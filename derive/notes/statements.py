@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from derive.notes.conventions import convention
 from derive.notes.layout import Chain
 from derive.notes.parser import parse
+from derive.notes.read.tokens import Token, Unreadable, spell, split
 from derive.notes.readings import Reading
 from derive.notes.resolve import Resolver
 from derive.notes.scope import Definition, Fact, Scope, family, letters
@@ -23,7 +24,6 @@ from derive.notes.syntax import (
     is_size,
     node,
 )
-from derive.notes.tokens import Token, Unreadable, spell, split
 from derive.notes.variables import free_indices
 
 _NOISE = re.compile("[εeuEUηνξrv]\\W?")

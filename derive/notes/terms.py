@@ -8,10 +8,10 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.kernel import Gradient, MatrixSum, define
 from derive.kernel.terms import Term, free, is_matrix, plus, power, times
+from derive.notes.read.tokens import Unreadable
 from derive.notes.scope import family
 from derive.notes.shapes import Shapes, Size, flattened
 from derive.notes.syntax import SIZES, TWO, ZERO, Tree
-from derive.notes.tokens import Unreadable
 
 MAX_EXPONENT = 64
 RELATIONS = {"=": sp.Eq, "≠": sp.Ne, "≤": sp.Le, "≥": sp.Ge, "<": sp.Lt, ">": sp.Gt}

@@ -3,7 +3,7 @@
 import re
 
 from derive.notes import check_files
-from derive.notes.report import STATUSES
+from derive.notes.report.results import STATUSES
 from tests.benchmarks.harness import SHARED, record
 
 PROBABILITY = re.compile(r"\\sim|\\mathrm\{(E|Var|Cov|Corr)\}|\\mathcal\{M?N\}|p\(\w+\W*\|")

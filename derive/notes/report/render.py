@@ -6,7 +6,7 @@ from html import escape
 from rich.text import Text
 
 from derive import display
-from derive.notes.report import STATUSES, Report, Step
+from derive.notes.report.results import STATUSES, Results, Step
 
 MAX_QUOTE = 400
 _STYLES = {"proved": "green", "refuted": "bold red", "undecided": "yellow"}
@@ -17,7 +17,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def summary(report: Report) -> str:
+def summary(report: Results) -> str:
     counts = {status: f"{report.counts[status]:,} {status}" for status in STATUSES}
     if len(report.findings) < report.counts["refuted"]:
         counts["refuted"] += f" ({_count(len(report.findings), 'slip')})"
@@ -58,15 +58,15 @@ def _headline(step: Step) -> str:
     return f"step {step.row} of this chain is false"
 
 
-def _conventions(report: Report) -> str:
+def _conventions(report: Results) -> str:
     proved = (step for step in report.steps if step.status == "proved")
     return "; ".join(dict.fromkeys(used for step in proved for used in step.outcome.conventions))
 
 
-def terminal(report: Report, verbose: bool = False) -> Text:
+def terminal(report: Results, verbose: bool = False) -> Text:
     text = Text()
     for step in report.steps:
-        if verbose or not (step.cause or step.status == "proved"):
+        if verbose or not (step.slip or step.status == "proved"):
             text.append(f"{step.place}: ", "bold").append(step.status, _STYLES[step.status])
             text.append(f": {_headline(step)}\n")
             if step.status == "refuted":
@@ -87,10 +87,10 @@ def _escaped(text: str, special: str = "") -> str:
     return "".join(f"%{ord(c):02X}" if c in "%\r\n" + special else c for c in text)
 
 
-def github(report: Report, strict: bool) -> str:
+def github(report: Results, strict: bool) -> str:
     """Workflow commands, which GitHub shows beside the lines of a pull request."""
     lines = []
-    for step in (s for s in report.steps if s.status != "proved" and not s.cause):
+    for step in (s for s in report.steps if s.status != "proved" and not s.slip):
         line, column = step.source.locate(step.offset)
         cell = step.source.cell
         place = f"file={_escaped(step.source.file, ':,')}"
@@ -101,10 +101,10 @@ def github(report: Report, strict: bool) -> str:
     return "\n".join([*lines, summary(report)])
 
 
-def html(report: Report) -> str:
+def html(report: Results) -> str:
     cell = '<td style="text-align:left;vertical-align:top;padding:0.4em;{}">{}</td>'
     rows = []
-    for step in (s for s in report.steps if not s.cause):
+    for step in (s for s in report.steps if not s.slip):
         claim = step.reading or _quote(step, step.left[0], step.right[1])[1]
         body = plain(step) if step.status == "refuted" else f"{claim}\n{step.reason}"
         cells = [
@@ -115,3 +115,13 @@ def html(report: Report) -> str:
         rows.append(f"<tr>{''.join(cells)}</tr>")
     notes = f"<br>Read by convention: {escape(used)}." if (used := _conventions(report)) else ""
     return f"<p><b>{summary(report)}</b>{notes}</p><table>{''.join(rows)}</table>"
+
+
+class Report(Results):
+    """Every step of some notes. It prints as the command does, and shows as HTML in a notebook."""
+
+    def __repr__(self) -> str:
+        return terminal(self).plain
+
+    def _repr_html_(self) -> str:
+        return html(self)

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from derive.notes.spellings import ACCENTS, ARITY, BUILT_IN_MACROS, CANONICAL
+from derive.notes.causes import Cause
+from derive.notes.read.spellings import ACCENTS, ARITY, BUILT_IN_MACROS, CANONICAL
 
 MAX_DEPTH = 40
 MAX_TOKENS = 20_000
@@ -13,6 +14,10 @@ MAX_TOKENS = 20_000
 
 class Unreadable(Exception):
     """Math that cannot be given a meaning. The message says why."""
+
+    def __init__(self, message: str = "", cause: Cause = Cause.NOTATION) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class Token(NamedTuple):

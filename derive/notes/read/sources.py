@@ -39,6 +39,18 @@ class Source:
         line, column = self.locate(offset)
         return f"{self.file}:{f'cell {self.cell}:' if self.cell else ''}{line}:{column}"
 
+    def position(self, offset: int) -> dict[str, str | int | None]:
+        line, column = self.locate(offset)
+        return {"file": self.file, "cell": self.cell, "line": line, "column": column}
+
+
+class Notice(NamedTuple):
+    """Something that was left unread, and the place that asks for it."""
+
+    source: Source
+    offset: int
+    message: str
+
 
 class Span(NamedTuple):
     """A stretch of a source. `assume` is the math of a directive."""

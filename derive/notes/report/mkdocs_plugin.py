@@ -11,8 +11,8 @@ from mkdocs.structure.pages import Page
 
 from derive.errors import DeriveError
 from derive.notes import Report, check
-from derive.notes.render import summary
-from derive.notes.sources import read
+from derive.notes.read.sources import read
+from derive.notes.report.render import summary
 
 
 class CheckConfig(base.Config):  # type: ignore[no-untyped-call]
@@ -36,7 +36,7 @@ class CheckPlugin(BasePlugin[CheckConfig]):  # type: ignore[no-untyped-call]
         macros = read(Path(self.config.macros)) if self.config.macros else ""
         try:
             text = file.content_string if is_verbatim else markdown
-            self.report += check(text, name=file.src_uri, macros=macros)
+            self.report.extend(check(text, name=file.src_uri, macros=macros))
         except DeriveError as error:
             raise PluginError(str(error)) from None
 
