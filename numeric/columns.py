@@ -1,18 +1,21 @@
 """Turn whatever holds a user's numbers into columns, without changing any number."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, ValuesView
-from datetime import UTC, date, timedelta
+from collections.abc import Callable, Iterator, Sequence, ValuesView
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
+from numeric.containers import is_quantity, library, named, split_unit
 from numeric.errors import FitError
+from numeric.text import printable, shown
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -33,14 +36,15 @@ class Column(NamedTuple):
     rounding: float = 0.0  # the relative spacing of the type that the values came in
     scale: Fraction | int = 1
     clock: str = ""  # "M" for instants and "m" for durations, as in numpy
+    unit: str = ""  # of a quantity
 
-    def map(self, move: Callable[[Array], Array], name: str = "") -> "Column":
+    def map(self, move: Callable[[Array], Array]) -> "Column":
         """Rearrange the values and their flaws alike."""
         flaws = None if self.flaws is None else move(self.flaws)
-        return Column(name or self.name, move(self.values), flaws, *self[3:])
+        return Column(self.name, move(self.values), flaws, *self[3:])
 
-    def part(self, index: Any, name: str = "") -> "Column":
-        return self.map(itemgetter(index), name)
+    def part(self, index: Any) -> "Column":
+        return self.map(itemgetter(index))
 
     def reshape(self, *shape: int) -> "Column":
         return self.map(lambda array: array.reshape(shape))
@@ -51,18 +55,32 @@ class Column(NamedTuple):
             return self.values.astype(np.float64)
         return self.minus(Fraction(0))
 
-    def minus(self, centre: Fraction) -> Floats:
-        """The distances from `centre`, to within an ulp or two however much cancels."""
+    def minus(self, centre: Fraction, kind: type[np.floating[Any]] = np.float64) -> Array:
+        """The distances from `centre`, in floats of a kind, to five roundings however much cancels.
+
+        A distance that is too small for a normal float has only that absolute accuracy.
+        """
         if self.values.dtype.kind == "O":
-            return np.array([*map(nearest, self.rationals() - rational(centre))])
-        coarse = nearest(centre / self.scale)
-        fine = nearest(centre / self.scale - Fraction(coarse)) if math.isfinite(coarse) else 0
-        # A float holds all but the last 11 bits of any 64-bit integer.
-        tail = self.values & 2047 if self.values.dtype.char in "lLqQ" else 0
-        head = (self.values - tail if np.ndim(tail) else self.values).astype(np.float64)
-        head -= coarse
-        head += tail - fine
-        return head if self.scale == 1 else head * nearest(Fraction(self.scale))
+            return np.array([rounded(d, kind) for d in self.rationals() - rational(centre)], kind)
+        target = centre / self.scale
+        is_wide = self.values.dtype.char in "lLqQ"
+        # Between whole numbers, nothing is rounded until all that can cancel has done so.
+        whole = Fraction(round(target)) if is_wide else target
+        coarse = nearest(whole)
+        if math.isinf(coarse):
+            return np.full(self.values.shape, -coarse, kind)
+        fine = rounded(whole - Fraction(coarse), kind)
+        if is_wide:
+            tail = self.values & 2047  # a float holds all but these bits of any 64-bit integer
+            distances: Array = (self.values - tail).astype(kind) - coarse
+            distances += tail - fine
+            distances -= rounded(target - whole, kind)
+        else:
+            distances = np.subtract(self.values, coarse, dtype=kind)
+            distances -= fine
+        if self.scale != 1:
+            distances *= rounded(self.scale, kind)
+        return distances
 
     def rationals(self) -> Array:
         scale = rational(self.scale)
@@ -81,32 +99,35 @@ def nearest(value: Any) -> float:
         return math.inf if value > 0 else -math.inf
 
 
-def library(source: object) -> str:
-    """The package that an object's type comes from, found without importing it."""
-    return type(source).__module__.partition(".")[0]
+def rounded(value: Any, kind: type[np.floating[Any]]) -> Any:
+    """A rational as a float64, or as a long double to within 2⁻¹⁰⁶ more than its rounding."""
+    high = nearest(value)
+    if kind is np.float64 or math.isinf(high):
+        return kind(high)
+    return kind(high) + kind(nearest(fmpq(value.numerator, value.denominator) - rational(high)))
 
 
-def labelled(source: Any) -> list[tuple[str, Any]] | None:
-    """The named columns of a mapping, data frame or record array; None for anything else."""
-    if type(source) is np.ndarray and source.dtype.names is None:
-        return None
-    if isinstance(source, Mapping) or (library(source) == "pandas" and source.ndim == 2):
-        return [(str(name), values) for name, values in source.items()]
-    if library(source) == "polars" and hasattr(source, "get_columns"):
-        return [(series.name, series) for series in source.get_columns()]
-    if library(source) == "pyarrow" and hasattr(source, "column_names"):
-        return list(zip(source.column_names, source.columns, strict=True))
-    if isinstance(source, np.ndarray) and source.dtype.names:
-        return [(name, source[name]) for name in source.dtype.names]
-    return None
+def read(
+    source: Any,
+    name: str,
+    time_unit: str = "s",
+    check_shape: Callable[[tuple[int, ...]], None] | None = None,
+) -> Column:
+    """Read an array, list or series exactly. Times are counted in `time_unit`.
 
-
-def read(source: Any, name: str, time_unit: str = "s") -> Column:
-    """Read an array, list or series exactly. Times are counted in `time_unit`."""
+    `check_shape` may refuse it before the values are read, which can be slow.
+    """
+    label, unit = printable(name), ""
     if type(source) is not np.ndarray:
-        source = _unwrap(source, name)
-        if np.ma.isMaskedArray(source):
-            return _unmask(source, name, time_unit)
+        source, unit = split_unit(source)
+        source = _unwrap(source, label)
+    if check_shape:
+        check_shape(source.shape)
+    column = (_numbers if type(source) is np.ndarray else _unmask)(source, label, time_unit)
+    return column._replace(name=name, unit=unit) if unit or label != name else column
+
+
+def _numbers(source: Array, name: str, time_unit: str = "s") -> Column:
     kind, size = source.dtype.kind, source.itemsize
     if kind == "f" and size in EPSILON:
         return Column(name, source, source, EPSILON[size])
@@ -124,7 +145,8 @@ def read(source: Any, name: str, time_unit: str = "s") -> Column:
 def _unwrap(source: Any, name: str) -> Array:
     """An array of the same values. Each library's own conversion can round big integers."""
     origin, dtype = library(source), getattr(source, "dtype", None)
-    if origin == "pandas" and dtype is not None and not isinstance(dtype, np.dtype):
+    is_column = dtype is not None and hasattr(source, "isna")
+    if origin == "pandas" and is_column and not isinstance(dtype, np.dtype):
         plain = getattr(dtype, "numpy_dtype", getattr(dtype, "base", None))
         if plain is None or plain.kind not in "biufM":
             return np.asarray(source.astype(object))
@@ -139,21 +161,41 @@ def _unwrap(source: Any, name: str) -> Array:
         return np.array(source.to_pylist(), dtype=object)
     if isinstance(source, np.ndarray):
         return source if np.ma.isMaskedArray(source) else np.asarray(source)
+    if not hasattr(source, "__array__"):
+        return _from_list(source, name)
+    array = np.asarray(source)
+    if origin != "xarray" and (table := named(source)) and _may_be_rounded(array):
+        columns = map(table.column, range(len(table.labels)))
+        return np.ma.column_stack([_unwrap(values, name).astype(object) for values in columns])
+    return array
+
+
+def _from_list(source: Any, name: str) -> Array:
     source = list(source) if isinstance(source, Iterator | ValuesView) else source
+    types = set(map(type, source)) if isinstance(source, Sequence) else set()
+    if types == {float}:
+        return np.array(source)
+    if types & {list, tuple}:
+        rows = (row for row in source if isinstance(row, list | tuple))
+        types |= set(map(type, chain.from_iterable(rows)))
+    _refuse_quantities(types - {int, float}, name)
     try:
         array = np.asarray(source)
     except ValueError:
         raise FitError(f"the rows of {name} differ in length") from None
-    if not hasattr(source, "__array__"):
-        if array.ndim == 2 and any(map(np.ma.isMaskedArray, source)):
-            return np.ma.array(source)
-        kind = array.dtype.kind
-        mixed = kind == "f" and not (array.ndim == 1 and set(map(type, source)) == {float})
-        if kind in "USc" or (mixed and _may_be_rounded(array)):
-            return np.array(source, dtype=object)
-    elif (pairs := labelled(source)) and _may_be_rounded(array):
-        return np.ma.column_stack([_unwrap(values, name).astype(object) for _, values in pairs])
+    if array.ndim == 2 and any(issubclass(kind, np.ma.MaskedArray) for kind in types):
+        return np.ma.array(source)
+    if array.dtype.kind in "USc" or _may_be_rounded(array):
+        return np.array(source, dtype=object)
     return array
+
+
+def _refuse_quantities(types: set[type], name: str) -> None:
+    if any(map(is_quantity, types)):
+        raise FitError(
+            f"{name} holds separate quantities, whose units may differ: "
+            "give each column as one quantity, such as [1, 2] * metre, or as plain numbers"
+        )
 
 
 def _may_be_rounded(array: Array) -> bool:
@@ -162,11 +204,11 @@ def _may_be_rounded(array: Array) -> bool:
 
 def _unmask(source: Any, name: str, time_unit: str) -> Column:
     hidden, values = np.ma.getmaskarray(source), np.asarray(source.data)
-    if not hidden.any():
-        return read(values, name, time_unit)
+    if values.dtype.names or not hidden.any():  # records are refused, hidden or not
+        return _numbers(values, name, time_unit)
     if values.dtype.kind in "fO":
-        return read(np.where(hidden, np.nan, values), name, time_unit)
-    return _hide(read(values, name, time_unit), hidden)
+        return _numbers(np.where(hidden, np.nan, values), name, time_unit)
+    return _hide(_numbers(values, name, time_unit), hidden)
 
 
 def _hide(column: Column, hidden: Array) -> Column:
@@ -191,23 +233,28 @@ def _time_array(source: Array, name: str) -> Array:
     def convert(value: Any) -> Any:
         if _is_missing(value):
             return None
-        if getattr(value, "tzinfo", None):
-            value = value.astimezone(UTC).replace(tzinfo=None)
-        if library(value) == "pandas":
-            return value.to_numpy()
+        if library(value) == "pandas" and isinstance(value, date | timedelta):
+            return cast(Any, value).to_numpy()
+        if isinstance(value, datetime) and (offset := value.utcoffset()) is not None:
+            return np.datetime64(value.replace(tzinfo=None)) - np.timedelta64(offset)
         if isinstance(value, date | np.datetime64):
             return np.datetime64(value)
         if isinstance(value, timedelta) and abs(value.days) > 10**8:  # numpy would wrap around
             raise FitError(f"{name} contains {value}, which is too long a duration")
         if isinstance(value, timedelta | np.timedelta64):
             return np.timedelta64(value)
-        raise FitError(f"{name} mixes times with {value!r}")
+        raise FitError(f"{name} mixes times with {shown(value)}")
 
     times = [convert(value) for value in source.flat]
     types = {time.dtype for time in times if time is not None}
     if len({dtype.kind for dtype in types}) > 1:
         raise FitError(f"{name} mixes dates with durations")
-    array = np.array(times, np.result_type(*types or ["datetime64[s]"]))
+    try:
+        common = np.result_type(*types) if types else np.dtype("datetime64[s]")
+    except (TypeError, OverflowError):
+        listed = " and ".join(sorted(map(str, types)))
+        raise FitError(f"{name} mixes {listed}, which have no unit in common") from None
+    array = np.array(times, common)
     for time, held in zip(times, array, strict=True) if len(types) > 1 else ():
         if time is not None and not np.isnat(time) and held.astype(time.dtype) != time:
             raise FitError(f"{name} contains {time}, which {array.dtype} cannot hold with the rest")
@@ -224,15 +271,16 @@ def _is_missing(value: Any) -> bool:
 
 def _objects(source: Array, name: str) -> Column:
     """Read values one at a time, into an array of a machine type if one holds them all."""
+    _refuse_quantities(set(map(type, source.flat)), name)
     numbers: list[Any] = [0] * source.size
     flaws: Array = np.zeros(source.size, np.float32)
     for index, value in enumerate(source.flat):
         value = value.item() if isinstance(value, np.generic) else value
         if _is_missing(value):
             flaws[index] = np.nan
-        elif not hasattr(value, "as_integer_ratio"):
+        elif not hasattr(type(value), "as_integer_ratio"):
             row = f" at index {np.unravel_index(index, source.shape)[0]}" if source.ndim else ""
-            raise FitError(f"{name} contains {value!r:.60}{row}, which is not a real number")
+            raise FitError(f"{name} contains {shown(value)}{row}, which is not a real number")
         elif value in (math.inf, -math.inf):
             flaws[index] = np.inf
         elif isinstance(value, Decimal) and value and abs(value.adjusted()) > MAX_EXPONENT:
@@ -245,5 +293,5 @@ def _objects(source: Array, name: str) -> Column:
     if types <= {int, bool} and all(abs(number) < 2**63 for number in numbers):
         return Column(name, exact.astype(np.int64), flaws)
     if types <= {int, float} and all(type(v) is float or abs(v) <= 2**53 for v in numbers):
-        return read(np.where(flaws == 0, exact.astype(np.float64), flaws), name)
+        return _numbers(np.where(flaws == 0, exact.astype(np.float64), flaws), name)
     return Column(name, exact, flaws)

@@ -7,16 +7,16 @@ import numpy as np
 
 from numeric import distributed
 from numeric.columns import read
+from numeric.containers import check_labels
 from numeric.errors import FitError
 from numeric.inputs import Data, choose, read_data
 from numeric.merging import Sums
 from numeric.result import Fit, Fits, Moments, frozen
-from numeric.solvers import exact, floating
+from numeric.solvers import exact, floating, row
 from numeric.solvers.filter import driver
 from numeric.sums import Gram
 
 METHODS = ("exact", *floating.METHODS)
-USUAL = ("exact", "raise", "s")
 
 
 def fit(
@@ -52,8 +52,12 @@ def fit(
     Raises:
         FitError: The input is malformed, or has no single answer. The message names the cause.
     """
-    is_usual = (method, missing, time_unit) == USUAL and intercept is True
-    if is_usual and (answer := driver.solve_pair(x, y, degree, weights)):
+    if (
+        type(method) is type(missing) is type(time_unit) is str
+        and (method, missing, time_unit) == ("exact", "raise", "s")
+        and intercept is True
+        and (answer := driver.solve_pair(x, y, degree, weights))
+    ):
         return Fit(answer)
     choose("method", method, METHODS)
     if distributed.any_dask(x, y, weights):
@@ -67,7 +71,7 @@ def fit(
         return best
     coef = floating.solve(data, method)
     solution = exact.Solution(best._solution.gram, coef.tolist())
-    return Fit((coef, best.n, data.model, solution, None), method)
+    return Fit(exact.Answer(coef, best.n, data.model, solution), method)
 
 
 def fit_many(
@@ -94,6 +98,7 @@ def fit_many(
     model = read_data(
         [], [], degree, None if weights is None else [], intercept, missing, time_unit
     ).model
+    x, y, weights = distributed.gather(x, y, weights)
     sources = {"x": x, "y": y} | ({} if weights is None else {"weights": weights})
     columns = [read(source, name, time_unit) for name, source in sources.items()]
     shape = columns[1].values.shape
@@ -104,20 +109,22 @@ def fit_many(
             raise FitError(
                 f"{column.name} and y differ in shape: {column.values.shape} and {shape}"
             )
+    check_labels(x, y, weights, grouped=True)
     columns = [column.map(partial(np.broadcast_to, shape=shape)) for column in columns]
     model = model._replace(roundings=(columns[0].rounding,))
     count = len(model.fitted)
-    results = np.full((shape[0], 2 * count + 3), np.nan)
+    results = np.full((shape[0], row.length(count)), np.nan)
     driver.solve_groups(model, columns, results)
-    for group in np.flatnonzero(np.isnan(results[:, count])):
+    for group in np.flatnonzero(np.isnan(row.unpack(results.T, count).rss)):
         data = Data(model, [column.part(group) for column in columns], missing == "drop", None)
         try:
             one = _exact_fit(data)
         except FitError as error:
             raise FitError(f"in group {group}: {error}") from None
-        results[group] = np.concatenate([one.coef, one._statistics])
+        row.pack(results[group], one.coef, one._statistics)
     results = frozen(results)
-    return Fits(results[:, :count], results[:, count + 3 :], *results[:, count : count + 3].T)
+    found = row.unpack(results.T, count)
+    return Fits(results[:, :count], found.stderr.T, found.rss, found.residual_sd, found.r_squared)
 
 
 def moments(x: Any, y: Any, *, weights: Any = None, missing: str = "raise") -> Moments:
@@ -132,8 +139,14 @@ def moments(x: Any, y: Any, *, weights: Any = None, missing: str = "raise") -> M
         gram = Sums.of(x, y, weights=weights, missing=missing)._gram
         return Moments(*exact.moments(gram))
     data = read_data(x, y, 1, weights, True, missing, "s")
-    return Moments(*(driver.moments(data) or exact.moments(Gram.of(data))))
+    if (fields := driver.moments(data)) is None:
+        fields = exact.moments(Gram.of(data))
+    return Moments(*fields)
 
 
 def _exact_fit(data: Data) -> Fit:
-    return Fit(driver.solve(data) or exact.solve(Gram.of(data)))
+    if data.rows < len(data.model.fitted):  # the sums of a wide table would take long to say so
+        exact.check_rows(len(data.block(slice(None))[0]), data.model)
+    if (answer := driver.solve(data)) is None:
+        answer = exact.solve(Gram.of(data))
+    return Fit(answer)

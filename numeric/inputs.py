@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numeric.columns import SECONDS, Array, Column, labelled, library, read
+from numeric.columns import SECONDS, Array, Column, read
+from numeric.containers import Named, check_labels, named
+from numeric.distributed import gather
 from numeric.errors import FitError
 from numeric.model import Model
+from numeric.text import printable, shown
 
 MAX_DEGREE = 50
 MAX_COLUMNS = 500
@@ -55,10 +58,12 @@ class Data(NamedTuple):
         for name, marks in flaws:
             if not self.drop:
                 advice = '; missing="drop" leaves out such rows'
-                refuse(np.isnan(marks), f"{name} contains NaN or a missing value", advice)
+                refuse(
+                    np.isnan(marks), f"{printable(name)} contains NaN or a missing value", advice
+                )
             keep &= ~np.isnan(marks)
         for name, marks in flaws:
-            refuse(np.isinf(marks), f"{name} contains infinity")
+            refuse(np.isinf(marks), f"{printable(name)} contains infinity")
         return [column[keep] for column in values]
 
 
@@ -70,21 +75,20 @@ def read_data(
     x: Any, y: Any, degree: int, weights: Any, intercept: bool, missing: str, time_unit: str
 ) -> Data:
     """Read the arguments that every kind of fit shares."""
-    check_terms(degree, intercept)
-    choose("missing", missing, ("raise", "drop"))
-    choose("time_unit", time_unit, SECONDS)
+    check_options(degree, intercept, missing, time_unit)
+    are_arrays = type(x) is type(y) is np.ndarray and weights is None
+    if not are_arrays:
+        x, y, weights = gather(x, y, weights)
     xs, matrix = read_table(x, "x", time_unit)
     columns = [*xs, _single(y, "y", time_unit)]
     if weights is not None:
         columns.append(_single(weights, "weights", time_unit)._replace(name="weights"))
     check_lengths(columns)
-    if type(y) is not np.ndarray or type(x) is not np.ndarray:
-        _check_indexes(x, y, weights)
-    if len(xs) > MAX_COLUMNS:
-        raise FitError(f"x has {len(xs)} columns; the limit is {MAX_COLUMNS}")
+    if not are_arrays:
+        check_labels(x, y, weights)
     if len(xs) > 1 and degree != 1:
         raise FitError(f"degree {degree} needs one x column; with several, add powers as columns")
-    names, _, _, roundings, _, clocks = zip(*columns, strict=True)
+    names, _, _, roundings, _, clocks, units = zip(*columns, strict=True)
     k = len(xs)
     model = Model(
         names[:k],
@@ -95,24 +99,32 @@ def read_data(
         roundings[:k],
         clocks[: k + 1],
         time_unit,
+        units if any(units) else (),
     )
     return Data(model, columns, missing == "drop", matrix)
 
 
+def check_options(degree: int, intercept: bool, missing: str, time_unit: str) -> None:
+    check_terms(degree, intercept)
+    choose("missing", missing, ("raise", "drop"))
+    choose("time_unit", time_unit, SECONDS)
+
+
 def check_terms(degree: int, intercept: bool) -> None:
     if type(degree) is not int and not isinstance(degree, np.integer):
-        raise FitError(f"degree must be a whole number, not {degree!r}")
+        raise FitError(f"degree must be a whole number, not {shown(degree)}")
     if not 0 <= degree <= MAX_DEGREE:
-        raise FitError(f"degree must be from 0 to {MAX_DEGREE}, not {degree}")
-    if intercept not in (True, False):
-        raise FitError(f"intercept must be True or False, not {intercept!r}")
+        raise FitError(f"degree must be from 0 to {MAX_DEGREE}, not {shown(int(degree))}")
+    if not isinstance(intercept, int | float | np.bool_ | np.number) or intercept not in (0, 1):
+        raise FitError(f"intercept must be True or False, not {shown(intercept)}")
     if degree == 0 and not intercept:
         raise FitError("degree 0 without an intercept leaves nothing to fit")
 
 
 def choose(option: str, value: object, choices: Any) -> None:
     if not isinstance(value, str) or value not in choices:
-        raise FitError(f"{option} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+        listed = ", ".join(map(repr, choices))
+        raise FitError(f"{option} must be one of {listed}, not {shown(value)}")
 
 
 def check_lengths(columns: list[Column]) -> None:
@@ -120,32 +132,58 @@ def check_lengths(columns: list[Column]) -> None:
     for other in columns[1:]:
         if len(other.values) != len(first.values):
             raise FitError(
-                f"{first.name} and {other.name} differ in length: "
+                f"{printable(first.name)} and {printable(other.name)} differ in length: "
                 f"{len(first.values)} and {len(other.values)} rows"
             )
 
 
-def read_table(source: Any, role: str, time_unit: str) -> tuple[list[Column], Array | None]:
+def read_table(
+    source: Any, role: str, time_unit: str, most: int = MAX_COLUMNS
+) -> tuple[list[Column], Array | None]:
     """The one-dimensional columns of an argument, and the array that holds them all, if any."""
-    if (pairs := labelled(source)) is not None:
-        for name, count in Counter(name for name, _ in pairs).items():
-            if count > 1:
-                raise FitError(f"{role} has {count} columns named {name}")
-        columns = [_single(values, name, time_unit)._replace(name=name) for name, values in pairs]
-        matrix = None
-    else:
-        label = getattr(source, "name", None)
-        whole = read(source, role if label is None or label == "" else str(label), time_unit)
-        matrix = whole.values
-        if matrix.ndim == 1:
-            return [whole], matrix
-        if matrix.ndim != 2:
-            raise FitError(f"{role} must have 1 or 2 dimensions, not {matrix.ndim}")
-        names = default_names(matrix.shape[1], whole.name)
-        columns = [whole.part(np.s_[:, j], name) for j, name in enumerate(names)]
-    if not columns:
-        raise FitError(f"{role} is empty: it has no columns")
-    return columns, matrix
+    if table := named(source):
+        check_width(role, len(table.labels), most)
+        names = unique_names(table, role)
+        columns = [_single(table.column(j), name, time_unit) for j, name in enumerate(names)]
+        return [c._replace(name=name) for c, name in zip(columns, names, strict=True)], None
+
+    def check_shape(shape: tuple[int, ...]) -> None:
+        if len(shape) == 2:
+            check_width(role, shape[1], most)
+        elif len(shape) != 1:
+            found = (
+                f"it is of type {type(source).__name__}" if not shape else f"its shape is {shape}"
+            )
+            raise FitError(
+                f"{printable(role)} must have 1 or 2 dimensions, not {len(shape)}: {found}"
+            )
+
+    label = getattr(source, "name", None)
+    name = "" if label is None else str(label)
+    whole = read(source, name if name else role, time_unit, check_shape)
+    matrix = whole.values
+    if matrix.ndim == 1:
+        return [whole], matrix
+    names = [*default_names(matrix.shape[1], whole.name)]
+    return [whole.part(np.s_[:, j])._replace(name=name) for j, name in enumerate(names)], matrix
+
+
+def check_width(role: str, count: int, most: int = MAX_COLUMNS) -> None:
+    if not count:
+        raise FitError(f"{printable(role)} is empty: it has no columns")
+    if count > most:
+        problem = f"has {count} columns; the limit is {most}"
+        if most == 1:
+            problem = f"must be one column, not {count}"
+        raise FitError(f"{printable(role)} {problem}. If its rows are the variables, transpose it")
+
+
+def unique_names(table: Named, role: str) -> list[str]:
+    names = table.names()
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise FitError(printable(f"{role} has {count} columns named {name}"))
+    return names
 
 
 def default_names(count: int, role: str = "x") -> tuple[str, ...]:
@@ -153,22 +191,4 @@ def default_names(count: int, role: str = "x") -> tuple[str, ...]:
 
 
 def _single(source: Any, role: str, time_unit: str) -> Column:
-    columns, _ = read_table(source, role, time_unit)
-    if len(columns) > 1:
-        raise FitError(f"{role} must be one column, not {len(columns)}")
-    return columns[0]
-
-
-def _check_indexes(*sources: Any) -> None:
-    """Rows pair by position, which is not what pandas users expect if the labels differ."""
-    parts = [
-        part
-        for source in sources
-        for part in (source.values() if isinstance(source, dict) else [source])
-    ]
-    indexes = [part.index for part in parts if library(part) == "pandas" and hasattr(part, "index")]
-    if not all(index.equals(indexes[0]) for index in indexes[1:]):
-        raise FitError(
-            "the pandas indexes of the columns differ: align them, "
-            "or pass .to_numpy() to pair rows by position"
-        )
+    return read_table(source, role, time_unit, most=1)[0][0]

@@ -35,11 +35,11 @@ def block_sums(block: list[Array], degree: int, weighted: bool) -> tuple[Array, 
         left, right = _terms([[1] * len(block[0]), *columns], degree, weighted, _times)
         return np.array([[sum(map(mul, a, b)) for b in right] for a in left], object), list(units)
     columns, units = zip(*filter(None, cuts), strict=True)
-    a, b, layout = stack(columns, degree, weighted, 2**BITS)
-    return layout.join(products(a, b)), list(units)
+    a, b, counts = stack(columns, degree, weighted, 2**BITS)
+    return counts.join(products(a, b)), list(units)
 
 
-class Layout(NamedTuple):
+class LimbCounts(NamedTuple):
     """The base of the limbs, and how many each of the `_terms` has."""
 
     base: int
@@ -54,15 +54,18 @@ class Layout(NamedTuple):
         return sums
 
 
+Layout = LimbCounts  # as numeric.tables knows it
+
+
 def stack(
     columns: Sequence[Array], degree: int, weighted: bool, base: int
-) -> tuple[Floats, Floats, Layout]:
+) -> tuple[Floats, Floats, LimbCounts]:
     """The limbs of the two lists of `_terms`, each as one matrix, from those of the columns."""
     ones = np.ones((1, columns[0].shape[1]))
     left, right = _terms([ones, *columns], degree, weighted, partial(_product, base))
     b = np.concatenate(right, dtype=np.float64)
     a = b if left is right else np.concatenate(left, dtype=np.float64)
-    return a, b, Layout(base, tuple(map(len, left)), tuple(map(len, right)))
+    return a, b, LimbCounts(base, tuple(map(len, left)), tuple(map(len, right)))
 
 
 def products(a: Floats, b: Floats) -> Array:
@@ -108,12 +111,14 @@ def _cut(values: Array, most: int) -> tuple[Floats, fmpq] | None:
         if bits > BITS * most:
             return None
         wide = values.astype(np.uint64 if values.dtype.kind == "u" else np.int64, copy=False)
-        digits = wide >> np.arange(0, bits or 1, BITS, dtype=wide.dtype)[:, None]
+        digits = wide >> np.arange(0, max(bits, 1), BITS, dtype=wide.dtype)[:, None]
         digits[:-1] &= 2**BITS - 1
         return digits.astype(np.float64), fmpq(1)
     sizes = np.abs(values)
     top = math.frexp(sizes.max())[1]
-    smallest = sizes.min() or sizes.min(where=sizes > 0, initial=np.inf)
+    smallest = sizes.min()
+    if smallest == 0:
+        smallest = sizes.min(where=sizes > 0, initial=np.inf)
     count = max(1, -((math.frexp(smallest)[1] - np.finfo(values.dtype).nmant - 1 - top) // BITS))
     bottom = top - BITS * count
     if count > most or bottom < -1000:

@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any, cast
 
 from numeric import distributed
-from numeric.inputs import read_data
+from numeric.inputs import MAX_COLUMNS, check_options, check_width, read_data
 from numeric.result import Fit
 from numeric.solvers import exact
 from numeric.sums import Gram
+from numeric.text import printable
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +38,11 @@ class Sums:
     ) -> "Sums":
         """Sum a chunk of any length, even none. The arguments are those of `fit`."""
         if distributed.any_dask(x, y, weights):
+            # Each chunk would refuse these too, but only after the work of making it.
+            check_options(degree, intercept, missing, time_unit)
+            for role, source, most in (("x", x, MAX_COLUMNS), ("y", y, 1), ("weights", weights, 1)):
+                if distributed.any_dask(source) and getattr(source, "ndim", 1) == 2:
+                    check_width(role, source.shape[1], most)
             summer = partial(
                 cls.of, degree=degree, intercept=intercept, missing=missing, time_unit=time_unit
             )
@@ -56,7 +62,8 @@ class Sums:
 
     def __repr__(self) -> str:
         model = self._gram.model
-        return f"<Sums of {self.n} rows: {model.y_name} on {', '.join(model.term_names())}>"
+        terms = ", ".join(model.term_names())
+        return printable(f"<Sums of {self.n} rows: {model.y_name} on {terms}>")
 
     def fit(self) -> Fit:
         """The fit that `numeric.fit` gives on all the rows at once."""

@@ -21,6 +21,11 @@ class Model(NamedTuple):
     roundings: tuple[float, ...]  # of each x column
     clocks: tuple[str, ...]  # of each x column, then of y
     time_unit: str
+    units: tuple[str, ...] = ()  # of each x column, y and any weights, if one is a quantity
+
+    def unit(self, column: int) -> str:
+        """The unit of a column, counted as in `units`; empty for plain numbers."""
+        return self.units[column] if column < len(self.units) else ""
 
     @property
     def width(self) -> int:
@@ -39,7 +44,7 @@ class Model(NamedTuple):
 
     def term_names(self, x_names: Sequence[str] = ()) -> tuple[str, ...]:
         """The fitted terms' names, with other names for the columns if any are given."""
-        bases = x_names or self.x_names
+        bases = x_names if x_names else self.x_names
         names = [bases[j] if k == 1 else f"{bases[j]}^{k}" for j, k in self.powers]
         return ("intercept", *names)[self.fitted.start :]
 

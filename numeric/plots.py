@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from numeric.columns import SECONDS, Floats
+from numeric.columns import SECONDS, Array, Floats
+from numeric.containers import check_labels
+from numeric.distributed import gather
 from numeric.errors import FitError
 from numeric.inputs import check_lengths, read_table
+from numeric.points import check_kind
 from numeric.result import Fit
+from numeric.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,6 +23,7 @@ _FEW_POINTS = 2000
 _SAMPLES = 300
 _LINE = 80  # characters that fit across the figure
 _GRID = (240, 160)
+_LARGEST = 1e300  # matplotlib needs room for its margins and ticks
 
 
 def plot(
@@ -36,11 +41,15 @@ def plot(
         figure: An empty figure, or one from this function to add to. By default pyplot makes one.
         label: The fit's name in the legend, for a figure of several fits.
     """
+    if not isinstance(fit, Fit):
+        raise FitError(f"plot takes a Fit, then x and y; the first is of type {type(fit).__name__}")
     model = fit.model
+    label = None if label is None else printable(str(label))
     xs, observed = _points(fit, x, y)
     fitted = fit.predict(xs)
-    figure = figure or _pyplot_figure()
-    top, bottom = figure.axes or _panels(figure)
+    if figure is None:
+        figure = _pyplot_figure()
+    top, bottom = _panels(figure)
     colour = f"C{len(bottom.collections)}"
     line_colour = colour if label else "C1"
 
@@ -58,9 +67,11 @@ def plot(
         show_dates(bottom)
     _scatter(top, across, observed, colour)
     _scatter(bottom, across, observed - fitted, colour)
-    top.plot(grid, curve, color=line_colour, linewidth=1.8, label=label or "fit")
+    top.plot(grid, curve, color=line_colour, linewidth=1.8, label=label if label else "fit")
     # A new point's spread depends on its weight, and wide bands of several fits would hide all.
-    bands = {"confidence": 0.3} | ({} if model.weighted or label else {"prediction": 0.12})
+    bands = {"confidence": 0.3}
+    if not (model.weighted or label):
+        bands["prediction"] = 0.12
     for kind, alpha in bands.items():
         band, name = fit.interval(samples, kind), None if label else f"95% {kind} band"
         top.fill_between(grid, *band, color=line_colour, alpha=alpha, linewidth=0, label=name)
@@ -69,8 +80,12 @@ def plot(
 
     title = "Fits with 95% confidence bands" if label else fit.equation()
     top.set_title(textwrap.fill(title, _LINE, max_lines=3), fontsize="medium", parse_math=False)
-    top.set_ylabel(model.y_name, parse_math=False)
-    bottom.set_xlabel(model.x_names[0] if is_curve else f"fitted {model.y_name}", parse_math=False)
+    *x_labels, y_label = (
+        printable(f"{name} ({unit})" if (unit := model.unit(place)) else name)
+        for place, name in enumerate([*model.x_names, model.y_name])
+    )
+    top.set_ylabel(y_label, parse_math=False)
+    bottom.set_xlabel(x_labels[0] if is_curve else f"fitted {y_label}", parse_math=False)
     _legend(figure, top)
     return figure
 
@@ -96,19 +111,25 @@ def show_dates(axes: "Axes") -> None:
 def _points(fit: Fit, x: Any, y: Any) -> tuple[Floats, Floats]:
     """The complete rows as floats: a matrix of x in the fit's order, and y."""
     names, unit = fit.model.x_names, fit.model.time_unit
-    xs, ys = read_table(x, "x", unit)[0], read_table(y, "y", unit)[0]
+    x, y = gather(x, y)
+    xs, ys = read_table(x, "x", unit)[0], read_table(y, "y", unit, most=1)[0]
     if set(names) <= (named := {column.name: column for column in xs}).keys():
         xs = [named[name] for name in names]
-    if len(xs) != len(names) or len(ys) != 1:
-        raise FitError(f"the fit has {len(names)} x and one y, not {len(xs)} and {len(ys)}")
+    if len(xs) != len(names):
+        raise FitError(f"the fit has {len(names)} x and one y, not {len(xs)} and one")
     columns = [*xs, *ys]
     check_lengths(columns)
+    check_labels(x, y)
     complete = np.ones(len(ys[0].values), bool)
-    for column in columns:
-        complete &= column.flaws is None or np.isfinite(column.flaws)
+    for place, column in enumerate(columns):
+        check_kind(fit.model, place, column)
+        if column.flaws is not None:
+            complete &= np.isfinite(column.flaws)
     if not complete.any():
         raise FitError("there is no complete row to draw")
     floats = np.array([column.part(complete).floats() for column in columns])
+    if not (np.abs(floats) < _LARGEST).all():
+        raise FitError(f"values beyond ±{_LARGEST:.0e} cannot be drawn: rescale x or y")
     return floats[:-1].T, floats[-1]
 
 
@@ -122,6 +143,12 @@ def _pyplot_figure() -> "Figure":
 
 
 def _panels(figure: "Figure") -> Sequence["Axes"]:
+    from matplotlib.figure import Figure
+
+    if not isinstance(figure, Figure) or len(figure.axes) not in (0, 2):
+        raise FitError("figure must be an empty matplotlib figure, or one that plot returned")
+    if figure.axes:
+        return figure.axes
     figure.set_size_inches(7, 5.5)
     figure.set_layout_engine("constrained")
     top, bottom = figure.subplots(2, sharex=True, height_ratios=(3, 1))
@@ -134,16 +161,19 @@ def _panels(figure: "Figure") -> Sequence["Axes"]:
     return top, bottom
 
 
+def _cell(values: Floats, steps: int) -> Array:
+    if (span := np.ptp(values)) == 0:
+        return np.zeros(len(values), np.int64)
+    return np.asarray((values - values.min()) / span * (steps - 1), np.int64)
+
+
 def _scatter(axes: "Axes", x: Floats, y: Floats, colour: str) -> None:
     """A mark for each point or, among many, for one point of each cell of a fine grid."""
     if len(x) <= _FEW_POINTS:
         size, alpha = (28, 0.85) if len(x) <= 100 else (12, 0.5)
         axes.scatter(x, y, size, colour, alpha=alpha, linewidths=0, zorder=1.5)
         return
-    column, row = (
-        ((values - values.min()) / (np.ptp(values) or 1) * (steps - 1)).astype(np.int64)
-        for values, steps in zip((x, y), _GRID, strict=True)
-    )
+    column, row = map(_cell, (x, y), _GRID)
     cells = column * _GRID[1] + row
     counts = np.bincount(cells)
     member = np.empty_like(counts)

@@ -10,13 +10,18 @@ import numpy as np
 from flint import fmpq
 
 from numeric import student
-from numeric.columns import Column, Floats, labelled, read
+from numeric.columns import Floats, read
+from numeric.containers import check_labels
 from numeric.curve import Curve
+from numeric.distributed import gather
 from numeric.errors import FitError
-from numeric.inputs import check_lengths, choose, default_names
+from numeric.inputs import choose
 from numeric.model import Model
+from numeric.points import check_kind, read_points
 from numeric.solvers.exact import Answer, Solution
-from numeric.summary import Summary, Terms, centred_terms, equation, summarise
+from numeric.solvers.row import Statistics, unpack
+from numeric.summary import Summary, Terms, equation, shown_terms, summarise
+from numeric.text import shown
 
 
 class Interval(NamedTuple):
@@ -72,10 +77,10 @@ class Fit:
     model: Model
     method: str
     _source: Solution | Callable[[], Solution]
-    _certified: Floats | None  # `Solution.statistics`, if the filter already has them
+    _certified: Floats | None  # the filter's row of results, if all of it is certain
 
     def __init__(self, answer: Answer, method: str = "exact") -> None:
-        coef, n, model, source, certified = answer
+        coef, n, model, source, certified = answer  # from a pickle, it is a plain tuple
         coef.setflags(write=False)
         vars(self).update(
             coef=coef, n=n, model=model, method=method, _source=source, _certified=certified
@@ -93,8 +98,10 @@ class Fit:
         return Curve(self._solution)
 
     @cached_property
-    def _statistics(self) -> Floats:
-        return frozen(self._solution.statistics() if self._certified is None else self._certified)
+    def _statistics(self) -> Statistics:
+        if self._certified is None:
+            return self._solution.statistics()
+        return unpack(self._certified, len(self.coef))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -109,22 +116,22 @@ class Fit:
     @property
     def rss(self) -> float:
         """The (weighted) sum of squared residuals."""
-        return float(self._statistics[0])
+        return float(self._statistics.rss)
 
     @property
     def residual_sd(self) -> float:
         """S_y/x, the root of RSS over the degrees of freedom."""
-        return float(self._statistics[1])
+        return float(self._statistics.residual_sd)
 
     @property
     def r_squared(self) -> float:
         """1 − RSS/TSS. Without an intercept TSS is uncentred: Σy²."""
-        return float(self._statistics[2])
+        return float(self._statistics.r_squared)
 
     @property
     def stderr(self) -> Floats:
         """The coefficients' standard errors."""
-        return self._statistics[3:]
+        return frozen(self._statistics.stderr)
 
     @cached_property
     def cov(self) -> Floats:
@@ -154,7 +161,7 @@ class Fit:
 
         It does not use the rounded `coef`, so it stays accurate where their terms cancel.
         """
-        columns, shape = self._points(x)
+        columns, shape = read_points(self.model, *gather(x))
         return _shaped(self._curve.values(columns), shape)
 
     @np.errstate(all="ignore")
@@ -167,24 +174,25 @@ class Fit:
         """
         choose("kind", kind, ("prediction", "confidence"))
         critical = self._critical(level)
-        columns, shape = self._points(x)
+        x, weights = gather(x, weights)
+        columns, shape = read_points(self.model, x)
         error_of_mean = self._solution.deviation(fmpq(1) / self._solution.gram[0, 0])
         error = error_of_mean * np.sqrt(self._curve.leverages(columns))
         if kind == "prediction":
-            new_weights = read(weights, "weights").reshape(-1).floats()
-            if new_weights.size not in (1, error.size) or not (new_weights > 0).all():
-                raise FitError("weights must be one positive number, or one for each point")
+            new_weights = self._new_weights(weights, error.size)
+            if new_weights.size > 1:
+                check_labels(x, weights)
             error = np.hypot(error, self.residual_sd / np.sqrt(new_weights))
         middle, margin = self._curve.values(columns), critical * error
         return Interval(_shaped(middle - margin, shape), _shaped(middle + margin, shape))
 
     def equation(self) -> str:
         """The fitted equation, centred if its raw coefficients would mislead."""
-        return equation(self._curve, centred_terms(self._curve) or self._terms())
+        return equation(self._curve, shown_terms(self._curve, self._terms()))
 
     def summary(self) -> Summary:
         """The equation, its terms and its statistics: text that Jupyter shows as a table."""
-        return summarise(self._curve, self._terms(), self._statistics[:3].tolist(), self.method)
+        return summarise(self._curve, self._terms(), self._statistics, self.method)
 
     def __repr__(self) -> str:
         return str(self.summary())
@@ -195,39 +203,19 @@ class Fit:
     def _terms(self) -> Terms:
         return Terms(self.names, self.coef.tolist(), self.stderr.tolist())
 
-    def _critical(self, level: float) -> float:
-        if not isinstance(level, Real) or not 0 < float(level) < 1:
-            raise FitError(f"level must be between 0 and 1, such as 0.95, not {level!r}")
-        return student.critical(float(level), self.degrees_of_freedom)
+    def _new_weights(self, weights: Any, points: int) -> Floats:
+        column = read(weights, "weights").reshape(-1)
+        check_kind(self.model, len(self.model.x_names) + 1, column)
+        floats = column.floats()
+        is_known = column.flaws is None or not np.isnan(column.flaws).any()
+        if floats.size not in (1, points) or not (is_known and (floats > 0).all()):
+            raise FitError("weights must be one positive number, or one for each point")
+        return floats
 
-    def _points(self, x: Any) -> tuple[list[Column], tuple[int, ...]]:
-        """The columns of new points, in the fit's order, and the shape of one value a point."""
-        names, unit = self.model.x_names, self.model.time_unit
-        if len(names) > 1 and hasattr(x, "iloc") and x.ndim == 1:
-            x = dict(x)  # one row of a data frame
-        if (pairs := labelled(x)) is None:
-            whole = read(x, "x", unit)
-            shape = whole.values.shape
-            if len(names) > 1 or (len(shape) == 2 and shape[1] == 1):
-                if shape[-1:] != (len(names),):
-                    raise FitError(f"x must have {len(names)} columns, but its shape is {shape}")
-                shape = shape[:-1]
-            table = whole.reshape(-1, len(names))
-            columns = [table.part(np.s_[:, j]) for j in range(len(names))]
-        else:
-            given = dict(pairs)
-            if absent := [name for name in names if name not in given]:
-                if names != default_names(len(given)):
-                    raise FitError(f"x lacks {', '.join(absent)}; it has {', '.join(given)}")
-                given = dict(zip(names, given.values(), strict=True))
-            columns = [read(given[name], name, unit) for name in names]
-            shape = columns[0].values.shape
-            columns = [column.reshape(-1) for column in columns]
-            check_lengths(columns)
-        for name, column, clock in zip(names, columns, self.model.clocks, strict=False):
-            if column.clock not in ("", clock):
-                raise FitError(f"{name} holds times of a kind that the fit was not made on")
-        return columns, shape
+    def _critical(self, level: float) -> float:
+        if not isinstance(level, Real) or not (0 < level < 1 and float(level) < 1):
+            raise FitError(f"level must be between 0 and 1, such as 0.95, not {shown(level)}")
+        return student.critical(float(level), self.degrees_of_freedom)
 
 
 def _shaped(values: Floats, shape: tuple[int, ...]) -> Any:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from numeric.columns import nearest, rational
 from numeric.curve import Curve
+from numeric.solvers.row import Statistics
 from numeric.student import p_value
+from numeric.text import printable
 
 UNITS = {"W": "weeks", "D": "days", "h": "hours", "m": "minutes", "s": "seconds"}
 HEADER = ("term", "coefficient", "std. error", "t", "p")
@@ -34,13 +36,13 @@ class Summary(str):
         return self.html
 
 
-def centred_terms(curve: Curve) -> Terms | None:
-    """The terms in powers of x − centre, if the raw ones cancel too much to be printed."""
+def shown_terms(curve: Curve, raw: Terms) -> Terms:
+    """The raw terms or, if they cancel too much to be printed, those in powers of x − centre."""
     solution, model = curve.solution, curve.model
     gram, beta = solution.gram, solution.beta.entries()
     largest = max(b**2 * gram[i, i] for b, i in zip(beta, model.fitted, strict=True))
     if largest <= MAX_CANCELLATION**2 * gram[-1, -1] or not any(curve.centres):
-        return None
+        return raw
     names = [
         f"({name} {'-' if centre > 0 else '+'} {_decimal(abs(centre))})" if centre else name
         for name, centre in zip(model.x_names, curve.centres, strict=True)
@@ -61,26 +63,30 @@ def equation(curve: Curve, terms: Terms) -> str:
         f"{'-' if b < 0 else '+'} {abs(b):.{DIGITS}g}{factor}"
         for b, factor in zip(terms.coef, factors, strict=True)
     )
-    return f"{curve.model.y_name} = {'-' * right.startswith('-')}{right[2:]}"
+    sign = "-" if right.startswith("-") else ""
+    return printable(f"{curve.model.y_name} = {sign}{right[2:]}")
 
 
-def summarise(curve: Curve, raw: Terms, statistics: list[float], method: str) -> Summary:
+def summarise(curve: Curve, raw: Terms, statistics: Statistics, method: str) -> Summary:
     """The equation, a table of its terms, the statistics, and the conventions that apply."""
     model, freedom = curve.model, curve.solution.freedom
-    terms = centred_terms(curve) or raw
+    terms = shown_terms(curve, raw)
     rows = [HEADER]
     for name, coef, error in zip(*terms, strict=True):
         t = coef / error if error else coef * math.inf
         p = _number(p_value(t, freedom), 3)
-        rows.append((name, _number(coef), _number(error), _number(t, 4), p))
-    rss, residual_sd, r_squared = map(_number, statistics)
+        rows.append((printable(name), _number(coef), _number(error), _number(t, 4), p))
+    rss, residual_sd, r_squared = map(
+        _number, (statistics.rss, statistics.residual_sd, statistics.r_squared)
+    )
     notes = [
         f"n = {curve.solution.gram.n}   R² = {r_squared}   S_y/x = {residual_sd}   RSS = {rss}"
     ]
     unit = UNITS.get(model.time_unit, model.time_unit)
-    for name, clock in zip((*model.x_names, model.y_name), model.clocks, strict=True):
-        if clock:
-            notes.append(f"{name} is in {unit}{' since 1970-01-01 UTC' * (clock == 'M')}.")
+    times = {"M": f"{unit} since 1970-01-01 UTC", "m": unit}
+    for column, name in enumerate((*model.x_names, model.y_name)):
+        if measure := times.get(model.clocks[column], model.unit(column)):
+            notes.append(printable(f"{name} is in {measure}."))
     conventions = {
         "Shown centred, because the raw coefficients cancel and would mislead.": terms is not raw,
         "R² is uncentred, because there is no intercept.": not model.intercept,

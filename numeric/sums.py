@@ -13,6 +13,7 @@ from numeric.errors import FitError
 from numeric.inputs import Data
 from numeric.limbs import MAX_ROWS, block_sums
 from numeric.model import Model
+from numeric.text import printable
 
 BLOCK_VALUES = 2**17  # how many numbers' limbs are held at once
 
@@ -31,7 +32,9 @@ class Gram:
         size = model.width + 1
         total = cls(model, 0, (fmpq(0),) * size**2)
         # A power k is as long as k numbers, and weights make a second copy of the terms.
-        length = (size + model.degree**2 // 2) * (1 + model.weighted)
+        length = size + model.degree**2 // 2
+        if model.weighted:
+            length *= 2
         for block in data.blocks(min(MAX_ROWS // 2, BLOCK_VALUES // length)):
             sums, units = block_sums(block, model.degree, model.weighted)
             units = [unit * rational(c.scale) for unit, c in zip(units, data.columns, strict=True)]
@@ -60,6 +63,11 @@ class Gram:
             return self if self.n else other
         if a.clocks != b.clocks:
             raise FitError("cannot add sums of times to sums of plain numbers")
+        for column, name in enumerate([*a.x_names, a.y_name, "weights"]):
+            if a.unit(column) != b.unit(column):
+                ours, theirs = (model.unit(column) or "no unit" for model in (a, b))
+                message = f"cannot add sums that differ in the unit of {name}: {ours} and {theirs}"
+                raise FitError(printable(message))
         roundings = tuple(map(max, a.roundings, b.roundings))
         model = a._replace(weighted=a.weighted or b.weighted, roundings=roundings)
         return Gram(model, self.n + other.n, tuple(map(add, self.entries, other.entries)))
@@ -79,7 +87,9 @@ class Gram:
 def root_exponent(value: fmpq) -> int:
     """⌊log₂ √value⌋."""
     bits = value.p.bit_length() - value.q.bit_length()
-    return int(bits - (value < fmpq(2) ** bits)) // 2
+    if value < fmpq(2) ** bits:
+        bits -= 1
+    return int(bits) // 2
 
 
 def nearest_root(value: fmpq) -> float:
@@ -88,4 +98,6 @@ def nearest_root(value: fmpq) -> float:
     shift = max(0, 60 - (top.bit_length() - bottom.bit_length()) // 2)
     root = math.isqrt((top << 2 * shift) // bottom)
     # An odd last bit stands for any remainder, so that the second rounding cannot meet a false tie.
-    return nearest(Fraction(root | (root * root * bottom != top << 2 * shift), 1 << shift))
+    if root * root * bottom != top << 2 * shift:
+        root |= 1
+    return nearest(Fraction(root, 1 << shift))

@@ -8,7 +8,7 @@ or whose answer would only describe the rounding of its columns, is refused.
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -17,9 +17,15 @@ from numeric.columns import Floats, nearest, rational
 from numeric.errors import FitError
 from numeric.model import Model
 from numeric.solvers import balls
+from numeric.solvers.row import Statistics
 from numeric.sums import Gram, nearest_root, root_exponent
+from numeric.text import printable
 
 NOISE = 2  # how many of a column's own roundings count as no information
+
+
+class _SingularError(ArithmeticError):
+    """The normal equations have no single solution."""
 
 
 class Solution:
@@ -51,7 +57,13 @@ class Solution:
 
     @cached_property
     def inverse(self) -> fmpq_mat:
-        return self.normal.inv() if self.close_inverse is None else self.close_inverse
+        if self.close_inverse is not None:
+            return self.close_inverse
+        normal = self.normal
+        try:
+            return normal.inv()
+        except ZeroDivisionError:
+            raise _SingularError from None
 
     @cached_property
     def beta(self) -> fmpq_mat:
@@ -59,7 +71,11 @@ class Solution:
             return fmpq_mat([[rational(value)] for value in self.coef])
         if self.close_inverse is not None and self._decides(guess := self.inverse * self.right):
             return guess
-        return self.normal.solve(self.right)
+        normal, right = self.normal, self.right
+        try:
+            return normal.solve(right)
+        except ZeroDivisionError:
+            raise _SingularError from None
 
     @cached_property
     def rss(self) -> fmpq:
@@ -93,41 +109,51 @@ class Solution:
         """The standard error of an estimate whose variance is `factor` residual variances."""
         return nearest_root(self.rss / self.freedom * factor) if self.freedom else math.nan
 
-    def statistics(self) -> Floats:
-        """RSS, the residual standard deviation, R², then the standard errors."""
+    def statistics(self) -> Statistics:
         r_squared = nearest(1 - self.rss / tss) if (tss := self.tss) else math.nan
         errors = [self.deviation(self.inverse[i, i]) for i in range(self.inverse.nrows())]
-        return np.array([nearest(self.rss), self.deviation(fmpq(1)), r_squared, *errors])
+        return Statistics(nearest(self.rss), self.deviation(fmpq(1)), r_squared, np.array(errors))
 
 
-# The coefficients, the rows used, the model, the solution or a way to it, and any statistics known.
-Answer = tuple[Floats, int, Model, Solution | Callable[[], Solution], Floats | None]
+class Answer(NamedTuple):
+    """What a solver hands to `Fit`. Pickles hold these fields, in this order."""
+
+    coef: Floats
+    n: int  # the rows used
+    model: Model
+    source: Solution | Callable[[], Solution]
+    certified: Floats | None = None  # the filter's row of results, if all of it is certain
+
+
+def check_rows(n: int, model: Model) -> None:
+    if n < (needed := len(model.fitted)):
+        found = f"only {n} usable" if n else "the data is empty or has no usable row"
+        wanted = "1 coefficient" if needed == 1 else f"{needed} coefficients"
+        raise FitError(f"too few rows: {found}, for {wanted}")
 
 
 def solve(gram: Gram) -> Answer:
     """The correctly rounded coefficients, or a FitError that says why there are none."""
     model, needed = gram.model, len(gram.model.fitted)
-    if gram.n < needed:
-        found = f"only {gram.n} usable" if gram.n else "the data is empty or has no usable row"
-        raise FitError(f"too few rows: {found}, for {needed} coefficient{'s' * (needed > 1)}")
+    check_rows(gram.n, model)
     solution = Solution(gram)
     if model.degree:
         _check_columns(solution)
     try:
         coef = [nearest(value) for value in solution.beta.entries()]
-    except ZeroDivisionError:
+    except _SingularError:
         raise FitError(
             f"too few distinct values: degree {model.degree} needs {needed} different "
-            f"{'' if model.intercept else 'nonzero '}values of {model.x_names[0]}, "
+            f"{'' if model.intercept else 'nonzero '}values of {printable(model.x_names[0])}, "
             "or its powers are linearly dependent"
         ) from None
     for index, value in enumerate(coef):
         if math.isinf(value):
             raise FitError(
-                f"the coefficient of {model.term_names()[index]} overflows: "
+                f"the coefficient of {printable(model.term_names()[index])} overflows: "
                 "it is too large for a float, so rescale x or y"
             )
-    return np.array(coef), gram.n, model, solution, None
+    return Answer(np.array(coef), gram.n, model, solution)
 
 
 def moments(gram: Gram) -> tuple[Any, ...]:
@@ -137,7 +163,9 @@ def moments(gram: Gram) -> tuple[Any, ...]:
     if not gram.n:
         raise FitError("too few rows: the data is empty or has no usable row")
     xx, yy, xy = gram.covariance(1, 1), gram.covariance(2, 2), gram.covariance(1, 2)
-    rho = nearest_root(xy**2 / (xx * yy)) * (-1 if xy < 0 else 1) if xx and yy else math.nan
+    rho = nearest_root(xy**2 / (xx * yy)) if xx and yy else math.nan
+    if xy < 0:
+        rho = -rho
     means = nearest(gram.mean(1)), nearest(gram.mean(2))
     return *means, nearest_root(xx), nearest_root(yy), nearest(xy), rho, gram.n
 
@@ -155,18 +183,20 @@ def _check_columns(solution: Solution) -> None:
     for j, name in enumerate(model.x_names, 1):
         spread = gram[j, j] - gram[0, j] ** 2 / gram[0, 0] if model.intercept else gram[j, j]
         if spread <= noise[j - 1]:
-            how = " to within its rounding" if spread else "" if gram[j, j] else " at zero"
+            how = " to within its rounding" if spread else ""
+            if not gram[j, j]:
+                how = " at zero"
             effect = "the columns are linearly dependent" if several else "it gives no slope"
-            raise FitError(f"{name} is constant{how}, so {effect}")
+            raise FitError(f"{printable(name)} is constant{how}, so {effect}")
         spreads.append(spread)
     if not several:
         return
 
-    first = int(model.intercept)
+    first = 1 if model.intercept else 0
     try:
         # 1 / inverse[j, j] is what is left of column j once the others have explained it.
         shares = [solution.inverse[j, j] * size for j, size in enumerate(noise, first)]
-    except ZeroDivisionError:
+    except _SingularError:
         relations = fmpq_mat(solution.normal.numer_denom()[0].nullspace()[0])
         worst, how = 0, ""
     else:
@@ -178,6 +208,5 @@ def _check_columns(solution: Solution) -> None:
     # In a relation that holds only roughly, every other column has some tiny part by chance.
     least = max(parts) * rational(max(model.roundings)) if how else 0
     names = [name for name, part in zip(model.x_names, parts, strict=True) if part > least]
-    raise FitError(
-        f"columns are linearly dependent{how}: {', '.join(names)}; leave one of them out"
-    )
+    listed = printable(", ".join(names))
+    raise FitError(f"columns are linearly dependent{how}: {listed}; leave one of them out")

@@ -1,15 +1,18 @@
-"""Every kind of column is read exactly, and every bad input is refused with its cause."""
+"""Every bad input is refused with its cause."""
 
-from datetime import date, datetime, timedelta, timezone
+import tracemalloc
+from datetime import datetime, timedelta, timezone
 from decimal import Decimal
-from fractions import Fraction
+from functools import partial
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 import numeric
 from tests.numeric import oracle
@@ -17,131 +20,14 @@ from tests.numeric import oracle
 pytestmark = pytest.mark.usefixtures("path")
 
 X, Y = [1, 2, 4, 7], [1.5, 2.25, 5.5, 7.0]
-BIG = [2**62 + v for v in X]
+
 DAY = datetime(2026, 1, 1)
-SECONDS = [20454 * 86400 + 86400 * v for v in X]  # 2026 starts on day 20454
+
 DAYS = [DAY + timedelta(days=v) for v in X]
-TENTHS = [Fraction(v, 10) for v in X]
-STAMPS = np.array(BIG, "datetime64[ns]")
 
 
 def assert_fits(fit, x, y=Y, **options):
     assert_array_equal(oracle.reported(fit), oracle.solve(x, y, **options).rounded())
-
-
-@pytest.mark.parametrize("n", [5, 100])
-@pytest.mark.parametrize("code", [*"?bBhHiIlLefdg", ">f8", ">i8"])
-def test_every_numpy_type_with_all_its_bits(code, n):
-    dtype, rng = np.dtype(code), np.random.default_rng(0)
-    if dtype.kind == "f":
-        x = (rng.normal(size=n).astype(dtype) / 3).astype(dtype)
-    else:
-        low, high = (0, 1) if code == "?" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        x = np.array([low, high, *(high // k for k in range(2, n))], dtype)
-    y, weights = x[::-1], np.arange(1, n + 1).astype(dtype)
-    assert_fits(numeric.fit(x, y), x, y)
-    assert_fits(numeric.fit(x, y, weights=weights), x, y, weights=weights)
-    assert numeric.fit(x, 2 * np.array(oracle.exact(x))).predict(x).tolist() == pytest.approx(
-        [2 * float(v) for v in x], rel=1e-13
-    )
-
-
-@pytest.mark.parametrize(
-    ("given", "meant"),
-    [
-        (tuple(X), X),
-        (range(4), [0, 1, 2, 3]),
-        (np.array(X).reshape(4, 1), X),
-        (np.repeat(np.array(X, float), 2)[::2], X),
-        (np.frombuffer(b"." + np.array(X, float).tobytes(), offset=1), X),
-        (np.array(BIG), BIG),
-        ([*BIG[:3], 0.5], [*BIG[:3], 0.5]),
-        ([2**63 + 1, -1, 2**64 + 3, 5], [2**63 + 1, -1, 2**64 + 3, 5]),
-        ([np.int64(BIG[0]), np.float32(0.5), True, Decimal("0.1")], [BIG[0], 0.5, 1, TENTHS[0]]),
-        (TENTHS, TENTHS),
-        ([Decimal(v) / 10 for v in X], TENTHS),
-        (dict(enumerate(BIG)).values(), BIG),
-        (pd.Series(BIG, dtype="Int64"), BIG),
-        (pd.Series(BIG, dtype="int64[pyarrow]"), BIG),
-        (pd.Series(X, dtype="category"), X),
-        (pd.Index(X), X),
-        (pl.Series([Decimal(v) / 10 for v in X]), TENTHS),
-        (pl.Series(BIG, dtype=pl.Int128), BIG),
-        (DAYS, SECONDS),
-        ([day.date() for day in DAYS], SECONDS),
-        ([d.replace(hour=2, tzinfo=timezone(timedelta(hours=2))) for d in DAYS], SECONDS),
-        (np.array(DAYS, "datetime64[D]"), SECONDS),
-        (pd.Series(DAYS), SECONDS),
-        (pd.Series(DAYS).dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"), SECONDS),
-        (pl.Series(DAYS).dt.replace_time_zone("UTC").dt.convert_time_zone("Asia/Tokyo"), SECONDS),
-        (pl.Series(DAYS).dt.date(), SECONDS),
-        (STAMPS, [Fraction(v, 10**9) for v in BIG]),
-        (list(pd.Series(STAMPS)), [Fraction(v, 10**9) for v in BIG]),
-        ([timedelta(minutes=v) for v in X], [60 * v for v in X]),
-    ],
-)
-def test_columns_are_read_exactly(given, meant):
-    assert_fits(numeric.fit(given, np.array(Y)), meant)
-    assert_fits(numeric.fit(Y, given), Y, meant)
-
-
-@pytest.mark.parametrize(
-    ("given", "meant"),
-    [
-        ([*Y, float("nan")], Y),
-        ([*BIG, None], BIG),
-        ([*BIG, float("nan")], BIG),
-        ([*TENTHS, Decimal("NaN")], TENTHS),
-        (np.ma.array([*BIG, 0], mask=[0, 0, 0, 0, 1]), BIG),
-        (np.array([*DAYS, None], "datetime64[s]"), SECONDS),
-        (np.ma.masked_greater([*Y, np.inf], 100), Y),
-        (pd.Series([*BIG, None], dtype="Int64"), BIG),
-        (pd.Series([*Y, None], dtype="Float64"), Y),
-        (pd.Series([True, False, True, True, None], dtype="boolean"), [1, 0, 1, 1]),
-        (pd.Series([*BIG, pd.NA], dtype=object), BIG),
-        (pd.Series([*DAYS, None]), SECONDS),
-        (pd.Series([*DAYS, None]).dt.tz_localize("UTC"), SECONDS),
-        (pd.Series([*DAYS, None], dtype="timestamp[ns][pyarrow]"), SECONDS),
-        (pl.Series([*BIG, None]), BIG),
-        (pl.Series([True, False, True, True, None]), [1, 0, 1, 1]),
-        (pl.Series([*DAYS, None]), SECONDS),
-        (pa.array([*BIG, None]), BIG),
-        ([*DAYS, None], SECONDS),
-    ],
-)
-def test_a_missing_value_is_refused_or_dropped(given, meant):
-    with pytest.raises(numeric.FitError, match="x contains NaN or a missing value at index 4"):
-        numeric.fit(given, np.array([*Y, 9]))
-    assert_fits(numeric.fit(given, [*Y, 9], missing="drop"), meant)
-    fit = numeric.fit(given, [*Y, 9], weights=[1, 1, 1, 1, 0])
-    assert_fits(fit, meant)
-    assert fit.n == 4
-    assert np.isnan(fit.predict(given)).tolist() == [False] * 4 + [True]
-
-
-@pytest.mark.parametrize("table", [dict, pd.DataFrame, pl.DataFrame])
-def test_tables_keep_their_names_and_each_column_its_type(table):
-    fit = numeric.fit(table({"id": BIG, "mass": [0.5, 0.1, 0.3, 0.2]}), table({"cost": Y}))
-    assert (fit.names, fit.model.y_name) == (("intercept", "id", "mass"), "cost")
-    assert_fits(fit, list(zip(BIG, [0.5, 0.1, 0.3, 0.2], strict=True)))
-    shuffled = table({"other": [0], "mass": [0.1], "id": [BIG[1]]})
-    assert fit.predict(shuffled) == fit.predict([BIG[1], 0.1])
-    with pytest.raises(numeric.FitError, match="x lacks id; it has mass"):
-        fit.predict(table({"mass": [1]}))
-
-
-def test_a_row_of_a_data_frame_is_matched_by_name():
-    fit = numeric.fit({"a": [0, 1, 0], "b": [0, 0, 1]}, [0, 1, 10])
-    assert fit.predict(pd.Series({"b": 2, "a": 3})) == 23
-
-
-def test_times_are_counted_in_the_stated_unit():
-    fit = numeric.fit(pd.Series(DAYS, name="when"), [2 * v for v in X], time_unit="D")
-    assert fit.coef.tolist() == [-2 * 20454, 2]
-    assert "when is in days since 1970-01-01 UTC" in fit.summary()
-    assert fit.predict(date(2026, 1, 11)) == fit.predict(np.datetime64("2026-01-11T00", "ns")) == 20
-    with pytest.raises(numeric.FitError, match="holds times"):
-        numeric.fit(X, Y).predict(DAY)
 
 
 CELSIUS, OTHER = np.random.default_rng(2).normal(15, 8, (2, 50))
@@ -217,37 +103,6 @@ def test_awkward_but_informative_columns_are_fitted(x, degree):
     assert_fits(numeric.fit(x, OTHER**2, degree), x, OTHER**2, degree=degree)
 
 
-def test_generators_are_read_like_lists():
-    assert_fits(numeric.fit((v for v in BIG), map(float, Y)), BIG, Y)
-
-
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
-def test_a_frame_keeps_big_integers_beside_floats(frame):
-    fit = numeric.fit(frame({"a": BIG, "b": Y}), [1, 0, 0, 2])
-    assert fit.names == ("intercept", "a", "b")
-    assert_fits(fit, list(zip(BIG, Y, strict=True)), [1, 0, 0, 2])
-    slopes = numeric.fit_many([0, 1], frame({"a": BIG, "b": [2.0**62] * 4})).coef[:, 1]
-    assert slopes.tolist() == [-v for v in X]
-
-
-@pytest.mark.parametrize(
-    "times",
-    [
-        [datetime(3000, 1, 1), pd.Timestamp(1), datetime(2000, 1, 1)],
-        [timedelta.max, timedelta(1), timedelta(2)],
-    ],
-)
-def test_times_that_numpy_would_wrap_around_are_refused(times):
-    with pytest.raises(numeric.FitError, match=r"x contains (3000-01-01|999999999 days)"):
-        numeric.fit(times, [1, 2, 4])
-
-
-def test_booleans_are_numbers_in_every_statistic():
-    x, y = 2**60 + 7 * np.arange(100), np.arange(100) % 3 == 0
-    truth = oracle.solve(x, y)
-    assert numeric.fit(x, y).cov[0, 1] == float(truth.rss / truth.freedom * truth.inverse[0][1])
-
-
 @pytest.mark.parametrize(("weight", "cause"), [(np.inf, "infinity"), (-1, "neg"), (np.nan, "NaN")])
 def test_one_bad_weight_is_refused_on_a_perfect_line(weight, cause):
     x, weights = np.arange(5000.0), np.ones(5000)
@@ -264,9 +119,105 @@ def test_one_row_can_make_the_columns_of_a_perfect_plane_dependent():
         numeric.fit(x, x.sum(axis=1))
 
 
-def test_arrow_floats_with_nulls_keep_their_own_rounding():
-    celsius = np.float32([3.1, 12.7, 18.4, 21.9, 30.2])
-    gaps = np.arange(5) == 2
-    table = pa.table({"C": pa.array(celsius, mask=gaps), "F": pa.array(celsius * 1.8, mask=gaps)})
-    with pytest.raises(numeric.FitError, match="within their rounding: C, F"):
-        numeric.fit(table, [5, 7, 8, 8, 11], missing="drop")
+NAME = "a\x1b]0;b\x07\n"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: numeric.fit({NAME: [1, 2]}, Y),
+        lambda: numeric.fit({NAME: [1, 2, None, 3]}, Y),
+        lambda: numeric.fit(X, pd.Series([1, 2, np.inf, 3], name=NAME)),
+        lambda: numeric.fit({NAME: list("abcd")}, Y),
+        lambda: numeric.fit({NAME: 3}, Y),
+        lambda: numeric.fit({NAME: [X, X]}, Y),
+        lambda: numeric.fit({NAME: [1] * 4}, Y),
+        lambda: numeric.fit({NAME: X, "b": X}, Y),
+        lambda: numeric.fit({NAME: [1, 1, 2, 2]}, Y, 2),
+        lambda: numeric.fit({NAME: [0, 1e-300]}, [0, 1e300]),
+        lambda: numeric.fit(pd.DataFrame(np.ones((4, 2)), columns=[NAME] * 2), Y),
+        lambda: numeric.fit({NAME: X}, Y).predict({"b" + NAME: 1}),
+        lambda: numeric.fit({NAME: X}, Y).predict(DAY),
+        lambda: numeric.Sums.of({NAME: X}, Y) + numeric.Sums.of(X, Y),
+    ],
+)
+def test_no_message_holds_a_control_character(call):
+    with pytest.raises(numeric.FitError, match=r"a\\x1b") as caught:
+        call()
+    assert str(caught.value).isprintable()
+
+
+WIDE = np.zeros((2, 200_000))
+PLANE = numeric.fit([[0, 0], [1, 0], [0, 1]], [1, 3, 4])
+
+
+@pytest.mark.parametrize(
+    "kind", [np.asarray, pd.DataFrame, da.from_array, lambda a: a.astype("U1")]
+)
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda wide: numeric.fit(wide, WIDE[0]),
+        lambda wide: numeric.fit([1, 2], wide),
+        lambda wide: numeric.Sums.of([1, 2], [1, 2], weights=wide),
+        lambda wide: numeric.moments(wide, [1, 2]),
+        lambda wide: numeric.plot(PLANE, wide, WIDE[0]),
+    ],
+)
+def test_a_transposed_table_is_refused_in_little_memory(kind, call):
+    wide = kind(WIDE)
+    tracemalloc.start()
+    with pytest.raises(numeric.FitError, match=r"200000.*transpose it"):
+        call(wide)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * WIDE.nbytes
+
+
+ODDITIES = [
+    None, "text", b"ab", 3, -1, 10**5000, np.nan, 1j, object(), len, int, {1, 2}, {}, [], [[]], (),
+    {"a": {}}, {"a": None}, [{}] * 4, [X, None], [[1, [2]]] * 4, [None] * 4, [10**5000, 1, 2, 3],
+    np.array(X), np.ones((4, 0)), np.ones((0, 4)), np.array(3), np.zeros(4, "V3"), np.ma.masked,
+    np.zeros(4, "f8,U1"), np.zeros((4, 2), "f8,f8"), np.ma.masked_all(4, "f8,f8"),
+    np.array(["a"] * 4),
+    np.ma.masked_all(4, "U1"), np.zeros(4, "M8"), np.zeros(4, "m8"), np.datetime64("NaT"),
+    [np.timedelta64(1, "M"), np.timedelta64(1, "s")] * 2,
+    [np.datetime64(1, "Y"), np.datetime64(1, "as")] * 2,
+    [datetime.min.replace(tzinfo=timezone(timedelta(hours=5)))] * 4, [DAY.time()] * 4,
+    [Decimal("sNaN")] * 4, [float] * 4, pd.NA, pd.NaT, pd.DataFrame(), pd.Series([X] * 4),
+    pd.period_range("2020", periods=4), pd.cut(X, 2), pd.MultiIndex.from_arrays([X, X]),
+    pd.Series(X).groupby(X), pd.DataFrame({"a": X}).rolling(2), pl.LazyFrame({"a": X}), pl.col("a"),
+    pl.DataFrame(), pl.Series([X] * 4), pl.Series([{"a": 1}] * 4), pl.Series([None] * 4),
+    pa.array([X] * 4), pa.scalar(1), pa.array([None] * 4), sparse.eye(4), da.ones(()),
+    da.ones((4, 1, 1)), da.ones(4), {"a": da.ones(4), "b": 1},
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("odd", ODDITIES, ids=lambda odd: type(odd).__name__)
+def test_whatever_is_passed_is_answered_or_refused(odd):
+    line = numeric.fit(X, Y)
+    calls = [
+        *(
+            partial(numeric.fit, **{"x": np.array(X), "y": np.array(Y), name: odd})
+            for name in ("x", "y", "degree", "weights", "intercept", "method", "missing")
+        ),
+        partial(numeric.fit, da.arange(4), odd),
+        partial(numeric.fit, odd, odd),
+        partial(numeric.fit_many, odd, [Y]),
+        partial(numeric.fit_many, X, odd),
+        partial(numeric.moments, odd, Y),
+        partial(line.predict, odd),
+        partial(PLANE.predict, odd),
+        partial(line.interval, X, weights=odd),
+        partial(line.interval, 1, level=odd),
+        partial(numeric.plot, line, odd, Y, figure="none"),
+        partial(numeric.plot, odd, X, Y),
+    ]
+    refusals = 0
+    for call in calls:
+        try:
+            call()
+        except numeric.FitError as error:
+            refusals += 1
+            assert str(error).isprintable()  # noqa: PT017
+    assert refusals > len(calls) / 4

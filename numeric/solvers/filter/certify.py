@@ -35,6 +35,9 @@ from numeric.solvers.filter.enclose import (
     pilot_error,
     relative_error,
 )
+from numeric.solvers.row import places
+
+inner(places)
 
 FACTORS, CARRIED = -2, -1  # the rows that follow the Gram matrix in the bordered one
 SAFETY = 4  # covers every second-order term, and the rounding of the bounds themselves
@@ -126,7 +129,7 @@ def _settle(results: Floats, index: int, value: Pair, error: float) -> bool:
 def certify(
     shape: Shape, traits: Floats, plan: Floats, totals: Floats, matrix: Floats, results: Floats
 ) -> int:
-    """Write the coefficients and `Solution.statistics`, and say how much of that is certain.
+    """Write the coefficients and their `Statistics`, and say how much of that is certain.
 
     `traits` has a row for each column of x: the pair 1/scale, and the noise of its rounding.
     """
@@ -155,16 +158,17 @@ def certify(
     sd = root(divide(rss, (rows - count, 0.0)))
     r_squared = divide(ess, add(ess, rss))
     ess_error = 2 * r_squared[0] * (tss_error + rss_error) / ess[0]
-    coefficients, statistics = True, _settle(results, count, rss, rss_error)
-    statistics &= _settle(results, count + 1, sd, sd[0] * rss_error / rss[0])
-    statistics &= _settle(results, count + 2, r_squared, ess_error)
+    at = places(count)
+    coefficients, statistics = True, _settle(results, at.rss, rss, rss_error)
+    statistics &= _settle(results, at.residual_sd, sd, sd[0] * rss_error / rss[0])
+    statistics &= _settle(results, at.r_squared, r_squared, ess_error)
     for j in range(first, last):
         column = size + 2 * j + 1
         spread = root(get(matrix, FACTORS, column))
         error = spread[0] * (epsilon * kappa * s + y_error) + epsilon * matrix[0, CARRIED, column]
         coefficients &= _settle(results, j - first, negate(get(matrix, last, column)), error)
         stderr, share = multiply(sd, spread), rss_error / rss[0] + epsilon * kappa * kappa
-        statistics &= _settle(results, count + 3 + j - first, stderr, stderr[0] * share)
+        statistics &= _settle(results, at.stderr + j - first, stderr, stderr[0] * share)
 
     # Columns that come near a refusal are for the exact sums to judge.
     sound = epsilon * kappa * kappa < 2.0**-20 and noise < 0.5 and largest < 2.0**270
@@ -173,7 +177,9 @@ def certify(
         plan[NEXT_PILOT, j] = plan[PILOT, j] - (matrix[0, last, size + 2 * j] if pilot else 0.0)
     if not sound:
         return NOTHING
-    return RANK if not coefficients else ALL if statistics else COEFFICIENTS
+    if not coefficients:
+        return RANK
+    return ALL if statistics else COEFFICIENTS
 
 
 @inner

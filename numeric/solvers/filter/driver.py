@@ -1,4 +1,4 @@
-"""Decide whether the filter is worth loading, and spread its work over threads."""
+"""Run the filter on a fit, and spread its work over threads."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -15,6 +15,7 @@ from numeric.columns import Array, Column, Floats, nearest, rational
 from numeric.errors import FitError
 from numeric.inputs import Data, read_data
 from numeric.model import Model
+from numeric.solvers import row
 from numeric.solvers.exact import NOISE, Answer, Solution
 from numeric.solvers.filter import (
     ALL,
@@ -27,38 +28,15 @@ from numeric.solvers.filter import (
     feeding,
 )
 from numeric.solvers.filter.feeding import FLOAT
+from numeric.solvers.filter.loading import Loader
 from numeric.sums import Gram
 
 MAX_DEGREE = 16
-LOAD_SECONDS = 1.0  # to import numba and read its cache
 THREAD_PRODUCTS = 2**21  # the least work that repays starting a thread
 CHUNK_VALUES = 2**17  # how many numbers are converted to floats at once
 KEPT_VALUES = 2**14  # up to here, a copy of the data costs next to nothing
 MOST_KEPT = 2**21  # and up to here, less than statistics that may never be asked for
 STAMPS = [np.dtype(f"datetime64[{unit}]") for unit in ("D", "s", "ms", "us", "ns")]
-
-
-class Loader:
-    """Loads the kernels once the exact sums are likely to cost more than that would."""
-
-    def __init__(self) -> None:
-        self.kernels: ModuleType | None = None
-        self.fits, self.seconds = 0, 0.0
-
-    def load(self) -> ModuleType:
-        from numeric.solvers.filter import kernels
-
-        self.kernels = kernels
-        return kernels
-
-    def get(self, model: Model, rows: int, groups: int = 1) -> ModuleType | None:
-        if self.kernels:
-            return self.kernels
-        size = (model.width + 1) * (1 + model.degree) / 2 * (1 + model.weighted)
-        self.fits += 1
-        self.seconds += groups * (1e-4 + size * 1e-8 * rows + 1e-6 * model.width**3)
-        # The more fits a program has made, the more it is likely to make.
-        return self.load() if self.seconds * self.fits**2 > LOAD_SECONDS else None
 
 
 loader = Loader()
@@ -80,14 +58,14 @@ class Recipe(NamedTuple):
         return (
             np.empty((3, size)),
             np.empty((2, size + 2, size)),
-            np.empty((1, 2 * self.fitted + 3)),
+            np.empty((1, row.length(self.fitted))),
         )
 
     def answer(
         self, n: int, results: Floats, certain: int, source: Callable[[], Solution]
     ) -> Answer:
-        statistics = results[0, self.fitted :] if certain >= ALL else None
-        return results[0, : self.fitted], n, self.model, source, statistics
+        certified = results[0] if certain >= ALL else None
+        return Answer(results[0, : self.fitted], n, self.model, source, certified)
 
 
 def solve_pair(x: Any, y: Any, degree: Any, weights: Any) -> Answer | None:
@@ -97,7 +75,7 @@ def solve_pair(x: Any, y: Any, degree: Any, weights: Any) -> Answer | None:
         and type(x) is type(y) is np.ndarray
         and x.ndim == y.ndim == 1
         and type(degree) is int
-        and degree < len(x) == len(y) <= CHUNK_VALUES // (degree or 1)
+        and 0 < degree < len(x) == len(y) <= CHUNK_VALUES // degree
         and (recipe := _pair_recipe(x.dtype, y.dtype, degree, weights is not None))
         and (weights is None or feeding.are_plain_weights(weights, len(y)))
     ):
@@ -109,7 +87,7 @@ def solve_pair(x: Any, y: Any, degree: Any, weights: Any) -> Answer | None:
     if weights is not None or 2 * len(x) > KEPT_VALUES or feeding.is_wide(x) or feeding.is_wide(y):
         return _at_once(kernels, recipe, [x, y] if weights is None else [x, y, weights])
     x, y = x.astype(FLOAT), y.astype(FLOAT)
-    results = np.empty((1, 2 * degree + 5))
+    results = np.empty((1, row.length(recipe.fitted)))
     if (certain := kernels.fit_pair(x, y, degree, recipe.traits, results)) < COEFFICIENTS:
         return None
     return recipe.answer(len(x), results, certain, partial(_kept_solution, recipe, [x, y]))
@@ -133,9 +111,10 @@ def solve(data: Data) -> Answer | None:
 
 
 def _at_once(
-    kernels: ModuleType, recipe: Recipe, block: list[Array], table: tuple[Any, ...] = ()
+    kernels: ModuleType, recipe: Recipe, block: list[Array], table: tuple[Any, ...] | None = None
 ) -> Answer | None:
-    table = table or feeding.convert(block, recipe.shape[0])
+    if table is None:
+        table = feeding.convert(block, recipe.shape[0])
     plan, totals, results = recipe.scratch()
     certain = kernels.fit_groups(table, recipe.shape, recipe.traits, plan, totals, results)
     del table  # which may be as large as the copy that is about to be kept
@@ -164,10 +143,11 @@ def _in_chunks(kernels: ModuleType, recipe: Recipe, data: Data, plain: bool) -> 
         return _at_once(kernels, recipe, data.block(slice(None)))
     threads = _threads(kernels, data.rows * recipe.size**2)
     chunk = data.rows // (8 * threads) if plain else CHUNK_VALUES // len(data.columns)
+    chunk = max(1, chunk // kernels.BLOCK) * kernels.BLOCK
     for _ in range(2):  # where the sample's fit is a poor pilot, that of all rows is a good one
         plan[PILOT] = plan[NEXT_PILOT]
         shares = np.zeros((threads, *totals.shape))
-        _spread(add_chunk, data.rows, chunk - chunk % kernels.BLOCK or kernels.BLOCK, threads)
+        _spread(add_chunk, data.rows, chunk, threads)
         certain = kernels.finish(recipe.shape, recipe.traits, plan, shares, results[0])
         if certain == ALL or (plan[PILOT] == plan[NEXT_PILOT]).all():
             break
@@ -221,7 +201,7 @@ def _offset(values: Floats) -> float:
 
 
 def _threads(kernels: ModuleType, products: int) -> int:
-    return int(min(kernels.THREADS, products // THREAD_PRODUCTS)) or 1
+    return max(1, int(min(kernels.THREADS, products // THREAD_PRODUCTS)))
 
 
 def _spread(task: Callable[[int, slice], None], count: int, chunk: int, threads: int) -> None:
@@ -232,7 +212,7 @@ def _spread(task: Callable[[int, slice], None], count: int, chunk: int, threads:
         try:
             for start in starts:
                 task(thread, slice(start, start + chunk))
-        except Exception as error:
+        except Exception as error:  # raised again below, in the caller's thread
             errors.append(error)
 
     others = [Thread(target=work, args=[thread]) for thread in range(1, threads)]

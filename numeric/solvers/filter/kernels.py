@@ -1,15 +1,13 @@
 """The filter's compiled entry points. Importing this loads numba, and compiles on first use."""
 
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 from numba import config, njit, types
 
 from numeric.columns import Floats
-from numeric.solvers.filter import ALL, COUNTS, NEXT_PILOT, PERFECT, PILOT, RANK, SHIFT
+from numeric.solvers.filter import ALL, COUNTS, NEXT_PILOT, PERFECT, PILOT, RANK, SHIFT, cache
 from numeric.solvers.filter.certify import certify, certify_moments
 from numeric.solvers.filter.double import (
     INTEGER,
@@ -29,10 +27,11 @@ from numeric.solvers.filter.enclose import (
     accumulate,
     choose_shift,
 )
+from numeric.solvers.row import places
 
 THREADS: int = min(config.NUMBA_NUM_THREADS, 8)  # each one holds a block of its own
 
-_VERSION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_IS_CACHED = cache.check()
 _INPUT = types.Array(REAL, 1, "C", readonly=True)
 _TABLE, _SHAPE = types.Tuple([_INPUT] * 4 + [INTEGER] * 2), types.UniTuple(INTEGER, 3)
 _1D, _2D, _3D, _4D = (types.Array(REAL, dimensions, "C") for dimensions in range(1, 5))
@@ -42,11 +41,10 @@ def _entry(*arguments: Any) -> Callable[[Function], Function]:
     """Compile for one signature, so that no other type of array compiles anything again."""
 
     def decorate(function: Function) -> Function:
-        # numba's cache would miss a change in the files that this one imports.
-        function.__qualname__ += f"_{_VERSION:x}"
+        function.__qualname__ += cache.VERSION
         try:
-            return cast(Function, njit([arguments], nogil=True, cache=True)(function))
-        except (RuntimeError, OSError):  # neither the package nor the user's cache is writable
+            return cast(Function, njit([arguments], nogil=True, cache=_IS_CACHED)(function))
+        except OSError:  # the disk is full
             return cast(Function, njit([arguments], nogil=True)(function))
 
     return decorate
@@ -102,8 +100,10 @@ def _passes_through(table: Table, shape: Shape, traits: Floats, results: Floats)
                     return False
         if total != y[i] or len(tails):
             return False
-    results[count:].fill(0.0 if len(y) > count else np.nan)
-    results[count], results[count + 2] = 0.0, 1.0 if sloped else np.nan
+    at, error = places(count), 0.0 if len(y) > count else np.nan
+    results[at.rss], results[at.residual_sd] = 0.0, error
+    results[at.r_squared] = 1.0 if sloped else np.nan
+    results[at.stderr :].fill(error)
     return True
 
 
@@ -125,7 +125,7 @@ def fit_groups(
         # A first fit, on a sample if there are many rows, gives the next its pilot.
         every = 1 if rows <= BLOCK else max(1, rows // (128 + 4 * size))
         _plan(run, shape, plan)
-        for tries_left in range(1 + (every > 1), -1, -1):
+        for tries_left in range(2 if every > 1 else 1, -1, -1):
             totals.fill(0.0)
             accumulate(run, shape, plan, work, totals, range(0, rows, every))
             certain = certify(shape, traits, plan, totals, matrix, results[group])
@@ -138,7 +138,7 @@ def fit_groups(
             for j in range(size):
                 plan[PILOT, j] = plan[NEXT_PILOT, j]
         if certain < ALL:
-            results[group, size - 1 - shape[2]] = np.nan
+            results[group, places(size - 1 - shape[2]).rss] = np.nan
     return certain
 
 
@@ -171,3 +171,7 @@ def finish(shape: Shape, traits: Floats, plan: Floats, shares: Floats, results: 
 @_entry(_2D, _3D, _1D)
 def finish_moments(plan: Floats, totals: Floats, results: Floats) -> bool:
     return certify_moments(plan, totals, results)
+
+
+if _IS_CACHED:
+    cache.seal()

@@ -108,8 +108,11 @@ def add_products(work: Floats, totals: Floats, count: int, degree: int, weighted
     for start in range(0, size, BAND):
         stop = min(start + BAND, size)
         for a in range(stop):
-            left = a if not weighted else size + 1 if a else size
-            if left > size:
+            left = a
+            if weighted and a == 0:
+                left = size  # the row of the weights
+            elif weighted:
+                left = size + 1
                 multiply_rows(work, a, size, left, count)
             b = max(start, a if left else 1)
             while b < stop:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import numeric
-from numeric.solvers.filter import driver
+from numeric.solvers.filter import driver, loading
 
 
 def run(script):
@@ -31,7 +31,7 @@ print([name for name in heavy if name in sys.modules])
 
 
 def test_a_loop_of_small_fits_loads_the_filter(monkeypatch):
-    monkeypatch.setattr(driver, "loader", driver.Loader())
+    monkeypatch.setattr(driver, "loader", loading.Loader())
     fits = [numeric.fit([0, 1, 3], [1, 2, 5]) for _ in range(30)]
     assert fits[0]._certified is None
     assert fits[-1]._certified is not None
@@ -59,13 +59,16 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     assert run(script) == "True"
 
 
-def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
-    from numba import types
-    from numba.core.caching import CacheImpl
+MANY_FITS = """
+from numeric.solvers.filter.driver import loader
+print({tuple(numeric.fit([0, 1, 2], [1, 3, 5]).coef.tolist()) for _ in range(50)}, loader.kernels)
+"""
 
-    def double(value):
-        return 2 * value
 
-    entry = driver.loader.load()._entry(types.int64)
-    monkeypatch.setattr(CacheImpl, "_locator_classes", [])
-    assert entry(double)(21) == 42
+def test_the_exact_sums_answer_where_numba_is_switched_off(monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert run(MANY_FITS) == "{(1.0, 2.0)} None"
+
+
+def test_the_exact_sums_answer_where_numba_does_not_import():
+    assert run("sys.modules['numba'] = None" + MANY_FITS) == "{(1.0, 2.0)} None"

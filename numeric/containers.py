@@ -1,0 +1,152 @@
+"""What other libraries' containers say about their numbers: names, labels and units.
+
+None of those libraries is imported.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numeric.errors import FitError
+from numeric.text import printable
+
+
+def library(source: object) -> str:
+    """The package that an object's type comes from."""
+    return type(source).__module__.partition(".")[0]
+
+
+class Named(NamedTuple):
+    """The columns of a table. Each is taken out only when asked for, as there may be millions."""
+
+    labels: Any
+    column: Callable[[int], Any]
+
+    def names(self) -> list[str]:
+        return [*map(str, self.labels)]
+
+
+def named(source: Any) -> Named | None:
+    """The columns of a mapping, data frame or record array; None for anything else."""
+    if type(source) is np.ndarray and source.dtype.names is None:
+        return None
+    if isinstance(source, Mapping):
+        keys = list(source)
+        return Named(keys, lambda j: source[keys[j]])
+    if isinstance(source, np.ndarray) and (fields := source.dtype.names):
+        return Named(fields, lambda j: source[fields[j]])
+    origin = library(source)
+    if origin == "pandas" and hasattr(source, "iloc") and source.ndim == 2:
+        return Named(source.columns, lambda j: source.iloc[:, j])
+    if origin == "polars" and hasattr(source, "get_columns"):
+        return Named(source.columns, source.to_series)
+    if origin == "pyarrow" and hasattr(source, "column_names"):
+        return Named(source.column_names, source.column)
+    if len(axes := _axes(source)) == 2 and axes[1].index is not None:
+        return Named(axes[1].index, lambda j: source[:, j])
+    return None
+
+
+def named_row(source: Any) -> Named | None:
+    """The entries of one labelled row of a table; None for anything else."""
+    if len(axes := _axes(source)) != 1 or source.ndim != 1 or axes[0].index is None:
+        return None
+    return Named(axes[0].index, getattr(source, "iloc", source).__getitem__)
+
+
+def parts(source: Any) -> list[Any]:
+    """The columns of a mapping, the arrays of a list that starts with one, or else the source."""
+    if isinstance(source, Mapping):
+        return list(source.values())
+    if isinstance(source, list | tuple) and source and _has_rows(source[0]):
+        return list(source)
+    return [source]
+
+
+def _has_rows(source: Any) -> bool:
+    return bool(getattr(source, "ndim", 0))
+
+
+def is_quantity(kind: type) -> bool:
+    """Whether this is a type of number with a unit, as in pint, astropy or unyt."""
+    return any(hasattr(kind, name) for name in ("m_as", "to_value"))
+
+
+def split_unit(source: Any) -> tuple[Any, str]:
+    """A quantity's plain numbers and the name of its unit; anything else as it is, and no name."""
+    held = source.data if _is_xarray(source) else source
+    if not is_quantity(type(held)):
+        return source, ""
+    if hasattr(held, "m_as"):
+        return held.magnitude, "" if not held.unit_items() else f"{held.units:D}"
+    return held.to_value(), str(held.unit if hasattr(held, "unit") else held.units)
+
+
+def _is_xarray(source: Any) -> bool:
+    return library(source) == "xarray" and hasattr(source, "get_axis_num")
+
+
+class _Axis(NamedTuple):
+    dimension: Any  # its name in xarray
+    index: Any
+    coordinates: dict[Any, Any]  # any others that run along it
+
+
+def _axes(source: Any) -> list[_Axis]:
+    """The labels of a pandas object's rows, or of each dimension of an xarray array."""
+    if library(source) == "pandas" and hasattr(source, "iloc"):
+        return [_Axis(None, source.index, {})]
+    if not _is_xarray(source):
+        return []
+    indexes, coordinates = getattr(source, "indexes", {}), getattr(source, "coords", {})
+    others = {name: c.variable for name, c in coordinates.items() if name not in indexes}
+    return [
+        _Axis(
+            None if name == f"dim_{place}" else name,  # xarray's own names mean nothing
+            indexes.get(name),
+            {key: values for key, values in others.items() if values.dims == (name,)},
+        )
+        for place, name in enumerate(source.dims)
+    ]
+
+
+def check_labels(*sources: Any, grouped: bool = False) -> None:
+    """Refuse columns whose labels differ: rows pair by position, which their users do not expect.
+
+    If `grouped`, the sources are those of `fit_many`, which line up by their last axis.
+    """
+    places: dict[Any, int] = {}
+    indexes: dict[int, tuple[Any, Any]] = {}
+    coordinates: dict[tuple[int, Any], Any] = {}
+    for part, place, axis in _placed_axes(sources, grouped):
+        if axis.dimension is not None and places.setdefault(axis.dimension, place) != place:
+            name = printable(str(axis.dimension))
+            raise FitError(f"the xarray dimension {name} is in different places: transpose one")
+        if axis.index is not None:
+            first, index = indexes.setdefault(place, (part, axis.index))
+            if not index.equals(axis.index):
+                raise _mismatch(first, part)
+        for name, values in axis.coordinates.items():
+            if not coordinates.setdefault((place, name), values).equals(values):
+                raise _mismatch(part, part)
+
+
+def _placed_axes(sources: tuple[Any, ...], grouped: bool) -> Iterator[tuple[Any, int, _Axis]]:
+    for source in sources:
+        # Outside `fit_many` a list holds rows, whose labels are not those of any column.
+        for part in parts(source) if grouped or isinstance(source, Mapping) else [source]:
+            for place, axis in enumerate(_axes(part)):
+                if not grouped:
+                    yield part, place, axis
+                elif part.shape[place] > 1:  # an axis of length 1 is shared
+                    yield part, place - part.ndim, axis
+
+
+def _mismatch(*columns: Any) -> FitError:
+    kinds = {"pandas": "pandas indexes", "xarray": "xarray coordinates"}
+    labels = " and ".join(sorted({kinds[library(column)] for column in columns}))
+    return FitError(
+        f"the {labels} of the columns differ: align them, "
+        "or pass .to_numpy() to pair rows by position"
+    )

@@ -1,0 +1,52 @@
+"""The filter's enclosure of the sums holds."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import numeric
+from numeric.solvers.filter import COUNTS, PILOT, SHIFT, SIZES, feeding
+from tests.numeric import oracle
+from tests.numeric.solvers.filter.samples import SHAPES, summed
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("degree", "weighted"), [(1, False), (1, True), (4, True)])
+def test_the_sums_lie_within_the_proved_bound(kernels, shape, degree, weighted):
+    from numeric.solvers.filter.enclose import pilot_error, relative_error
+
+    rng, n, size = np.random.default_rng(degree), kernels.BLOCK + 77, degree + 2
+    x, weights = SHAPES[shape](rng, n), rng.lognormal(size=n) if weighted else np.ones(n)
+    plan, totals = np.zeros((3, size)), np.zeros((2, size + 2, size))
+    if weighted:
+        plan[SHIFT, 1], plan[PILOT, :2] = x[n // 3], (0.1, 0.7)
+    y = 0.7 * x + 0.1 - 0.7 * plan[SHIFT, 1]
+    y = y.astype(float)
+    table = feeding.convert([x, y, weights][: 2 + weighted], 1)
+    kernels.add_rows(table, (1, degree, 0), plan, totals)
+
+    t = np.array(oracle.exact(x)) - Fraction(plan[SHIFT, 1])
+    residual = np.array(oracle.exact(y)) - Fraction(plan[PILOT, 0]) - Fraction(plan[PILOT, 1]) * t
+    terms, w = [*(t**k for k in range(degree + 1)), residual], np.array(oracle.exact(weights))
+    d = np.sqrt(totals[0, SIZES])
+    epsilon = relative_error(degree, size, *totals[0, COUNTS, :2])
+    slips = np.zeros(size)
+    slips[-1] = pilot_error(degree, size) * (d[-1] + plan[PILOT, 1] * d[1])
+    for a in range(size):
+        for b in {a, min(a + 1, size - 1), size - 1}:
+            error = sum(oracle.exact(totals[:, a, b])) - np.dot(w * terms[a], terms[b])
+            assert abs(error) <= epsilon * d[a] * d[b] + slips[a] * d[b] + slips[b] * d[a]
+
+
+@pytest.mark.parametrize("column", [0, 1])
+def test_a_value_beyond_an_earlier_blocks_bound_is_noticed(column):
+    data = np.random.default_rng(8).normal(size=(2, 9000))
+    data[column, 5001] = -300
+    fit = numeric.fit(*data)
+    assert fit._certified is not None
+    assert_array_equal(oracle.reported(fit), oracle.reported(summed(*data)))
+    data[column, 5001] = np.nan
+    with pytest.raises(numeric.FitError, match=r"contains NaN .* at index 5001"):
+        numeric.fit(*data)
