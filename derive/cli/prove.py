@@ -37,10 +37,9 @@ def _print_table(results: list[dict[str, Any]]) -> None:
             (result["status"], "green" if is_proved else "bold red"),
             f"  {result['name']:<{width}}  {result['statement']}",
         )
+        if result["hypotheses"]:
+            row.append(f"  if {', '.join(result['hypotheses'])}", "dim")
         if is_proved:
-            row.append(
-                f"  if {', '.join(result['hypotheses'])}" * bool(result["hypotheses"]), "dim"
-            )
             row.truncate(min(out.width, 120), overflow="ellipsis")
         out.print(row)
     proved = [result for result in results if result["status"] == "proved"]

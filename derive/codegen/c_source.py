@@ -8,16 +8,45 @@ C = Dialect(
     Arithmetic().doprint, "const double", "int", "s->", lambda cause: "return FIT_SINGULAR;"
 )
 
+# With other arithmetic, the tests for singular and non-finite data would pass anything.
+GUARDS = """\
+#if DBL_MANT_DIG < 53 || DBL_MAX_10_EXP < 308
+#error "this code needs a 64-bit double (with avr-gcc 10 or later, pass -mdouble=64)"
+#endif
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(_M_FP_FAST) || \\
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "this code needs IEEE arithmetic: compile it without -ffast-math, -Ofast or their parts"
+#endif
+typedef char fit_needs_constants_of_double_precision[sizeof(1.0) == sizeof(double) ? 1 : -1];"""
+
 
 def c_source(recipe: Recipe) -> str:
-    stream, weighted, ridge = Stream(recipe, C), recipe.weighted, recipe.ridge
+    stream = Stream(recipe, C)
     size, count = stream.size, len(stream.x)
     solve, coefficients = stream.solve
     finite = " && ".join(f"isfinite({name})" for name in [*stream.x, "y", "w"])
+    x, x_at_i = ("const double *x", f"x + {count}*i") if count > 1 else ("double x", "x[i]")
+
+    w = weights = w_at_i = ""
+    weigh = ["double w = 1.0;"]
+    if recipe.weighted:
+        w, weights, w_at_i = ", double w", "const double *w, ", ", w[i]"
+        weigh = ["if (w < 0.0) s->status = FIT_NEGATIVE;", "if (w == 0.0) return s->status;"]
+
+    ridge = ridge_passed = ""
+    start = [f"*s = (fit_state){{.d = {{{stream.initial_pivots}}}}};"]
+    if recipe.ridge:
+        ridge, ridge_passed = ", double ridge", ", ridge"
+        start.append("if (!isfinite(ridge)) s->status = FIT_NOT_FINITE;")
+        start.append("if (ridge < 0.0) s->status = FIT_NEGATIVE;")
+
     return f"""{stream.comment}
 
+#include <float.h>
 #include <math.h>
 #include <stddef.h>
+
+{GUARDS}
 
 enum {{ FIT_PARAMETERS = {size} }};
 
@@ -34,25 +63,13 @@ typedef struct {{
   fit_status status;
 }} fit_state;
 
-void fit_init(fit_state *s{", double ridge" * ridge}) {{
-  *s = (fit_state){{.d = {{{stream.initial_pivots}}}}};{
-        '''
-  if (!isfinite(ridge)) s->status = FIT_NOT_FINITE;
-  if (ridge < 0.0) s->status = FIT_NEGATIVE;'''
-        * ridge
-    }
+void fit_init(fit_state *s{ridge}) {{
+  {block(start, 1)}
 }}
 
 /* After a bad point, every call reports it until the next fit_init. */
-fit_status fit_add(fit_state *s, {"const double *x" if count > 1 else "double x"}, double y{
-        ", double w" * weighted
-    }) {{
-  {
-        '''if (w < 0.0) s->status = FIT_NEGATIVE;
-  if (w == 0.0) return s->status;'''
-        if weighted
-        else "double w = 1.0;"
-    }
+fit_status fit_add(fit_state *s, {x}, double y{w}) {{
+  {block(weigh, 1)}
   if (!({finite})) s->status = FIT_NOT_FINITE;
   if (s->status != FIT_OK) return s->status;
   if (!s->has_origin) {{ {stream.keep_origin} s->has_origin = 1; }}
@@ -74,14 +91,11 @@ fit_status fit_solve(const fit_state *s, double coef[FIT_PARAMETERS]) {{
   return FIT_OK;
 }}
 
-fit_status fit(const double *x, const double *y, {"const double *w, " * weighted}size_t n, {
-        "double ridge, " * ridge
-    }double coef[FIT_PARAMETERS]) {{
+fit_status fit(const double *x, const double *y, {weights}size_t n{ridge}, \
+double coef[FIT_PARAMETERS]) {{
   fit_state s;
-  fit_init(&s{", ridge" * ridge});
-  for (size_t i = 0; i < n; i++) fit_add(&s, {f"x + {count}*i" if count > 1 else "x[i]"}, y[i]{
-        ", w[i]" * weighted
-    });
+  fit_init(&s{ridge_passed});
+  for (size_t i = 0; i < n; i++) fit_add(&s, {x_at_i}, y[i]{w_at_i});
   return fit_solve(&s, coef);
 }}
 """

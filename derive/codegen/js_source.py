@@ -50,15 +50,21 @@ export function statistics(x, y) {{
 
 
 def js_source(recipe: Recipe, statistics: Statistics | None) -> str:
-    stream, weighted, ridge = Stream(recipe, JS), recipe.weighted, recipe.ridge
+    stream = Stream(recipe, JS)
     size, count = stream.size, len(stream.x)
     solve, coefficients = stream.solve
-    weigh = [_refuse("w < 0.0", "a weight is negative"), "if (w === 0.0) return;"]
-    checks = weigh if weighted else ["let w = 1.0;"]
+    checks = ["let w = 1.0;"]
+    if recipe.weighted:
+        checks = [_refuse("w < 0.0", "a weight is negative"), "if (w === 0.0) return;"]
     if count > 1:
         checks.append(_refuse(f"x.length !== {count}", f"each x must be a row of {count} numbers"))
-    penalty = [_refuse("!(Number.isFinite(ridge) && ridge >= 0)", "ridge must be finite and >= 0")]
-    uneven = " || ".join(f"{name}.length !== y.length" for name in "x" + "w" * weighted)
+    penalty, start = [], [f"this.d = [{stream.initial_pivots}];"]
+    if recipe.ridge:
+        penalty = ["ridge"]
+        is_bad = "!(Number.isFinite(ridge) && ridge >= 0)"
+        start.insert(0, _refuse(is_bad, "ridge must be finite and >= 0"))
+    uneven = " || ".join(f"{name}.length !== y.length" for name in recipe.columns if name != "y")
+    point = ", ".join(f"{name}[i]" for name in recipe.columns)
     return f"""{stream.comment}
 
 function requireFinite(values) {{
@@ -67,14 +73,14 @@ function requireFinite(values) {{
 
 /** Add points, and solve at any time. A point that is refused leaves no trace. */
 export class Fitter {{
-  constructor({"ridge" * ridge}) {{
-    {block([*penalty * ridge, f"this.d = [{stream.initial_pivots}];"], 2)}
+  constructor({", ".join(penalty)}) {{
+    {block(start, 2)}
     this.r = this.d.map(() => new Array({size + 1}).fill(0.0));
     this.origin = [];
     this.count = 0;
   }}
 
-  add(x, y{", w" * weighted}) {{
+  add({", ".join(recipe.columns)}) {{
     {block(checks, 2)}
     requireFinite([{", ".join(stream.x)}, y, w]);
     if (this.count === 0) {{ {stream.keep_origin} }}
@@ -93,10 +99,10 @@ export class Fitter {{
 }}
 
 /** The coefficients that minimise L. Throws a RangeError if the data do not allow it. */
-export function fit(x, y{", w" * weighted}{", ridge" * ridge}) {{
+export function fit({", ".join(recipe.columns + penalty)}) {{
   {_refuse(uneven, "the columns differ in length")}
-  const fitter = new Fitter({"ridge" * ridge});
-  for (let i = 0; i < y.length; i++) fitter.add(x[i], y[i]{", w[i]" * weighted});
+  const fitter = new Fitter({", ".join(penalty)});
+  for (let i = 0; i < y.length; i++) fitter.add({point});
   return fitter.solve();
 }}
 {_statistics(statistics) if statistics else ""}"""

@@ -44,13 +44,13 @@ def _lines(steps: Sequence[Let | Require]) -> list[str]:
         if isinstance(step, Let):
             lines.append(f"    {show(step.name)} = {_value(steps, k)}")
         else:  # A NaN or an overflow goes on, to be reported for what it is.
-            floor = show(step.floor) + " < np.inf" * (not step.floor.is_number)
+            floor = show(step.floor) if step.floor.is_number else f"{show(step.floor)} < np.inf"
             lines += _refuse(f"{show(step.value)} <= {floor}", step.cause)
     return lines
 
 
 def _checked_inputs(recipe: Recipe) -> list[str]:
-    names, count = ["x", "y", *["w"] * recipe.weighted], len(recipe.variables)
+    names, count = recipe.columns, len(recipe.variables)
     shape, form = (
         (f"(y.size, {count})", f"a row of {count} numbers")
         if count > 1
@@ -76,7 +76,7 @@ def _checked_inputs(recipe: Recipe) -> list[str]:
 
 
 def _function(recipe: Recipe, signature: str, summary: Sequence[str], body: list[str]) -> list[str]:
-    names = ", ".join(["x", "y", *["w"] * recipe.weighted])
+    names = ", ".join(recipe.columns)
     doc = ['    """' + summary[0], *(f"    {line}".rstrip() for line in summary[1:])]
     doc = [doc[0] + '"""'] if len(doc) == 1 else [*doc, '    """']
     start = [f"    {names} = _checked({names})", "    N = y.size"]
@@ -100,10 +100,12 @@ def numpy_source(recipe: Recipe, statistics: Statistics | None) -> str:
     lower.all(e for each in recipe.projections for e in (each.pivot, *each.ratios))
     fitted = lower.all(fitted_parameters(recipe.theorem))
     lengths = [show(lower(each.pivot)) for each in recipe.projections]
-    body = _refuse("not 0 <= ridge < np.inf", "ridge must be a finite number >= 0") * recipe.ridge
+    arguments, body = [f"{name}: ArrayLike" for name in recipe.columns], []
+    if recipe.ridge:
+        arguments.append("ridge: float")
+        body += _refuse("not 0 <= ridge < np.inf", "ridge must be a finite number >= 0")
     body += [*_lines(lower.steps), f"    coef = np.array([{', '.join(map(show, fitted))}])"]
     body += _refuse(f"not (np.isfinite(coef).all() and {' + '.join(lengths)} < np.inf)", NOT_FINITE)
-    extra = ", w: ArrayLike" * recipe.weighted + ", ridge: float" * recipe.ridge
     summary = ["The coefficients that minimise L. Raises ValueError if the data do not allow it."]
     lines = [
         '"""' + "\n".join(header(recipe)) + '\n"""',
@@ -114,7 +116,7 @@ def numpy_source(recipe: Recipe, statistics: Statistics | None) -> str:
         "Array = NDArray[np.float64]",
         *_function(
             recipe,
-            f"fit(x: ArrayLike, y: ArrayLike{extra}) -> Array",
+            f"fit({', '.join(arguments)}) -> Array",
             summary,
             [*body, "    return coef"],
         ),

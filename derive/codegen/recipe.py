@@ -38,3 +38,8 @@ class Recipe:
     origins: tuple[Term, ...]
     projections: tuple[Projection, ...]
     penalised: tuple[bool, ...]
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the arguments that hold data."""
+        return ["x", "y", "w"] if self.weighted else ["x", "y"]

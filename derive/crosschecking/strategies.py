@@ -43,7 +43,8 @@ def everyday_data(degree: int = 1, max_size: int = 30) -> st.SearchStrategy[Poin
     Units run from 10⁻⁷ to 10⁵, and x repeats at times. For a line, x may lie nearly 10⁸ times its
     range from zero, as Unix times do; for higher degrees, the matching root of that.
     """
-    return _data(degree, 6, 7 // degree - (degree > 1), max(max_size, degree + 1))
+    offset_digits = 7 if degree == 1 else 7 // degree - 1
+    return _data(degree, 6, offset_digits, max(max_size, degree + 1))
 
 
 def hard_data(degree: int = 1, max_size: int = 30) -> st.SearchStrategy[Points]:

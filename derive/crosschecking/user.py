@@ -52,13 +52,11 @@ class Failure:
 
     def _digits(self, error: float) -> float:
         size = abs(self.expected[self._worst])
-        return (
-            0.0
-            if not error
-            else min(max(DIGITS + math.log10(error / size), 0), DIGITS)
-            if size
-            else DIGITS
-        )
+        if not error:
+            return 0.0
+        if not size:
+            return DIGITS
+        return min(max(DIGITS + math.log10(error / size), 0), DIGITS)
 
     @property
     def digits_lost(self) -> float:
@@ -139,10 +137,11 @@ def _shares(oracle: Oracle, coef: list[float], allowed: list[float]) -> dict[str
         for column, size in zip(oracle.columns, oracle.lengths, strict=True)
     )
     drift = length([a - b for a, b in zip(residuals, oracle.residuals(oracle.coef), strict=True)])
+    columns = "x and its powers" if len(powers) > 1 else "x"
     return {
         "the coefficients match the exact answer": share(oracle.errors(coef), allowed),
         "the residuals sum to zero": constant,
-        "the residuals are orthogonal to x" + " and its powers" * (len(powers) > 1): max(powers),
+        f"the residuals are orthogonal to {columns}": max(powers),
         "the squared error is the least possible": share(
             [drift], [slack * (bulk + oracle.condition(oracle.lengths) * oracle.misfit)]
         ),

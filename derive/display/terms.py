@@ -129,9 +129,9 @@ class _Printer:
     def _indexed(self, name: str, indices: Term) -> str:
         stem, accent, subscript = _name_parts(name)
         base = self.name(f"{stem}_{accent}" if accent else stem)
-        labels = [subscript] * bool(subscript) + [
-            re.sub(" (?=[-−+])|(?<=[-−+]) ", "", self(k)) for k in indices
-        ]
+        labels = [re.sub(" (?=[-−+])|(?<=[-−+]) ", "", self(k)) for k in indices]
+        if subscript:
+            labels.insert(0, subscript)
         return self.script(base, ",".join(labels), raised=False)
 
     def _sum(self, e: Term) -> str:
@@ -151,8 +151,10 @@ class _Printer:
         for factor in _factors(e):
             if factor.is_Rational:
                 is_negative ^= bool(factor < 0)
-                above += [sp.S(abs(factor.p))] * (abs(factor.p) != 1)
-                below += [sp.S(factor.q)] * (factor.q != 1)
+                if abs(factor.p) != 1:
+                    above.append(sp.S(abs(factor.p)))
+                if factor.q != 1:
+                    below.append(sp.S(factor.q))
             elif _is_reciprocal(factor):
                 inverse = sp.Pow(factor.base, -factor.exp, evaluate=False)
                 below += _factors(factor.base if factor.exp == -1 else inverse)
@@ -166,12 +168,10 @@ class _Printer:
         printed = before = ""
         for k, factor in enumerate(factors or [sp.S.One]):
             part = self(factor, OPERATOR if k == len(factors) - 1 else POWER)
-            is_call = "mathrm" in before and part.startswith(
-                ("(", r"\left(")
-            )  # Or so it would look.
-            printed += (
-                self.forms["dot" if part[0].isdigit() or is_call else "times"] * bool(k) + part
-            )
+            looks_like_a_call = "mathrm" in before and part.startswith(("(", r"\left("))
+            if before:
+                printed += self.forms["dot" if part[0].isdigit() or looks_like_a_call else "times"]
+            printed += part
             before = part
         return printed
 
@@ -202,7 +202,7 @@ def _is_reciprocal(e: Term) -> bool:
 
 
 def _is_negative(e: Term) -> bool:
-    return sum(bool(factor.is_Rational and factor < 0) for factor in _factors(e)) % 2 == 1
+    return len([factor for factor in _factors(e) if factor.is_Rational and factor < 0]) % 2 == 1
 
 
 def _factors(e: Term) -> list[Term]:
@@ -210,16 +210,18 @@ def _factors(e: Term) -> list[Term]:
     if not isinstance(e, sp.Mul):
         return [e]
 
-    def place(factor: Term) -> tuple[float, str]:
+    def place(factor: Term) -> tuple[int, str]:
         base = factor.base if factor.is_Pow else factor
         if not factor.is_commutative or isinstance(base, sp.Sum | sp.Derivative | sp.Trace):
-            return 6, ""
+            return 7, ""
         if isinstance(base, sp.Indexed):
-            return 3, base.base.name
+            return 4, base.base.name
         if base.is_number or base.is_Symbol:
             return 0 if base.is_number else 1, ""
         is_bracket = base.is_Add or base.is_Mul
-        return (4 if base.has(sp.Indexed) else 2) + is_bracket / 2, ""
+        if base.has(sp.Indexed):
+            return 6 if is_bracket else 5, ""
+        return 3 if is_bracket else 2, ""
 
     return sorted((inner for factor in e.args for inner in _factors(factor)), key=place)
 
@@ -268,7 +270,7 @@ class _Text(_Printer):
         script = script.replace("−", "-")
         if all(small.get(c) for c in script):
             return base + "".join(small[c] for c in script)
-        return base + "_^"[raised] + (script if script.isalnum() else f"({script})")
+        return base + ("^" if raised else "_") + (script if script.isalnum() else f"({script})")
 
     def fraction(self, above: list[Term], below: list[Term]) -> tuple[str, int]:
         top = self(above[0], POWER) if len(above) == 1 else self.factors(above)
@@ -323,7 +325,7 @@ class _Latex(_Printer):
         return printed if is_tall else printed.replace(r"\left(", "(").replace(r"\right)", ")")
 
     def script(self, base: str, script: str, raised: bool) -> str:
-        return f"{base}{'_^'[raised]}{{{script}}}"
+        return f"{base}{'^' if raised else '_'}{{{script}}}"
 
     def fraction(self, above: list[Term], below: list[Term]) -> tuple[str, int]:
         operator = [factor for factor in above[-1:] if isinstance(factor, sp.Sum)]

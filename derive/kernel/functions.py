@@ -26,7 +26,8 @@ def square_root(value: Ratio, facts: Facts) -> Ratio:
     outside, rest, roots = field.one, field.number(-1 if constant < 0 else 1), []
     for prime, k in _factors(constant):
         outside *= field.number(prime) ** (k // 2)
-        roots += [field.number(prime)] * (k % 2)
+        if k % 2:
+            roots.append(field.number(prime))
     for p, k in factors:
         outside *= facts.magnitude(p) ** (k // 2) if k // 2 else field.one
         if k % 2 and (magnitude := facts.signed(p)):

@@ -248,7 +248,7 @@ class Words:
         """Differences between the two ways of rewriting a word in which two patterns overlap."""
         pairs = [pair for old in self._rules for pair in ((old, new), (new, old))]
         for first, second in dict.fromkeys(pairs):
-            for start in range(first == second, len(first)):
+            for start in range(1 if first == second else 0, len(first)):
                 shared = first[start : start + len(second)]
                 if second[: len(shared)] == shared:
                     word = first + second[len(shared) :]

@@ -22,7 +22,7 @@ from derive.proofs.symbols import column, i, penalty, total
 MAX_SHIFTED_DEGREE = 12  # Past it, floats have no digits left for a shift to save.
 
 
-class Row(NamedTuple):
+class Square(NamedTuple):
     """A square of the loss: weight × (last entry − Σ coefficient × entry)². The first is summed."""
 
     weight: Term
@@ -34,8 +34,8 @@ class Round(NamedTuple):
 
     pivot: Term  # d_j: the squared length of column j
     ratios: list[Term]  # r_jk for each later k: the projection of column k on it
-    before: list[Row]  # columns j and later
-    after: list[Row]  # what is left of the later ones
+    before: list[Square]  # columns j and later
+    after: list[Square]  # what is left of the later ones
 
     def miss(self, coefficients: list[Term]) -> Term:
         """How far coefficient j is from its best value, given the later ones."""
@@ -74,14 +74,14 @@ def _name(name: str, body: Term) -> Term:
     return define(name, body, i)(i) if i in free(body) else define(name, body)
 
 
-def _inner(rows: list[Row], j: int, k: int) -> Term:
+def _inner(rows: list[Square], j: int, k: int) -> Term:
     first, *penalties = (row.weight * row.entries[j] * row.entries[k] for row in rows)
     return sp.Add(total(first), *penalties)
 
 
-def _squares(rows: list[Row], coefficients: list[Term]) -> Term:
+def _squares(rows: list[Square], coefficients: list[Term]) -> Term:
     gaps = (_gap(row.entries, coefficients) for row in rows)
-    return _inner([Row(row.weight, (gap,)) for row, gap in zip(rows, gaps, strict=True)], 0, 0)
+    return _inner([Square(row.weight, (gap,)) for row, gap in zip(rows, gaps, strict=True)], 0, 0)
 
 
 def _gap(entries: tuple[Term, ...], coefficients: list[Term]) -> Term:
@@ -92,7 +92,7 @@ def _definitions(*terms: Term) -> set[Term]:
     return {e.definition for e in terms if isinstance(e, Named)}
 
 
-def _rounds(rows: list[Row]) -> list[Round]:
+def _rounds(rows: list[Square]) -> list[Round]:
     rounds = []
     for j in range(len(rows[0].entries) - 1):
         later = range(1, len(rows[0].entries))
@@ -100,9 +100,10 @@ def _rounds(rows: list[Row]) -> list[Round]:
         ratios = [define(f"r_{j}_{j + k}", _inner(rows, 0, k) / pivot) for k in later]
         after = []
         for m, (weight, entries) in enumerate(rows):
-            names = (f"u_{j + k}_{j + 1}" + f"_{m}" * bool(m) for k in later)
+            suffix = f"_{m}" if m else ""
+            names = (f"u_{j + k}_{j + 1}{suffix}" for k in later)
             rest = (entries[k] - ratios[k - 1] * entries[0] for k in later)
-            after.append(Row(weight, tuple(map(_name, names, rest))))
+            after.append(Square(weight, tuple(map(_name, names, rest))))
         rounds.append(Round(pivot, ratios, rows, after))
         rows = after
     return rounds
@@ -114,7 +115,7 @@ def _completed(rounds: list[Round], unknowns: list[Term], conditions: list[Term]
     for j, each in enumerate(rounds):
         closed = _definitions(*(e for row in each.before for e in row.entries))
         pairs = [
-            Row(old.weight, (old.entries[0], *new.entries))
+            Square(old.weight, (old.entries[0], *new.entries))
             for old, new in zip(each.before, each.after, strict=True)
         ]
         products = column(*(_inner(pairs, 0, k + 1) for k in range(len(each.ratios))))
@@ -146,8 +147,8 @@ def eliminate(problem: Problem) -> Recipe:
     change = change.extract(list(range(size)), order).T
     columns = [*(shifted[k] for k in order), problem.response - problem.offset]
     penalised = tuple(problem.penalised[k] for k in order)
-    rows = [Row(problem.weight, tuple(_name(f"u_{k}_0", e) for k, e in enumerate(columns)))]
-    rows += [Row(penalty, tuple(sp.eye(size + 1)[k, :])) for k in range(size) if penalised[k]]
+    rows = [Square(problem.weight, tuple(_name(f"u_{k}_0", e) for k, e in enumerate(columns)))]
+    rows += [Square(penalty, tuple(sp.eye(size + 1)[k, :])) for k in range(size) if penalised[k]]
     rounds = _rounds(rows)
 
     best: list[Term] = []

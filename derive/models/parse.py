@@ -18,6 +18,7 @@ MAX_LENGTH = 2_000
 MAX_DEPTH = 40
 MAX_PARAMETERS = 20
 MAX_POWER = 30
+MAX_TERMS = 100  # in one column, multiplied out
 MAX_EXPONENT = 100  # of ten, in a number
 
 FUNCTIONS = {
@@ -94,6 +95,27 @@ class _Reader:
         raise self._refusal(node, "is not a usable number or name, or one of + - * / ^")
 
 
+def _monomials(e: Term) -> set[Term]:
+    """Its terms when multiplied out. Each pair of them is a sum that the kernel must handle."""
+    parts = [*map(_monomials, e.args)]
+    if e.is_Add:
+        return _few(set().union(*parts))
+    if e.is_Pow and e.exp.is_Integer:
+        parts = [parts[0]] * abs(e.exp)
+    elif not e.is_Mul:
+        return {sp.S.One if e.is_Rational else e}
+    products = {sp.S.One}
+    for part in parts:
+        products = _few({left * right for left in products for right in part})
+    return {e} if e.is_Pow and e.exp < 0 else products
+
+
+def _few(terms: set[Term]) -> set[Term]:
+    if len(terms) > MAX_TERMS:
+        raise DeriveError(f"a part of the model multiplies out to more than {MAX_TERMS} terms")
+    return terms
+
+
 def _expression(source: str) -> tuple[Term, dict[str, Term]]:
     try:
         tree = ast.parse(source, mode="eval")
@@ -143,6 +165,8 @@ def parse(text: str, variables: Sequence[str] | None, weighted: bool, ridge: boo
     offset = formula.xreplace(dict.fromkeys(parameters, sp.S.Zero))
     if not variables and (doubtful := sorted(map(str, offset.free_symbols - {sp.Symbol("x")}))):
         raise DeriveError(f"{doubtful[0]} could be a parameter or data: name the variables")
+    for part in (*columns, offset):
+        _monomials(part)
     require_independent(parameters, columns, [names[name] for name in chosen])
     bases = tuple(sp.IndexedBase(name) for name in chosen)
     data = {names[base.name]: base[i] for base in bases}

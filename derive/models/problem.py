@@ -1,7 +1,7 @@
 """A least-squares problem that is linear in its parameters, and its derivation from the loss."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import sympy as sp
 
@@ -27,7 +27,8 @@ class Problem:
 
     @property
     def description(self) -> str:
-        extras = ["weights"] * self.weighted + ["a ridge penalty"] * self.ridge
+        options = {"weights": self.weighted, "a ridge penalty": self.ridge}
+        extras = [name for name, is_on in options.items() if is_on]
         return self.formula + (f", with {' and '.join(extras)}" if extras else "")
 
     @property
@@ -42,7 +43,12 @@ class Problem:
     @property
     def conditions(self) -> list[Term]:
         """What makes the loss a sum of squares."""
-        return [ForAll(w[i] >= 0, (i, 1, N))] * self.weighted + [penalty >= 0] * self.ridge
+        conditions = []
+        if self.weighted:
+            conditions.append(ForAll(w[i] >= 0, (i, 1, N)))
+        if self.ridge:
+            conditions.append(penalty >= 0)
+        return conditions
 
     def _terms(self, values: tuple[Term, ...]) -> list[Term]:
         return [value * each for value, each in zip(values, self.columns, strict=True)]
@@ -52,7 +58,8 @@ class Problem:
         return penalty * sp.Add(*(value**2 for value, is_penalised in pairs if is_penalised))
 
     def residual(self, values: tuple[Term, ...]) -> Term:
-        return plus(*self._terms(values), *[self.offset] * (self.offset != 0), -self.response)
+        fixed = [] if self.offset == 0 else [self.offset]
+        return plus(*self._terms(values), *fixed, -self.response)
 
     @cached_property
     def loss(self) -> Term:
@@ -67,7 +74,7 @@ class Problem:
             calc(sp.Derivative(self.loss(*self.parameters), parameter))
             .eq(tactics.differentiate_inside, by="differentiate term by term")
             .eq(tactics.chain_rule, by="the chain rule")
-            .eq(tactics.multiply_out, by="multiply out")
+            .eq(partial(tactics.multiply_out, unknowns=self.parameters), by="multiply out")
             .eq(tactics.split_sums, by=linearity)
             .qed()
             .titled(f"derivative_by_{parameter}", f"The slope of the loss along {parameter}.")

@@ -23,9 +23,11 @@ MARKUPS = {
 }
 
 
-def _aligned(*theorems: Theorem) -> str:
+def _aligned(first: Theorem, *later: Theorem) -> str:
     """Each later theorem goes on from the conclusion of the one before."""
-    lines = (row for k, each in enumerate(theorems) for row in [*display.proof_tex(each)][k > 0 :])
+    lines = [*display.proof_tex(first)]
+    for theorem in later:
+        lines += [*display.proof_tex(theorem)][1:]
     rows = (
         f"{left} &{rest}".lstrip()
         + (rf" && \text{{{line.step.reason}}}" if line.step.reason else "")

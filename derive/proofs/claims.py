@@ -146,11 +146,14 @@ def with_definitions(claim: Term, given: list[Term]) -> Reading:
         names = {name: written(e) for name, e in reading.names.items()}
         names |= {name: e for name, e in values.items() if not isinstance(e, Definition)}
         pending = [*map(written, pending)]
+        have_values = [*map(written, reading.defined)]
+        if not isinstance(defined, ForAll):
+            have_values.append(defined)
         reading = Reading(
             written(reading.claim),
             [*map(written, reading.given), *declared],
             names,
-            [*map(written, reading.defined), *[defined] * (not isinstance(defined, ForAll))],
+            have_values,
         )
     return reading
 

@@ -51,10 +51,12 @@ def chain_rule(e: Term) -> Term:
 
 
 @lru_cache(maxsize=4096)
-def _expanded(e: Term) -> Term:
-    """Multiply out products and whole powers of brackets, and nothing else."""
+def _expanded(e: Term, unknowns: tuple[Term, ...] = ()) -> Term:
+    """Multiply out products and whole powers of brackets: all, or those that hold an unknown."""
+    if unknowns and not e.has(*unknowns):
+        return e
     if e.is_Add:
-        return sp.Add(*map(_expanded, e.args))
+        return sp.Add(*(_expanded(part, unknowns) for part in e.args))
     if e.is_Pow and e.exp.is_Integer and e.exp > 0:
         factors = [e.base] * e.exp
     elif e.is_Mul:
@@ -63,14 +65,15 @@ def _expanded(e: Term) -> Term:
         return e
     terms = [sp.S.One]
     for factor in factors:
-        parts = sp.Add.make_args(_expanded(factor))
+        is_whole = unknowns and not factor.has(*unknowns)
+        parts = [factor] if is_whole else sp.Add.make_args(_expanded(factor, unknowns))
         terms = list(sp.Add.make_args(sp.Add(*(t * part for t in terms for part in parts))))
     return sp.Add(*terms)
 
 
-def multiply_out(e: Term) -> Term:
-    """Multiply out the brackets inside each sum."""
-    return _replaced(e, {s: total(_expanded(s.function)) for s in e.atoms(sp.Sum)})
+def multiply_out(e: Term, unknowns: tuple[Term, ...] = ()) -> Term:
+    """Multiply out the brackets inside each sum: all, or those that hold an unknown."""
+    return _replaced(e, {s: total(_expanded(s.function, unknowns)) for s in e.atoms(sp.Sum)})
 
 
 def split_sums(e: Term) -> Term:

@@ -100,7 +100,7 @@ def subscripts(condition: Term) -> list[Term]:
     """Whatever picks an entry of a column or a matrix, or the argument of an unknown function."""
     picking = sp.Indexed | MatrixElement | AppliedUndef
     parts = (e for e in walk(condition) if isinstance(e, picking))
-    return [k for e in parts for k in e.args[not isinstance(e, AppliedUndef) :]]
+    return [k for e in parts for k in (e.args if isinstance(e, AppliedUndef) else e.args[1:])]
 
 
 def allowance() -> Iterator[int]:
@@ -253,7 +253,8 @@ class Evaluator:
             *earlier, (variable, order) = e.variable_count
             if not order.is_Integer or order > 4:
                 raise Unsupported
-            earlier += [(variable, order - 1)] * (int(order) > 1)
+            if order > 1:
+                earlier.append((variable, order - 1))
             operand = sp.Derivative(operand, *earlier) if earlier else operand
         point, at_point, step = self(variable, bound), self(operand, bound), sp.Dummy()
 
@@ -287,7 +288,7 @@ class Evaluator:
         rows, cols = map(sp.S, point.shape)
 
         def partial(row: Term, column: Term) -> Term:
-            unit = _grid(rows, cols, lambda r, c: step * int((r, c) == (row, column)))
+            unit = _grid(rows, cols, lambda r, c: step if (r, c) == (row, column) else sp.S.Zero)
             return slope(variable, point + unit)
 
         slopes = _grid(rows, cols, partial)

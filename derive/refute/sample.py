@@ -95,7 +95,11 @@ class Sample:
     def evaluator(self) -> Evaluator:
         """A condition for all indices is checked at every index of the data drawn so far."""
         used = {
-            k - int(isinstance(v, sp.MatrixSymbol)) for v, indices in self.cells for k in indices
+            k - 1
+            if isinstance(v, sp.MatrixSymbol)
+            else k  # sympy counts a matrix's entries from 0.
+            for v, indices in self.cells
+            for k in indices
         }
         return Evaluator(self, sorted(used), self.variables.operations)
 

@@ -97,7 +97,7 @@ def _values(sample: Sample) -> dict[str, Any]:
     for variable in sorted(variables, key=lambda v: (v not in sample.sizes, str(v))):
         entries = {indices: value for (v, indices), value in sample.cells.items() if v == variable}
         is_shared = () not in entries and sum(str(v) == str(variable) for v in variables) > 1
-        name = str(variable) + "[]" * is_shared
+        name = f"{variable}[]" if is_shared else str(variable)
         try:
             values[name] = _nested(entries)
         except KeyError:

@@ -104,7 +104,7 @@ def quadrants(figure: Figure) -> str:
     axes.axhline(centre[1], color=GREY, lw=0.8, ls="--")
     for x, y in np.ndindex(2, 2):
         word, colour = ("positive", GREEN) if x == y else ("negative", ORANGE)
-        place = 0.03 + 0.55 * x + 0.3 * (x > y), 0.88 if y else 0.1
+        place = 0.88 if x > y else 0.03 + 0.55 * x, 0.88 if y else 0.1
         axes.annotate(word, place, xycoords="axes fraction", color=colour, ha="left")
     return (
         "The femur data, with a rectangle from the point of means to each person. "
@@ -207,7 +207,9 @@ def digits(figure: Figure) -> str:
     colours = [GREEN, ORANGE, ORANGE, BLUE, BLUE, GREEN, PURPLE, PURPLE]
     dashes = ["-", "-", ":", "-", ":", ":", "-", ":"]
     for (name, row), colour, dash in zip(table.items(), colours, dashes, strict=True):
-        axes.plot(accuracy.POWERS, row, dash, color=colour, label=name, lw=2 + (dash == ":") / 2)
+        axes.plot(
+            accuracy.POWERS, row, dash, color=colour, label=name, lw=2.5 if dash == ":" else 2
+        )
     ticks = accuracy.POWERS[::3]
     axes.set_xticks(ticks, [f"1e{power}" if power else "1" for power in ticks])
     axes.set(

@@ -87,10 +87,14 @@ class Entry:
 
 
 def _listed(theorems: Iterable[Theorem]) -> list[Entry]:
-    """The listed theorems among these and behind their lemmas. A twin has the same statement."""
+    """The listed theorems among these and behind their lemmas.
+
+    A theorem keeps its very steps under a new title. Its statement would not do to know it by:
+    other hypotheses can lead to the same one.
+    """
 
     def names(theorem: Theorem) -> Iterator[str]:
-        twins = [e.name for e in entries().values() if e.theorem.statement == theorem.statement]
+        twins = [e.name for e in entries().values() if e.theorem.steps == theorem.steps]
         return iter(twins[:1] or (name for used in theorem.uses for name in names(used)))
 
     return [entries()[name] for name in dict.fromkeys(n for t in theorems for n in names(t))]

@@ -6,33 +6,31 @@ from functools import cache
 from typing import NamedTuple
 
 import derive
-from derive.theorems import polynomial, variants
+from derive.theorems import computing, line, matrix, moments, polynomial, variants
 from derive.theorems.generate import line_source
 from sitegen.library import Entry
+
+COLUMNS = derive.model("a_0 + a_1*x_1 + a_2*x_2")
+RIDGE_COLUMNS = derive.model("a_1*x_1 + a_2*x_2", ridge=True)  # It penalises every coefficient.
 
 SOURCES: dict[str, Callable[[str], str]] = {
     "The line": line_source,
     "The quadratic": polynomial.QUADRATIC.code,
-    "Two columns": derive.model("a_0 + a_1*x_1 + a_2*x_2").code,
+    "Two columns": COLUMNS.code,
     "The weighted line": variants.WEIGHTED.code,
     "The line through the origin": variants.ORIGIN.code,
     "The ridge line": variants.RIDGE.code,
+    "Two columns with a ridge": RIDGE_COLUMNS.code,
 }
-# The first word that a theorem's name or chapter holds picks the source, and the function in it.
-PICKS = {
-    "weighted": ("The weighted line", "fit"),
-    "origin_": ("The line through the origin", "fit"),
-    "ridge_": ("The ridge line", "fit"),
-    "quadratic": ("The quadratic", "fit"),
-    "Polynomials": ("The quadratic", "fit"),
-    "Matrices": ("Two columns", "fit"),
-    "correlation": ("The line", "statistics"),
-    "moments": ("The line", "statistics"),
-    "merged": ("The line", "statistics"),
-    "Means": ("The line", "statistics"),
-    "left over": ("The line", "statistics"),
-    "absorb": ("The line", "Fitter"),
-    "": ("The line", "fit"),
+# The source that minimises each loss.
+MINIMISERS = {
+    line.L: "The line",
+    polynomial.QUADRATIC.loss: "The quadratic",
+    matrix.L: "Two columns",
+    variants.WEIGHTED.loss: "The weighted line",
+    variants.ORIGIN.loss: "The line through the origin",
+    variants.RIDGE.loss: "The ridge line",
+    variants.RIDGE_LOSS: "Two columns with a ridge",
 }
 
 
@@ -49,8 +47,25 @@ def source(model: str, language: str) -> str:
     return SOURCES[model](language)
 
 
-def excerpt(entry: Entry) -> Excerpt:
-    model, function = next(PICKS[word] for word in PICKS if word in entry.name + entry.chapter)
+def _choice(entry: Entry) -> tuple[str, str] | None:
+    """The source and the function in it that compute what the theorem speaks of, if any do."""
+    if entry.theorem is computing.absorb_a_point():
+        return "The line", "Fitter"
+    names = {each.lhs.definition for each in entry.definitions.values()}
+    model = next((model for loss, model in MINIMISERS.items() if loss in names), None)
+    if model in (None, "The line") and moments.rho.definition in names:
+        return "The line", "statistics"
+    if model:
+        return model, "fit"
+    if moments.mu_X.definition in names:
+        return "The line", "statistics"
+    return None
+
+
+def excerpt(entry: Entry) -> Excerpt | None:
+    if not (choice := _choice(entry)):
+        return None
+    model, function = choice
     if function == "Fitter":
         script = source(model, "js")
         start = script.index("export class")

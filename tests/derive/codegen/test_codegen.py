@@ -148,6 +148,24 @@ def test_c_needs_nothing_but_libm(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    ("compiler", "flags", "cause"),
+    [
+        ("avr-gcc", ["-mmcu=atmega328p"], "64-bit double"),
+        ("gcc", ["-ffast-math"], "IEEE"),
+        ("gcc", ["-Ofast"], "IEEE"),
+        ("gcc", ["-ffinite-math-only"], "IEEE"),
+        ("gcc", ["-fsingle-precision-constant"], "double_precision"),
+    ],
+)
+def test_c_does_not_compile_where_it_would_be_wrong(compiler, flags, cause, tmp_path):
+    (tmp_path / "fit.c").write_text(model("a + b*x + c*x^2").code("c"), encoding="utf-8")
+    command = [program(compiler), "-std=c99", *flags, "-c", "fit.c"]
+    built = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert built.returncode
+    assert cause in built.stderr
+
+
 def test_the_statistics_survive_a_large_offset_in_both_languages(tmp_path):
     x, y = [1.79e12 + k for k in (0, 1, 3, 4, 9)], [1e9 + k / 8 for k in (2, 1, 5, 4, 7)]
     moments, fit = numeric.moments(x, y)._asdict(), numeric.fit(x, y)

@@ -1,4 +1,8 @@
+from contextlib import suppress
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import derive
 from derive.cli import main
@@ -64,6 +68,9 @@ def test_ridge_spares_the_intercept():
         ("__import__('os').getcwd()", "is not one of"),
         ('a*x # """', "write the model as"),
         ("a*x^9^9^9", "power above"),
+        ("a+b*(x+t+u+1)^20", "more than 100 terms"),
+        ("a*sin(((x+t+u+1)^3+v)^9)", "more than 100 terms"),
+        ("a*x + 1/(x+sin(x)+cos(x)+1)^20", "more than 100 terms"),
         ("a*1e999999999", "not a usable number"),
         ("a*" + "sin(" * 90 + "x" + ")" * 90, "nested more than"),
         ("+".join(f"a{k}*x^{k}" for k in range(25)), "25 parameters"),
@@ -100,3 +107,31 @@ def test_the_terminal_shows_each_stage(capsys):
     out = capsys.readouterr().out
     for stage in ("Σᵢ (a xᵢ − yᵢ)²", "2 a Σᵢ xᵢ² − 2 Σᵢ xᵢ yᵢ", "[Σᵢ xᵢ²]⁻¹", "L(a) ≥ L(â)"):
         assert stage in out
+
+
+def test_a_column_stays_whole_in_the_normal_equations():
+    gram, _ = derive.model("a + b*(x - 5)^3").normal_equations.statement.lhs.args
+    assert text(gram) == "[N, Σᵢ (xᵢ − 5)³; Σᵢ (xᵢ − 5)³, Σᵢ (xᵢ − 5)⁶]"
+
+
+ATOMS = ["x", "x", "t", "a", "0", "1", "2", "0.5", "1e300", "1e-90", "pi", "-1", "."]
+FORMS = ["({})+({})", "({})-({})", "({})*({})", "({})/({})", "({})^({})", "{}^{}"]
+CALLS = ["abs", "atan", "cos", "cosh", "exp", "log", "log10", "sqrt", "tan", "tanh", "-"]
+parts = st.recursive(
+    st.sampled_from(ATOMS),
+    lambda inner: (
+        st.builds(str.format, st.sampled_from(FORMS), inner, inner)
+        | st.builds("{}({})".format, st.sampled_from(CALLS), inner)
+    ),
+    max_leaves=5,
+)
+noise = st.text("abxy012.e_+-*/^()=, \x00\n'[:j²é", max_size=12)
+
+
+@settings(max_examples=settings().max_examples * 3)
+@given(st.builds("b*({}) + c*({})".format, parts, parts) | parts | noise)
+def test_any_text_gives_code_that_parses_or_a_refusal(formula):
+    with suppress(derive.DeriveError):
+        model = derive.model(formula)
+        assert model.notes()
+        compile(model.code("numpy"), "fit.py", "exec")
