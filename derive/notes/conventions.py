@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from derive.notes.parser import parse
-from derive.notes.read.tokens import Tokenizer
+from derive.notes.read.formulas import read_formula
 from derive.notes.syntax import BAR, HAT, Tree
 
 # In a formula, @ and ! stand for the two columns, ? for the divisor, and ν for their length.
@@ -50,4 +50,4 @@ def convention(key: str) -> Convention | None:
 @cache
 def meaning(formula: str, first: str, second: str, divisor: str) -> Tree:
     text = formula.replace("@", f"{{{first}}}").replace("!", f"{{{second}}}").replace("?", divisor)
-    return parse(Tokenizer()(text))
+    return parse(read_formula(text).tokens)

@@ -8,7 +8,7 @@ from derive.notes.equations import Thread
 from derive.notes.judge import decide
 from derive.notes.layout import Chain, Side
 from derive.notes.problem import Claim
-from derive.notes.read.sources import Span
+from derive.notes.read.passages import Passage
 from derive.notes.report.results import Given, Outcome, Results, Role, Step
 from derive.notes.scope import Fact, letters
 from derive.notes.statements import Target
@@ -46,7 +46,7 @@ def _is_terse(chain: Chain) -> bool:
 class Display:
     """The chains between one pair of math delimiters, with the words that lead up to them."""
 
-    def __init__(self, span: Span, words: str, thread: Thread, report: Results) -> None:
+    def __init__(self, span: Passage, words: str, thread: Thread, report: Results) -> None:
         self.span, self.words, self.report = span, words, report
         self.scope = thread.scope
         self.thread = thread if span.kind == "display" else Thread(self.scope)

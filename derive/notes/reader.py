@@ -1,16 +1,16 @@
 """Walk through a document in order, learning from its words and checking its math."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from math import inf
 
 from derive.errors import DeriveError
 from derive.notes import prose, statements
 from derive.notes.derivations import Display
 from derive.notes.equations import Thread
+from derive.notes.faults import working_on
 from derive.notes.layout import Chain, chains
-from derive.notes.read.sources import Source, Span, spans
-from derive.notes.read.tokens import Tokenizer, Unreadable
+from derive.notes.read.passages import Document, Passage
 from derive.notes.report.results import Outcome, Results, Step
 from derive.notes.scope import Fact, Scope, family
 from derive.notes.syntax import ONE, Tree
@@ -18,52 +18,46 @@ from derive.notes.syntax import ONE, Tree
 MAX_PARAGRAPH = 40
 
 
-class Passage:
-    """A span, and the chains in it if it is math."""
+class Parsed:
+    """A passage, and the chains in it if it is math."""
 
-    def __init__(self, span: Span, tokenize: Tokenizer, previous: Chain | None = None) -> None:
-        self.span, self.remarks, self.error = span, "", ""
-        self.chains: list[Chain] = []
-        self.braced: list[Chain] = []
+    def __init__(self, span: Passage, previous: Chain | None = None) -> None:
+        self.span, self.error = span, span.error
         is_number = span.kind == "inline" and re.fullmatch(r"(\\pm|[\d\s/+-])+", span.text)
-        self.words = (
-            span.text if span.kind == "prose" or is_number else "□" * (span.kind == "inline")
-        )
-        if span.kind not in ("prose", "chapter", "section"):
-            try:
-                if span.kind == "macros" and re.match(r"\\\w+['\"]?:", span.text):
-                    tokenize.define_listed(span.text)
-                    return
-                tokens = tokenize(span.source.text, span.start, span.end)
-                self.chains, self.remarks = chains(tokens, previous)
-                self.braced = [chain for claim in tokenize.braced for chain in chains(claim)[0]]
-            except Unreadable as error:
-                self.error = str(error)
+        self.words = span.text if is_number else "□" if span.kind == "inline" else span.words
+        if span.kind in ("chapter", "section"):
+            self.words = f"\n\n{span.words}\n\n"
+        self.chains, self.remarks = chains(span.tokens, previous)
+        self.braced = [chain for claim in span.braced for chain in chains(claim)[0]]
 
     @property
     def trees(self) -> list[Tree]:
         return [side.tree for chain in self.chains for side in chain.sides]
 
 
-def _passages(sources: Sequence[Source], macros: Sequence[Source]) -> Iterator[Passage]:
-    tokenize, previous, is_title = Tokenizer(), None, False
-    for span in (span for source in macros for span in spans(source)):
-        Passage(span, tokenize)
-    for span in (span for source in sources for span in spans(source)):
-        passage = Passage(span, tokenize, previous if span.kind == "display" else None)
-        if is_title:  # It is no part of the sentence after it.
-            passage.words = re.sub(r"[}\n]", "\n\n", passage.words, count=1)
-        is_title = span.kind in ("chapter", "section")
+def _passages(document: Document) -> Iterator[Parsed]:
+    previous = None
+    for span in document.passages:
+        passage = Parsed(span, previous if span.kind == "display" else None)
         if span.kind == "display":
             previous = next((c for c in passage.chains[::-1] if not c.is_aside), None)
-        elif span.kind != "prose" or span.start == 0:
+        elif span.kind != "prose":
             previous = None
         yield passage
 
 
+def check_document(
+    document: Document, environment: None, advance: Callable[[float], object]
+) -> tuple[Results, None]:
+    reader = Reader(document)
+    for share in reader.read() if document.is_reported else [1]:
+        advance(share)
+    return reader.report, None
+
+
 class Reader:
-    def __init__(self, sources: Sequence[Source], macros: Sequence[Source] = ()) -> None:
-        self.passages = list(_passages(sources, macros))
+    def __init__(self, document: Document) -> None:
+        self.passages = list(_passages(document))
         self.scope, self.report = Scope(), Results()
         self.thread = Thread(self.scope)
         self.done: set[int] = set()
@@ -77,10 +71,12 @@ class Reader:
             if passage.span.kind in ("chapter", "section"):
                 self.scope.open_section(is_chapter=passage.span.kind == "chapter")
                 self.thread = Thread(self.scope)
+                self.hear(passage.words)
             elif passage.span.kind == "prose":
                 self.hear(prose.sentence(self.before(at)) + passage.words)
             elif at not in self.done:
-                self.math(at, self.thread)
+                with working_on(passage.span.source, passage.span.start):
+                    self.math(at, self.thread)
             yield 1 / len(self.passages)
         self.report.steps.sort(key=lambda step: (step.source.cell or 0, step.offset))
 
@@ -122,7 +118,7 @@ class Reader:
             _require_readable(passage)
         elif not any(chain.links for chain in passage.chains):
             self.mention(at, before)
-        if passage.error and span.kind != "macros" and "=" in span.text:
+        if passage.error and "=" in span.text:
             sign, outcome = span.start + span.text.index("="), Outcome("undecided", passage.error)
             step = Step(span.source, sign, (span.start, sign), (sign + 1, span.end), outcome)
             self.report.steps.append(step)
@@ -166,7 +162,7 @@ class Reader:
     def shape(self, at: int, before: str, after: str) -> tuple[Tree, Tree] | None:
         """The shape in "X is n × p" or in "the n × p matrix X"."""
         if re.match(r"(,? ?(is|be|has|of|an?|the|size|shape|dimensions?))+ □", after):
-            neighbour = self.passages[at + 2]
+            neighbour = self.passages[min(at + 2, len(self.passages) - 1)]
         elif re.search(r"□ (\w+ ){0,2}(matrix|vector) $", before):
             neighbour = self.passages[at - 2]
         else:
@@ -175,7 +171,7 @@ class Reader:
         return statements.dimensions(tokens) if any(t.text == "×" for t in tokens) else None
 
 
-def _require_readable(directive: Passage) -> None:
+def _require_readable(directive: Parsed) -> None:
     sides = (side for chain in directive.chains for side in chain.sides if side.sign.text != "∈")
     causes = [directive.error, *(s.tree.text for s in sides if s.tree.op == "unreadable")]
     causes += ["it has no relation sign"] * (not any(chain.links for chain in directive.chains))

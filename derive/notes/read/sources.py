@@ -1,21 +1,16 @@
-"""Find the math, the prose and the directives in a file, and keep their places."""
+"""The text of a file or of a notebook's cell, and places in it."""
 
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import NamedTuple
-
-from charset_normalizer import from_bytes
+from typing import Any, NamedTuple
 
 from derive.errors import DeriveError
 
-TEX_SUFFIXES = (".tex", ".ltx", ".sty", ".rnw")
-SUFFIXES = (".md", ".markdown", ".mdx", ".qmd", ".rmd", ".tex", ".ipynb", ".txt")
-MAX_BYTES = 100_000_000
+TEX_SUFFIXES = (".tex", ".ltx", ".sty", ".cls", ".rnw", ".rtex")
+_MAGIC = re.compile(r"\s*%%(latex|markdown)\b")
 
 
 @dataclass(frozen=True)
@@ -30,6 +25,15 @@ class Source:
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
+    @property
+    def is_whole_tex(self) -> bool:
+        """Whether it is a LaTeX document, and not a part of one."""
+        return not self.cell and bool(re.match(r"(?:\s|%.*+)*+\\documentclass", self.text))
+
+    @property
+    def is_tex(self) -> bool:
+        return self.file.lower().endswith(TEX_SUFFIXES) or self.is_whole_tex
+
     def locate(self, offset: int) -> tuple[int, int]:
         """The line and the column of an offset, both from 1."""
         line = bisect_right(self._line_starts, offset)
@@ -37,7 +41,8 @@ class Source:
 
     def place(self, offset: int) -> str:
         line, column = self.locate(offset)
-        return f"{self.file}:{f'cell {self.cell}:' if self.cell else ''}{line}:{column}"
+        cell = f"cell {self.cell}:" if self.cell else ""
+        return f"{self.file}:{cell}{line}:{column}"
 
     def position(self, offset: int) -> dict[str, str | int | None]:
         line, column = self.locate(offset)
@@ -52,178 +57,27 @@ class Notice(NamedTuple):
     message: str
 
 
-class Span(NamedTuple):
-    """A stretch of a source. `assume` is the math of a directive."""
-
-    kind: str  # prose, chapter, section, inline, display, macros or assume
-    source: Source
-    start: int
-    end: int
-
-    @property
-    def text(self) -> str:
-        return self.source.text[self.start : self.end]
-
-
-def files(paths: Sequence[Path]) -> list[Path]:
-    """Each named file, and the notes in each named folder outside its hidden and built parts."""
-    found: list[Path] = []
-    for path in paths:
-        inside = [
-            file
-            for file in sorted(path.rglob("*"))
-            if file.suffix.lower() in SUFFIXES and file.is_file()
-            if not re.search(
-                r"(^|/)(\.|(_build|node_modules|site-packages)/)", file.relative_to(path).as_posix()
-            )
-        ]
-        if path.is_dir() and not inside:
-            raise DeriveError(f"{path}: no notes in this folder ({', '.join(SUFFIXES)})")
-        found += inside or [path]
-    return list(dict.fromkeys(found))
-
-
-def read(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise DeriveError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-    data = path.read_bytes()
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
-    if text is None or data.startswith(b"%PDF") or "\0" in str(text):
-        raise DeriveError(f"{path}: not a text file; give the Markdown, TeX or notebook source")
-    return str(text)
-
-
 def cells(text: str, file: str) -> list[Source]:
-    """The Markdown cells of a notebook. Any other file is one cell."""
+    """The cells of a notebook that hold its notes. Any other file is one cell."""
+    text = text.removeprefix("\ufeff")
     if not file.lower().endswith(".ipynb"):
-        return [Source(file, re.sub("\r\n?", "\n", text))]
+        return [Source(file, _with_line_feeds(text))]
     try:
-        return [
-            Source(file, "".join(cell["source"]), number)
-            for number, cell in enumerate(json.loads(text)["cells"], 1)
-            if cell["cell_type"] == "markdown"
-        ]
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        notebook = json.loads(text)
+        sheets = notebook.get("worksheets", [notebook])  # Format 3 has these.
+        texts = [_notes_in(cell) for sheet in sheets for cell in sheet["cells"]]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise DeriveError(f"{file}: not a Jupyter notebook ({error})") from None
+    return [Source(file, _with_line_feeds(t), number) for number, t in enumerate(texts, 1) if t]
 
 
-# No math runs on into a new paragraph of words, so a $$ that is never closed ends there.
-_BREAK = r"\n[ \t]*\n(?:[ \t]*\n|\#|[A-Za-z]{2,}[ ,:]+[a-z]{2})"
-_BLOCK = rf"(?:(?!{_BREAK})[^\\$]|\\.|\$(?!\$))"
-_DISPLAYS = r"(?:equation|align|alignat|flalign|eqnarray|gather|multline|displaymath|dmath|"
-_DISPLAYS += r"IEEEeqnarray|aligned|split)\*?"
-_MACRO = r"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|def)\b"
-_MATH = rf"""
-    \$\$(?P<display_dollars>{_BLOCK}*+)(?:\$\$)?
-  | \\(?P<doubled>\\?)\[(?P<display_brackets>(?:(?!\\\[)[^\\]|\\[^[])*?)\\(?P=doubled)\]
-  | (?P<display_named>\\begin\{{(?P<name>{_DISPLAYS})\}}
-        (?:(?!\\begin\{{(?P=name)\}}).)*?\\end\{{(?P=name)\}})
-  | \\\\?\((?P<inline_brackets>(?:[^\\]|\\[^(])*?)\\\\?\)
-  | (?P<macros>{_MACRO})
-  | \\.
-"""
-_INLINE = r"(?:[^\\$\n]|\\.|\n(?![ \t]*\n))+"
-_TEX = rf"""
-    %[ \t]*provenfit:(?P<directive>[^\n]*)
-  | (?P<hidden>%[^\n]* | \\verb\*?(?P<bar>[^\w\s])[^\n]*?(?P=bar) | \\iffalse\b.*?(?:\\fi\b|\Z)
-      | \\begin\{{(?P<code>verbatim|Verbatim|lstlisting|minted|comment)\*?\}}
-        .*?(?:\\end\{{(?P=code)\*?\}}|\Z)
-      | \\end\{{document\}}.* | \\\\)
-  | \\(?:input|include|usepackage)\{{(?P<input>[^{{}}\n]*)\}}
-  | (?P<chapter>\\(?:chapter|part)\b) | (?P<section>\\(?:sub)*section\b)
-  | {_MATH}
-  | \$(?P<inline_dollars>{_INLINE})\$
-"""
-_MARKDOWN = rf"""
-    (?:<!--|^%)[ \t\n]*provenfit:(?P<directive>(?:(?<=provenfit:)(?:(?!<!--).)*?-->)|[^\n]*)
-  | ^[ \t>]*(?P<math_fence>```+|~~~+|:::+)[ ]*(?:\{{math\}}|math\b)[^\n]*\n
-        (?:[ \t]*:\w+:[^\n]*\n|---\n.*?\n---\n)*(?P<display_fenced>.*?)(?:(?P=math_fence)|\Z)
-  | ^[ \t>]*(?:```+|~~~+)\{{(?:note|tip|hint|important|warning|caution|attention|admonition
-        |dropdown|margin|sidebar|toggle|exercise|solution|proof|theorem|prf:\w+|=latex|=tex)\}}
-  | \{{\{{<[ ]*include[ ]+(?P<input>[^\s>]+)[ ]*>\}}\}}
-  | ^[ ]+['"]?(?P<macros_listed>\\[A-Za-z]+['"]?:[ ]*['"][^\n]*)['"],?[ ]*$
-  | (?P<hidden_indented>(?<=\n\n)(?:(?:[ ]{{4}}|\t)[^\n]*\n+)++)
-  | (?P<hidden><!--.*?(?:-->|\Z) | ^%[^\n]* | <(?P<tag>pre|code|script)\b.*?(?:</(?P=tag)>|\Z)
-      | ^[ \t>]*(?P<fence>```+|~~~+)[^`\n]*(?:\n.*?^[ \t>]*(?P=fence)[`~]*[ \t]*$|.*)
-      | (?<!`)(?P<ticks>`++)[^\n]*?(?<!`)(?P=ticks)(?!`) | \]\([^()\s]*\))
-  | (?:\{{math\}}|\$)`(?P<inline_role>[^`\n]+)`\$?
-  | (?P<chapter>^\#[ ]) | (?P<section>^\#\#+[ ])
-  | {_MATH}
-  | \$(?P<inline_dollars>(?!\d[\d,.]*[ ]+[a-z]{{2}}){_INLINE})\$(?!\d)
-"""
-_TEX_PATTERN, _MARKDOWN_PATTERN = (re.compile(p, re.M | re.S | re.X) for p in (_TEX, _MARKDOWN))
-_CLOSING_FENCE = re.compile(r"[ \t>]*(```+|~~~+)[ \t]*$", re.M)
+def _with_line_feeds(text: str) -> str:
+    return re.sub("\r\n?", "\n", text)
 
 
-def spans(source: Source, parents: tuple[str, ...] = ()) -> Iterator[Span]:
-    """The source in order, without its code, its comments and the blocks it asks to skip."""
-    is_tex = source.file.lower().endswith(TEX_SUFFIXES) or "\\documentclass" in source.text[:500]
-    pattern, text = _TEX_PATTERN if is_tex else _MARKDOWN_PATTERN, source.text
-    position, skip, open_admonitions = 0, "", 0
-    while match := pattern.search(text, position):
-        yield Span("prose", source, position, match.start())
-        position = match.end()
-        group = next((name for name in _KINDS if match.groupdict().get(name) is not None), "")
-        kind, (start, end) = _KINDS.get(group), match.span(group or 0)
-        if group == "directive":
-            word, _, rest = match[group].removesuffix("-->").strip().partition(" ")
-            if word in ("define", "assume", "let"):
-                start = text.index(word, start) + len(word)
-                yield Span("assume", source, start, start + 1 + len(rest))
-            elif word in ("skip", "off", "on"):
-                skip = word
-            else:
-                raise DeriveError(
-                    f"{source.place(start)}: unknown directive {word!r}; "
-                    "use define, assume, skip, off or on"
-                )
-        elif group == "input":
-            yield from _included_macros(source, match[group], parents)
-        elif group == "hidden_indented":  # Code, unless it is the body of a list or an admonition.
-            above = text[max(0, start - 2000) : start].rstrip().rpartition("\n")[2]
-            if re.match(r"[-*+\d!?=:>\s<]|$", above) or source.file.lower().endswith(".txt"):
-                position = start + 1
-        elif group == "hidden":
-            # A bare fence closes an open MyST admonition, whose body is prose and not code.
-            if open_admonitions and (fence := _CLOSING_FENCE.match(text, start)):
-                position, open_admonitions = fence.end(), open_admonitions - 1
-        elif kind is None:
-            open_admonitions += match[0].endswith("}") and len(match[0]) > 2
-        elif group == "macros":
-            position = _end_of_macro(text, end)
-            yield Span(kind, source, start, position)
-        elif skip == "skip" and kind == "display":
-            skip = ""
-        elif skip != "off":
-            yield Span(kind, source, start, end)
-    yield Span("prose", source, position, len(text))
-
-
-_KINDS = {
-    group: group.partition("_")[0]
-    for group in {**_TEX_PATTERN.groupindex, **_MARKDOWN_PATTERN.groupindex}
-    if re.match("display|inline|macros|chapter|section|directive|input|hidden", group)
-}
-
-
-def _end_of_macro(text: str, start: int) -> int:
-    """The end of the first line, past `start`, on which every brace is closed."""
-    depth = 0
-    for mark in re.compile(r"\\.|[{}]|\n(?![ \t]*\{)|\$").finditer(text, start, start + 5000):
-        depth += {"{": 1, "}": -1}.get(mark[0], 0)
-        if depth <= 0 and mark[0] in "\n$":
-            return mark.start()
-    return min(len(text), start + 5000)
-
-
-def _included_macros(source: Source, name: str, parents: tuple[str, ...]) -> Iterator[Span]:
-    """The macros of a file that this one loads from its own folder."""
-    for suffix in ("", ".tex", ".sty"):
-        path = Path(source.file).parent / (name + suffix)
-        if (
-            path.suffix in (*TEX_SUFFIXES, *SUFFIXES)
-            and path.is_file()
-            and str(path.resolve()) not in parents
-        ):
-            included = spans(Source(str(path), read(path)), (*parents, str(path.resolve())))
-            yield from (span for span in included if span.kind == "macros")
+def _notes_in(cell: dict[str, Any]) -> str:
+    kind, text = cell["cell_type"], "".join(cell.get("source", ""))
+    if kind == "heading":
+        return f"## {text}"
+    is_front_matter = kind == "raw" and text.startswith("---")
+    return text if kind == "markdown" or is_front_matter or _MAGIC.match(text) else ""

@@ -1,127 +1,257 @@
-"""A report for a terminal, for GitHub and for a notebook."""
+"""A report for a terminal, for GitHub, as JSON and for a notebook."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from html import escape
-
-from rich.text import Text
+from typing import NamedTuple
 
 from derive import display
-from derive.notes.report.results import STATUSES, Results, Step
+from derive.display.escape import printable
+from derive.notes.causes import Cause
+from derive.notes.read.sources import Source
+from derive.notes.report.results import STATUSES, Given, RelationSign, Results, Step, Used
 
 MAX_QUOTE = 400
-_STYLES = {"proved": "green", "refuted": "bold red", "undecided": "yellow"}
+MAX_NAMED_FILES = 3
 _COLOURS = {"proved": "#2e9e5b", "refuted": "#e5484d", "undecided": "#c28100"}
+_STYLES = {"proved": "green", "refuted": "bold red", "undecided": "yellow", "fault": "bold red"}
+_WHAT_MATH_IS = (
+    r"Math is TeX between $…$, $$…$$, \(…\) or \[…\], or in an environment such as align, or in a "
+    "math block. Equations typed as plain text or as code are not read."
+)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+class Entry(NamedTuple):
+    """One item of a report, in any of its forms. Its texts are safe to show."""
+
+    source: Source
+    offset: int
+    kind: str  # A verdict, a role, "fault" or "note".
+    headline: str
+    details: Sequence[tuple[str, str]] = ()  # Lines, each with its label.
+
+
+class Styled(NamedTuple):
+    text: str
+    style: str = ""  # As rich names it.
+
+
+def _count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
 def summary(report: Results) -> str:
     counts = {status: f"{report.counts[status]:,} {status}" for status in STATUSES}
     if len(report.findings) < report.counts["refuted"]:
         counts["refuted"] += f" ({_count(len(report.findings), 'slip')})"
-    given = f" {_count(report.taken_as_given, 'definition')} or "
-    given += f"condition{'s' * (report.taken_as_given != 1)} taken as given."
-    steps = f"{_count(len(report.steps), 'step')}: {', '.join(counts.values())}."
-    return steps + given * bool(report.taken_as_given)
+    sentences = [f"{_count(len(report.steps), 'step')}: {', '.join(counts.values())}."]
+    if report.given:
+        given = _count(len(report.given), "definition or condition", "definitions or conditions")
+        sentences.append(f"{given} taken as given.")
+    if files := {fault.source.file for fault in report.faults}:
+        sentences.append(f"A fault in provenfit left {_count(len(files), 'file')} unchecked.")
+    return " ".join(sentences)
+
+
+def _excerpt(sign: RelationSign, start: int, end: int) -> str:
+    text = " ".join(sign.source.text[start : min(end, start + 4 * MAX_QUOTE)].split())
+    return text if len(text) <= MAX_QUOTE else f"{text[:MAX_QUOTE]}…"
 
 
 def _quote(step: Step, start: int, end: int) -> tuple[str, str]:
-    text = " ".join(step.source.text[start : min(end, start + 4 * MAX_QUOTE)].split())
-    text = "".join(filter(str.isprintable, text))
-    return f"{step.source.locate(start)[0]} |", text[:MAX_QUOTE] + "…" * (len(text) > MAX_QUOTE)
+    return f"{step.source.locate(start)[0]} |", _excerpt(step, start, end)
 
 
-def _details(step: Step) -> Iterator[tuple[str, str]]:
+def _located(used: Used, step: Step) -> str:
+    if used.source is None:
+        return used.text
+    place = [f"line {used.source.locate(used.offset)[0]}"]
+    if used.source.cell:
+        place.insert(0, f"cell {used.source.cell}")
+    if used.source.file != step.source.file:
+        place.insert(0, used.source.file)
+    return f"{used.text} ({', '.join(place)})"
+
+
+def _grounds(step: Step) -> Iterator[tuple[str, str]]:
+    for used in dict.fromkeys(step.outcome.used):
+        yield "using", _located(used, step)
+
+
+def _evidence(step: Step) -> Iterator[tuple[str, str]]:
     """The labelled lines under a refutation."""
+    outcome = step.outcome
     yield _quote(step, *step.left)
     yield _quote(step, step.offset, step.right[1])
-    if (term := step.outcome.term) is not None:
-        yield "read as", display.text(term.lhs)
-        yield "", display.text(term).removeprefix(display.text(term.lhs)).strip()
-    yield from (("where", convention) for convention in step.outcome.conventions)
-    data, _, values = step.reason.partition(", the left side")
-    yield "fails", data
-    if values:
-        yield "", f"the left side{values}"
+    if outcome.term is not None:
+        left = display.text(outcome.term.lhs)
+        yield "read as", left
+        yield "", display.text(outcome.term).removeprefix(left).strip()
+    yield from (("where", convention) for convention in outcome.conventions)
+    yield from _grounds(step)
+    yield "fails", outcome.reason
+    if outcome.values:
+        yield "", outcome.values
+    if outcome.would_hold:
+        yield "", f"it would hold if {outcome.would_hold}"
     if end := step.recovery:
         yield "recovers", f"at step {end.row} of the chain, line {end.line}, which undoes the slip"
         yield _quote(end, end.offset, end.right[1])
 
 
-def _headline(step: Step) -> str:
-    if step.status != "refuted":
-        return step.reason
-    if step.outcome.premise:
-        return f"this equation does not follow from {step.outcome.premise}"
-    return f"step {step.row} of this chain is false"
+def _entry(sign: Step | Given, remark: str = "") -> Entry:
+    kind: str
+    details: Iterator[tuple[str, str]]
+    if isinstance(sign, Given):
+        kind, details = sign.role, iter(())
+        headline = sign.reading or _excerpt(sign, sign.left[0], sign.right[1])
+    elif sign.status != "refuted":
+        kind, headline, details = sign.status, sign.reason, _grounds(sign)
+    else:
+        kind, details = sign.status, _evidence(sign)
+        headline = f"step {sign.row} of this chain is false"
+        if sign.outcome.premise:
+            headline = f"this equation does not follow from {sign.outcome.premise}"
+    safe = [(label, printable(text)) for label, text in details]
+    return Entry(sign.source, sign.offset, kind, printable(headline + remark), safe)
 
 
-def _conventions(report: Results) -> str:
+def _in_order(report: Results) -> list[Step | Given]:
+    signs: list[Step | Given] = [*report.steps, *report.given]
+    files = {file: rank for rank, file in enumerate(dict.fromkeys(s.source.file for s in signs))}
+    return sorted(signs, key=lambda s: (files[s.source.file], s.source.cell or 0, s.offset))
+
+
+def _is_counted_only(step: Step, strict: bool) -> bool:
+    return not (strict or step.cause is None or step.cause.author_can_settle)
+
+
+def _to_act_on(report: Results, strict: bool) -> Iterator[Entry]:
+    """Each slip, and each undecided step that the author can settle. One cure is one entry."""
+    steps = [step for step in report.steps if step.status != "proved" and not step.slip]
+    alike: dict[object, list[Step]] = {}
+    for step in steps:
+        if not _is_counted_only(step, strict):
+            has_one_cure = step.cause in (Cause.MACRO, Cause.UNDEFINED) and not strict
+            alike.setdefault((step.source.file, step.reason) if has_one_cure else step, []).append(
+                step
+            )
+    for first, *others in alike.values():
+        entry = _entry(first, f" (and {_count(len(others), 'later step')})" if others else "")
+        yield entry if first.status == "refuted" else entry._replace(details=())
+
+
+def _troubles(report: Results) -> Iterator[Entry]:
+    for notice in report.notices:
+        yield Entry(notice.source, notice.offset, "note", printable(notice.message))
+    for fault in report.faults:
+        yield Entry(fault.source, fault.offset, "fault", printable(fault.message))
+
+
+def _closing(report: Results, shows_all: bool) -> Iterator[tuple[str, str]]:
+    """The lines between the entries and the summary, each with its lead."""
+    if names := report.without_math:
+        listed = ", ".join(names[:MAX_NAMED_FILES])
+        if more := names[MAX_NAMED_FILES:]:
+            listed += f" and {_count(len(more), 'other file')}"
+        yield f"{printable(listed)}: ", f"no math found. {_WHAT_MATH_IS}"
     proved = (step for step in report.steps if step.status == "proved")
-    return "; ".join(dict.fromkeys(used for step in proved for used in step.outcome.conventions))
+    if conventions := dict.fromkeys(used for step in proved for used in step.outcome.conventions):
+        yield "Read by convention: ", f"{printable('; '.join(conventions))}."
+    if any(step.cause is Cause.MACRO for step in report.steps):
+        yield "Unknown macros: ", "name the file that defines them with --macros."
+    counted = (step.cause for step in report.steps if _is_counted_only(step, shows_all))
+    if causes := Counter(cause for cause in counted if cause):
+        yield "Undecided, and listed by --verbose:", ""
+        yield from (("", f"{n:>10,} {cause.value}") for cause, n in causes.most_common())
 
 
-def terminal(report: Results, verbose: bool = False) -> Text:
-    text = Text()
-    for step in report.steps:
-        if verbose or not (step.slip or step.status == "proved"):
-            text.append(f"{step.place}: ", "bold").append(step.status, _STYLES[step.status])
-            text.append(f": {_headline(step)}\n")
-            if step.status == "refuted":
-                for label, detail in _details(step):
-                    text.append(f"{label:>10} ", "cyan").append(f"{detail}\n")
-                text.append("\n")
-    if conventions := _conventions(report):
-        text.append("Read by convention: ", "cyan").append(f"{conventions}.\n")
-    return text.append(summary(report), "bold")
+def styled(report: Results, verbose: bool = False, strict: bool = False) -> Iterator[Styled]:
+    """The pieces of the report for a terminal."""
+    entries = map(_entry, _in_order(report)) if verbose else _to_act_on(report, strict)
+    for entry in [*entries, *_troubles(report)]:
+        yield Styled(f"{printable(entry.source.place(entry.offset))}: ", "bold")
+        yield Styled(entry.kind, _STYLES.get(entry.kind, "dim"))
+        yield Styled(f": {entry.headline}\n")
+        for label, detail in entry.details:
+            yield from (Styled(f"{label:>10} ", "cyan"), Styled(f"{detail}\n"))
+        if entry.kind == "refuted":
+            yield Styled("\n")
+    for lead, line in _closing(report, verbose or strict):
+        yield from (Styled(lead, "cyan"), Styled(f"{line}\n"))
+    yield Styled(summary(report), "bold")
 
 
-def plain(step: Step) -> str:
-    details = _details(step) if step.status == "refuted" else ()
-    return "\n".join([_headline(step), *(f"{label:>10} {detail}" for label, detail in details)])
+def plain(report: Results, verbose: bool = False, strict: bool = False) -> str:
+    return "".join(piece.text for piece in styled(report, verbose, strict))
+
+
+def _body(entry: Entry) -> str:
+    return "\n".join([entry.headline, *(f"{label:>10} {text}" for label, text in entry.details)])
 
 
 def _escaped(text: str, special: str = "") -> str:
-    return "".join(f"%{ord(c):02X}" if c in "%\r\n" + special else c for c in text)
+    return "".join(f"%{ord(c):02X}" if c in "%\n" + special else c for c in text)
 
 
 def github(report: Results, strict: bool) -> str:
     """Workflow commands, which GitHub shows beside the lines of a pull request."""
     lines = []
-    for step in (s for s in report.steps if s.status != "proved" and not s.slip):
-        line, column = step.source.locate(step.offset)
-        cell = step.source.cell
-        place = f"file={_escaped(step.source.file, ':,')}"
-        place += "" if cell else f",line={line},col={column}"
-        title = f"{step.status} step" + (f" in cell {cell} line {line}" if cell else "")
-        level = "error" if strict or step.status == "refuted" else "warning"
-        lines.append(f"::{level} {place},title={title}::{_escaped(plain(step))}")
+    for entry in [*_to_act_on(report, strict), *_troubles(report)]:
+        line, column = entry.source.locate(entry.offset)
+        place = f"file={_escaped(printable(entry.source.file), ':,')}"
+        title = f"{entry.kind} step" if entry.kind in STATUSES else f"provenfit {entry.kind}"
+        if entry.source.cell:  # GitHub would take the line for one of the notebook's JSON.
+            title += f" in cell {entry.source.cell} line {line}"
+        else:
+            place += f",line={line},col={column}"
+        fails = entry.kind in ("refuted", "fault") or (strict and entry.kind == "undecided")
+        level = "error" if fails else "warning"
+        lines.append(f"::{level} {place},title={title}::{_escaped(_body(entry))}")
+    closing = "\n".join(lead + line for lead, line in _closing(report, strict))
+    if closing:  # Within a command, no name in it can pass for another command.
+        lines.append(f"::notice title=provenfit::{_escaped(closing)}")
     return "\n".join([*lines, summary(report)])
+
+
+def as_json(report: Results) -> str:
+    """JSON with its formulas legible, and with an escape for whatever a terminal would obey."""
+
+    def legible(match: re.Match[str]) -> str:
+        return match[0] if match[0].isprintable() else json.dumps(match[0])[1:-1]
+
+    return re.sub(r"[^\n -~]", legible, json.dumps(report.as_json(), ensure_ascii=False, indent=1))
 
 
 def html(report: Results) -> str:
     cell = '<td style="text-align:left;vertical-align:top;padding:0.4em;{}">{}</td>'
     rows = []
-    for step in (s for s in report.steps if not s.slip):
-        claim = step.reading or _quote(step, step.left[0], step.right[1])[1]
-        body = plain(step) if step.status == "refuted" else f"{claim}\n{step.reason}"
+    for step in (step for step in report.steps if not step.slip):
+        body = _body(_entry(step))
+        if step.status != "refuted":
+            claim = step.reading or _excerpt(step, step.left[0], step.right[1])
+            body = f"{printable(claim)}\n{body}"
         cells = [
             cell.format("white-space:nowrap", f"line {step.line}"),
             cell.format(f"font-weight:bold;color:{_COLOURS[step.status]}", step.status),
             cell.format("white-space:pre-wrap;font-family:monospace", escape(body)),
         ]
         rows.append(f"<tr>{''.join(cells)}</tr>")
-    notes = f"<br>Read by convention: {escape(used)}." if (used := _conventions(report)) else ""
-    return f"<p><b>{summary(report)}</b>{notes}</p><table>{''.join(rows)}</table>"
+    lines = [entry.headline for entry in _troubles(report)]
+    lines += [lead + line for lead, line in _closing(report, shows_all=True)]
+    notes = "".join(f"<br>{escape(line)}" for line in lines)
+    page = f"<p><b>{summary(report)}</b>{notes}</p><table>{''.join(rows)}</table>"
+    # A notebook would typeset the source that is quoted.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
 
 
 class Report(Results):
     """Every step of some notes. It prints as the command does, and shows as HTML in a notebook."""
 
     def __repr__(self) -> str:
-        return terminal(self).plain
+        return plain(self)
 
     def _repr_html_(self) -> str:
         return html(self)

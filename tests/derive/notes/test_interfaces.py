@@ -68,10 +68,10 @@ def test_only_strict_fails_on_undecided_steps(run):
 
 
 def test_github_annotations_are_one_escaped_line_each(run):
-    *annotations, _ = run({"a,b.md": SLIP + OPEN}, "--github", "a,b.md")[1].splitlines()
+    *annotations, _ = run({"a,b.md": SLIP + OPEN}, "--github", "--strict", "a,b.md")[1].splitlines()
     assert [line.partition(",col")[0] for line in annotations] == [
         "::error file=a%2Cb.md,line=2",
-        *["::warning file=a%2Cb.md,line=6"] * 2,
+        *["::error file=a%2Cb.md,line=6"] * 2,
     ]
 
 
@@ -82,7 +82,7 @@ def test_a_folder_is_searched_outside_its_hidden_parts(run):
 
 def test_macros_come_from_an_option_or_an_input(run):
     files = {"m.sty": r"\newcommand{\two}{2}", "a.md": r"$$ a + a = \two a $$"}
-    assert "if it is a macro" in run(files, "a.md")[1]
+    assert "1 undecided" in run(files, "a.md")[1]
     assert "1 proved" in run(files, "--macros", "m.sty", "a.md")[1]
     assert "1 proved" in run({"a.tex": r"\usepackage{m}\input{a}" + files["a.md"]}, "a.tex")[1]
 

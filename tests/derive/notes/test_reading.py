@@ -103,7 +103,7 @@ def test_no_text_crashes_the_reader(texts, name):
         ("a" + "/a" * 5000, "limit of 40"),
         ("a+" * 50_000 + "a", "limit of 20,000"),
         ("9" * 5000, "limit of 100"),
-        (r"\def\x{\x\x} \x", "limit of 40"),
+        (r"\def\x{\x\x} \x", "limit of 20,000"),
     ],
     ids=lambda text: text[:12],
 )

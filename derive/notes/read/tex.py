@@ -1,0 +1,140 @@
+"""Find the prose, the math and the included files of LaTeX."""
+
+import re
+from collections.abc import Iterator
+
+from derive.notes.read.delimiters import INLINE, MATH, after_arguments, interpret_math
+from derive.notes.read.macros import Macros
+from derive.notes.read.spans import Kind, Region, Span, blanked, scan, statement_title, taken
+
+_CODE = r"""[Vv]erbatim|alltt|lstlisting|minted|comment|filecontents|tikzpicture|algorithmic|Shaded
+    |Schunk|knitrout|python|pycode"""
+_HIDDEN = re.compile(
+    rf"""
+    (?P<comment>%(?![ \t]*provenfit:)[^\n]*) | %[^\n]*
+  | (?P<code>\\(?:verb|lstinline)\*?(?P<bar>[^\w\s{{[])[^\n]*?(?P=bar)
+      | \\(?:url|href|lstinline(?:\[[^]\n]*\])?|mintinline\{{\w+\}})\{{[^{{}}\n]*\}}
+      | (?<![A-Za-z])\\iffalse\b.*?(?:\\(?:fi|else)\b|\Z)
+      | \\begin\{{(?P<name>{_CODE})\*?\}}(?![ ]*\}}).*?(?:\\end\{{(?P=name)\*?\}}|\Z)
+      | ^<<[^\n]*>>=.*?(?:^@|\Z)
+      | ^[ \t]*(?:\\end\{{document\}}|\\endinput\b).*)
+  | \\.
+    """,
+    re.M | re.S | re.X,
+)
+_PATTERN = re.compile(
+    rf"""
+    (?=[\\%${{}}])(?:
+    %[ \t]*provenfit:(?P<directive>[^\n]*)
+  | \\(?:input|include|subfile|InputIfFileExists|SweaveInput)[ ]*\{{(?P<include>[^{{}}\n]*)\}}
+  | \\input[ ]+(?P<include_bare>[^\s{{}}\\%]+)
+  | \\(?:sub)?(?:import|inputfrom|includefrom)\*?\{{(?P<folder>[^{{}}\n]*)\}}
+        \{{(?P<file>[^{{}}\n]*)\}}
+  | \\documentclass\[(?P<main>[^][\n]*)\]\{{subfiles\}}
+  | \\(?:usepackage|RequirePackage|documentclass|LoadClass)\s*+(?:\[[^][]*+\]\s*+)?
+        \{{(?P<packages>[^{{}}]*)\}}
+  | \\(?P<heading>chapter|part|(?:sub)*section)(?=\*?[ ]*[{{[])
+  | {MATH}
+  | \$(?P<inline_dollars>{INLINE})\$
+  | (?P<brace>[{{}}]))
+    """,
+    re.M | re.S | re.X,
+)
+_MARKUP = re.compile(
+    r"""
+    \\begin\{(?P<environment>\w+)\*?\} | (?P<break>\\end\{[\w*]+\} | \\(?:item|par)\b)
+  | \\(?:label|\w*ref|cite\w*|index|includegraphics|[hv]space|(?:text)?color)\*?
+        (?:\[[^][]*\])*\{[^{}]*\}
+  | (?P<space>\\\\|\\[ ,;]|~|&) | \\(?P<escaped>[%&$\#_]) | %+\n?[ \t]*(?=\S|\Z) | %+
+  | \\[A-Za-z@]+\*? | \\. | [{}]
+    """,
+    re.X,
+)
+_CLOSERS = {"{": "}", r"\begingroup": r"\endgroup", r"\bgroup": r"\egroup"}
+
+
+def spans(text: str, macros: Macros) -> Iterator[Span]:
+    """The text in order, without its code and comments. Its definitions go into `macros`."""
+    text = _HIDDEN.sub(_hidden, text)
+    body = text.find(r"\begin{document}")
+    groups = _Groups(macros)
+
+    def interpret(match: re.Match[str]) -> Region | None:
+        region = _structure(match) or interpret_math(match, macros)
+        if region is None:
+            groups.follow(match)
+        return region
+
+    for span in scan(text, range(len(text)), _PATTERN, interpret, words):
+        if span.start >= body or span.kind in ("package", "directive"):
+            yield span
+        elif span.kind == "include":
+            yield span._replace(kind="package")
+        elif span.kind == "prose" and span.end > body:
+            yield Span("prose", body, span.end, words(text[body : span.end]))
+
+
+def words(tex: str) -> str:
+    """What a reader sees of some TeX that is not math."""
+    return _MARKUP.sub(_shown, tex)
+
+
+def _shown(match: re.Match[str]) -> str:
+    match match.lastgroup:
+        case "environment":
+            return f"\n\n{statement_title(match['environment'])}"
+        case "break":
+            return "\n\n"
+        case "space":
+            return " "
+        case "escaped":
+            return match["escaped"]
+    return ""
+
+
+def _hidden(match: re.Match[str]) -> str:
+    if match["comment"]:  # It stays a comment, so that its line is not a blank one.
+        return blanked(match[0], "%")
+    return blanked(match[0]) if match["code"] else match[0]
+
+
+def _structure(match: re.Match[str]) -> Region | None:
+    start, end = match.span()
+    match match.lastgroup:
+        case "directive":
+            return taken("directive", match, "directive")
+        case "include" | "include_bare":
+            return Region(start, end, [Span("include", start, end, match[match.lastgroup])])
+        case "file":
+            name = f"{match['folder'].rstrip('/') or '.'}/{match['file']}"
+            return Region(start, end, [Span("include", start, end, name)])
+        case "main" | "packages":
+            names = match[match.lastgroup].replace("%", "").split(",")
+            return Region(start, end, [Span("package", start, end, name) for name in names])
+        case "heading":
+            stop = after_arguments(match.string, end, 1)
+            kind: Kind = "section" if match["heading"].endswith("section") else "chapter"
+            title = re.sub(r"^\*?\[[^]]*\]|^\*|\$[^$]*\$", "", match.string[end:stop])
+            return Region(start, stop, [Span(kind, start, stop, words(title))])
+    return None
+
+
+class _Groups:
+    """Ends each local definition where TeX does."""
+
+    def __init__(self, macros: Macros) -> None:
+        self.macros = macros
+        self.awaited: list[tuple[str, bool]] = []  # Each closer, and whether it ends a group.
+
+    def follow(self, match: re.Match[str]) -> None:
+        mark = match[0]
+        if self.awaited and mark == self.awaited[-1][0]:
+            if self.awaited.pop()[1]:
+                self.macros.close_group()
+        elif mark in _CLOSERS or (mark.startswith(r"\begin{") and mark != r"\begin{document}"):
+            before = match.string[max(0, match.start() - 60) : match.start()]
+            is_argument = mark == "{" and re.search(r"(\\[A-Za-z@*]+|[]}])[ %]*\n?[ ]*\Z", before)
+            closer = _CLOSERS.get(mark, mark.replace("begin", "end", 1))
+            self.awaited.append((closer, not is_argument))
+            if not is_argument:
+                self.macros.open_group()
