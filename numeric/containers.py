@@ -79,8 +79,9 @@ def split_unit(source: Any) -> tuple[Any, str]:
     if not is_quantity(type(held)):
         return source, ""
     if hasattr(held, "m_as"):
-        return held.magnitude, "" if not held.unit_items() else f"{held.units:D}"
-    return held.to_value(), str(held.unit if hasattr(held, "unit") else held.units)
+        return held.magnitude, f"{held.units:D}"
+    unit = str(held.unit if hasattr(held, "unit") else held.units)
+    return held.to_value(), unit if unit else "dimensionless"
 
 
 def _is_xarray(source: Any) -> bool:

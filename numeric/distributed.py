@@ -25,12 +25,16 @@ SHUFFLES = {
     "simpleshuffle",
     "taskshuffle",
 }
+# Those whose order depends on where the optimiser cut their input: groupings, and small merges.
+CUT_DEPENDENT = {"tree", "blockwisemerge"}
 
 
 def any_dask(*sources: Any) -> bool:
     """Whether any of the sources, or any column of a mapping, is a Dask array or frame."""
     for source in sources:
-        if _is_dask(source) or (isinstance(source, Mapping) and any(map(_is_dask, parts(source)))):
+        if _is_dask(source):
+            return True
+        if isinstance(source, Mapping) and any(map(_is_dask, _foreign(parts(source)))):
             return True
     return False
 
@@ -58,7 +62,7 @@ def reduce(summer: Callable[..., Any], x: Any, y: Any, weights: Any) -> Any:
 def gather(*sources: Any) -> tuple[Any, ...]:
     """The sources, with all that Dask holds of them brought into memory in one computation."""
     columns = [column for source in sources for column in parts(source)]
-    if not any(map(_is_lazy, columns)):
+    if not any(map(_is_lazy, _foreign(columns))):
         return sources
     from dask.base import compute
 
@@ -73,6 +77,11 @@ def gather(*sources: Any) -> tuple[Any, ...]:
         return found[0] if parts(source)[0] is source else found
 
     return tuple(map(rebuilt, sources))
+
+
+def _foreign(columns: list[Any]) -> list[Any]:
+    """The columns, unless all are of Python's own types. A transposed table has millions."""
+    return columns if any(kind.__module__ != "builtins" for kind in set(map(type, columns))) else []
 
 
 def _is_dask(source: Any) -> bool:
@@ -93,11 +102,15 @@ def _is_lazy(source: Any) -> bool:
 def _from_one_run(columns: list[Any]) -> list[Any]:
     """The columns, with any frames optimised together. Refuses those that cannot be paired."""
     rows = [column for column in columns if column is not None and not np.isscalar(column)]
-    if len({_shuffles(column) for column in rows}) > 1:
+    # Only frames are optimised together, so only they are sure to be cut in the same places.
+    are_frames = all(map(_is_frame, rows))
+    kinds = SHUFFLES if are_frames else SHUFFLES | CUT_DEPENDENT
+    steps = {_steps(column, kinds) for column in rows}
+    if len(steps) > 1:
         raise FitError(
             "the rows cannot be paired, because the columns do not come from one run of a Dask "
-            "merge, sort or shuffle, whose order differs from run to run: pass columns of one "
-            "frame, not arrays made from them, or persist() the frame first"
+            "merge, sort, shuffle or grouping, whose order can differ from run to run: pass "
+            "columns of one frame, not arrays made from them, or persist() the frame first"
         )
     if not (frames := [*filter(_is_frame, columns)]):
         return columns
@@ -108,17 +121,26 @@ def _from_one_run(columns: list[Any]) -> list[Any]:
     better = [type(frame)(plan) for frame, plan in zip(frames, plans.operands, strict=True)]
     replaced = iter(better)
     optimised = [next(replaced) if _is_frame(column) else column for column in columns]
-    is_shared = len({(_shuffles(frame), _inputs(frame)) for frame in better}) == 1
-    if is_shared and (len(frames) == len(rows) or not _shuffles(frames[0])):
+    is_shared = len({(_steps(frame, SHUFFLES), _inputs(frame)) for frame in better}) == 1
+    if is_shared and (are_frames or not any(steps)):
         return optimised
     return columns
 
 
-def _shuffles(column: Any) -> frozenset[str]:
+def _steps(column: Any, kinds: set[str]) -> frozenset[str]:
+    """The names of the steps of some kinds that a column depends on."""
     if not _is_lazy(column):
         return frozenset()
-    names = {key[0] for key in column.__dask_graph__() if isinstance(key, tuple)}
-    return frozenset(name for name in names if str(name).partition("-")[0] in SHUFFLES)
+    names = {key[0] for key in _keys(column.__dask_graph__()) if isinstance(key, tuple)}
+    return frozenset(name for name in names if not kinds.isdisjoint(str(name).split("-")))
+
+
+def _keys(graph: Mapping[Any, Any]) -> Iterator[Any]:
+    """The keys of a graph's tasks, and of those that were fused into them."""
+    for key, task in graph.items():
+        yield key
+        if hasattr(type(task), "has_subgraph") and task.has_subgraph():
+            yield from _keys(task.args[0])
 
 
 def _inputs(frame: Any) -> frozenset[Any]:

@@ -83,6 +83,11 @@ def read_data(
     columns = [*xs, _single(y, "y", time_unit)]
     if weights is not None:
         columns.append(_single(weights, "weights", time_unit)._replace(name="weights"))
+    if 1 < len(xs) == len(columns[len(xs)].values) != len(xs[0].values):
+        raise FitError(
+            f"x and y differ in length: x has {len(xs[0].values)} rows and {len(xs)} columns. "
+            "If its rows are the variables, transpose it"
+        )
     check_lengths(columns)
     if not are_arrays:
         check_labels(x, y, weights)

@@ -47,6 +47,8 @@ def plot(
     label = None if label is None else printable(str(label))
     xs, observed = _points(fit, x, y)
     fitted = fit.predict(xs)
+    if not all((np.abs(values) < _LARGEST).all() for values in (xs, observed, fitted)):
+        raise FitError(f"values beyond ±{_LARGEST:.0e} cannot be drawn: rescale x or y")
     if figure is None:
         figure = _pyplot_figure()
     top, bottom = _panels(figure)
@@ -128,8 +130,6 @@ def _points(fit: Fit, x: Any, y: Any) -> tuple[Floats, Floats]:
     if not complete.any():
         raise FitError("there is no complete row to draw")
     floats = np.array([column.part(complete).floats() for column in columns])
-    if not (np.abs(floats) < _LARGEST).all():
-        raise FitError(f"values beyond ±{_LARGEST:.0e} cannot be drawn: rescale x or y")
     return floats[:-1].T, floats[-1]
 
 

@@ -31,7 +31,7 @@ def design(x, degree=1, intercept=True):
     """The columns of the design matrix."""
     columns = zip(*map(exact, x), strict=True) if hasattr(x[0], "__len__") else [exact(x)]
     powers = [[v**k for v in column] for column in columns for k in range(1, degree + 1)]
-    return [[Fraction(1)] * len(x)] * intercept + powers
+    return [[Fraction(1)] * len(x), *powers] if intercept else powers
 
 
 class Truth(NamedTuple):
@@ -72,7 +72,7 @@ def solve(x, y, degree=1, weights=None, intercept=True):
     count = len(columns)
     basis = []  # orthogonal columns, each with its recipe in the original ones and its square
     for index, column in enumerate([*columns, y]):
-        recipe = [Fraction(i == index) for i in range(count)]
+        recipe = [Fraction(1 if i == index else 0) for i in range(count)]
         for other, other_recipe, square in basis:
             share = dot(column, other) / square
             column, recipe = less(column, share, other), less(recipe, share, other_recipe)
@@ -85,6 +85,6 @@ def solve(x, y, degree=1, weights=None, intercept=True):
         for i in range(count)
     ]
     ones = [1] * len(y)
-    centred = less(y, dot(y, ones) / sum(weights) * intercept, ones)
+    centred = less(y, dot(y, ones) / sum(weights), ones) if intercept else y
     freedom = sum(w > 0 for w in weights) - count
     return Truth([-value for value in recipe], inverse, rss, dot(centred, centred), freedom)

@@ -87,6 +87,7 @@ def test_a_fit_keeps_its_units_and_refuses_others(hold):
         (lambda: fit.predict(other), "x is in centimeter, but the fit was made in meter"),
         (lambda: fit.interval({"x": other}), "x is in centimeter"),
         (lambda: fit.interval(1, weights=Quantity(1, "1/ms**2")), "weights is in 1 / millis"),
+        (lambda: fit.predict(Quantity(1, "")), "x is in dimensionless"),
         (lambda: plain.predict(x), "the fit was made on plain numbers"),
         (lambda: numeric.plot(fit, x, x), "y is in meter, but the fit was made in second"),
         (lambda: numeric.Sums.of(x, y) + numeric.Sums.of(other, y), "unit of x: meter and cent"),

@@ -178,3 +178,21 @@ def test_parquet_columns_of_unlike_width_keep_the_same_partitions(tmp_path):
         dd.from_pandas(BOTH, 12).to_parquet(tmp_path)
         lazy = dd.read_parquet(tmp_path)
         assert Sums.of(lazy[["x", "w", "k"]], lazy.y) == Sums.of(BOTH[["x", "w", "k"]], BOTH.y)
+
+
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda file: file.groupby("k").max(),
+        lambda file: dd.from_pandas(LEFT[["k"]][::-1].reset_index(drop=True), 1).merge(file),
+    ],
+)
+def test_a_reordered_file_is_paired_as_columns_and_refused_as_arrays(tmp_path, reorder):
+    with dask.config.set(LOCAL):
+        dd.from_pandas(BOTH, 12).to_parquet(tmp_path)
+        lazy = reorder(dd.read_parquet(tmp_path))
+        assert Sums.of(lazy[["x", "w"]], lazy.y) == Sums.of(BOTH[["x", "w"]], BOTH.y)
+        with pytest.raises(numeric.FitError, match="cannot be paired"):
+            numeric.fit(lazy[["x", "w"]].values, lazy.y.values)
+        held = lazy.persist()
+        assert numeric.moments(held.x.values, held.y.values) == numeric.moments(BOTH.x, BOTH.y)

@@ -71,6 +71,7 @@ CELSIUS, OTHER = np.random.default_rng(2).normal(15, 8, (2, 50))
         (pd.Series(X), pd.Series(Y, [3, 2, 1, 0]), {}, "pandas indexes"),
         ({"a": pd.Series(X, [4, 5, 6, 7])}, pd.Series(Y), {}, "pandas indexes"),
         (pd.DataFrame(np.ones((4, 2)), columns=["a", "a"]), Y, {}, "2 columns named a"),
+        (np.ones((2, 4)), Y, {}, "x has 2 rows and 4 columns.*transpose it"),
         (np.ones((4, 501)), Y, {}, "the limit is 500"),
         (np.ones((4, 2)), Y, {"degree": 2}, "degree 2 needs one x column"),
         (X, Y, {"degree": 10**9}, "degree must be from 0 to 50"),

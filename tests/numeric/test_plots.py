@@ -28,3 +28,9 @@ def test_a_figure_with_other_axes_is_refused():
     figure.subplots()
     with pytest.raises(numeric.FitError, match="figure must be an empty"):
         numeric.plot(numeric.fit([1, 2], [1, 3]), [1, 2], [1, 3], figure=figure)
+
+
+def test_a_curve_beyond_the_floats_is_refused():
+    steep = numeric.fit([0, 1e-10, 2e-10], [0, 1e290, 3e290])
+    with pytest.raises(numeric.FitError, match="cannot be drawn"):
+        numeric.plot(steep, [0, 1e10], [0, 1], figure=Figure())

@@ -57,6 +57,6 @@ class Loader:
 def _can_compile() -> bool:
     try:
         import numba
-    except (ImportError, OSError):  # it does not suit this numpy, or its compiler will not load
+    except (ImportError, OSError, ValueError):  # it rejects this numpy, machine or NUMBA_* setting
         return False
     return not numba.config.DISABLE_JIT

@@ -76,7 +76,8 @@ def test_a_tie_goes_to_even_and_the_least_nudge_breaks_it(odd, nudge):
     low = 1 + odd * 2.0**-52
     high = math.nextafter(low, 2)
     x, y = np.array([1, 1, 2.0**-100]), np.array([low, high, 2.0**-100 * (1 + nudge)])
-    x[2] *= nudge != 0
+    if nudge == 0:
+        x[2] = 0
     expected = high if nudge > 0 or (nudge == 0 and odd) else low
     assert numeric.fit(x, y, intercept=False).coef.tolist() == [expected]
 
@@ -99,7 +100,9 @@ def test_moments_are_the_oracle_rounded(problem):
     xs, ys, n = oracle.exact(x), oracle.exact(y), len(y)
     dx, dy = ([v - sum(values) / n for v in values] for values in (xs, ys))
     xx, yy, xy = (np.dot(a, b) / n for a, b in ((dx, dx), (dy, dy), (dx, dy)))
-    rho = oracle.nearest_root(xy**2 / xx / yy) * (-1) ** (xy < 0) if xx * yy else math.nan
+    rho = oracle.nearest_root(xy**2 / xx / yy) if xx * yy else math.nan
+    if xy < 0:
+        rho = -rho
     spreads = oracle.nearest_root(xx), oracle.nearest_root(yy), oracle.nearest(xy)
     expected = [float(sum(xs) / n), float(sum(ys) / n), *spreads, rho, n]
     assert_array_equal(numeric.moments(x, y), expected)

@@ -23,7 +23,7 @@ SHAPES = {
 
 def filtered(x, y, degree=1, weights=None, intercept=True):
     answer = driver.solve(read_data(x, y, degree, weights, intercept, "drop", "s"))
-    return answer and numeric.Fit(answer)
+    return None if answer is None else numeric.Fit(answer)
 
 
 def summed(x, y, degree=1, **options):

@@ -24,7 +24,7 @@ def test_the_sums_lie_within_the_proved_bound(kernels, shape, degree, weighted):
         plan[SHIFT, 1], plan[PILOT, :2] = x[n // 3], (0.1, 0.7)
     y = 0.7 * x + 0.1 - 0.7 * plan[SHIFT, 1]
     y = y.astype(float)
-    table = feeding.convert([x, y, weights][: 2 + weighted], 1)
+    table = feeding.convert([x, y, weights] if weighted else [x, y], 1)
     kernels.add_rows(table, (1, degree, 0), plan, totals)
 
     t = np.array(oracle.exact(x)) - Fraction(plan[SHIFT, 1])

@@ -65,8 +65,9 @@ print({tuple(numeric.fit([0, 1, 2], [1, 3, 5]).coef.tolist()) for _ in range(50)
 """
 
 
-def test_the_exact_sums_answer_where_numba_is_switched_off(monkeypatch):
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+@pytest.mark.parametrize("setting", [("NUMBA_DISABLE_JIT", "1"), ("NUMBA_NUM_THREADS", "0")])
+def test_the_exact_sums_answer_where_numba_is_switched_off(monkeypatch, setting):
+    monkeypatch.setenv(*setting)
     assert run(MANY_FITS) == "{(1.0, 2.0)} None"
 
 
