@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.kernel import Gradient, MatrixSum, define
-from derive.kernel.terms import Term, free, is_matrix, plus, power, times
+from derive.kernel.terms import Term, free, is_matrix, plus, power, substitute, times
 from derive.notes.read.tokens import Unreadable
 from derive.notes.scope import family
 from derive.notes.shapes import Shapes, Size, flattened
@@ -58,7 +58,11 @@ def _product(factors: Sequence[Term]) -> Term:
 
 
 def _by_formula(rows: Term, cols: Term, entry: Term) -> Term:
-    return sp.FunctionMatrix(rows, cols, sp.Lambda((_ROW, _COLUMN), entry))
+    indices = _ROW, _COLUMN
+    if entry.has(sp.Lambda):  # A matrix within this one binds the same two.
+        indices = sp.Dummy("r", integer=True), sp.Dummy("c", integer=True)
+        entry = substitute(entry, dict(zip((_ROW, _COLUMN), indices, strict=True)))
+    return sp.FunctionMatrix(rows, cols, sp.Lambda(indices, entry))
 
 
 class Builder:

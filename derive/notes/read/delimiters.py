@@ -23,7 +23,7 @@ MATH = rf"""
         (?:(?!\\(?:begin|end)[ ]?\{{(?P=name)\}}).)*+\\end[ ]?\{{(?P=name)\}})
   | \\\((?P<inline_brackets>(?:[^\\]|\\[^()])*+)\\\)
   | \\begin\{{math\}}(?P<inline_named>(?:(?!\\(?:begin|end)\{{math\}}).)*+)\\end\{{math\}}
-  | (?P<definer>{DEFINERS.pattern})
+  | (?P<definer>(?:\\global\s*+)?{DEFINERS.pattern})
   | (?P<command>\\(?:begin|end)\{{[A-Za-z*]++\}}|\\[A-Za-z]++) | \\.
 """
 _COMMAND = re.compile(r"\\(?:begin|end)\{[A-Za-z*]+\}|\\[A-Za-z]+|\\.", re.S)

@@ -96,7 +96,10 @@ class _Binder:
     def all(self) -> Tokens:
         done: list[Token] = []
         while self.rest:
-            done += self.next()
+            tokens = self.next()
+            if done and done[-1].text == ":" and [token.text for token in tokens] == ["="]:
+                tokens = self.made(done.pop(), "≔")  # As in \mathrel{:}=.
+            done += tokens
         for at, token in enumerate(done):
             if infix := {r"\over": r"\frac", r"\choose": r"\binom"}.get(token.text):
                 halves = tuple(done[:at]), tuple(done[at + 1 :])
@@ -309,13 +312,6 @@ class _Binder:
             letter = {"Σ": "∑", "Π": "∏"}[letter]
         return (token._replace(text=letter), *scripts)
 
-    def colon(self, token: Token) -> Tokens:
-        r"""A colon that only spacing parts from its equals sign, as in \mathrel{:}=."""
-        if self.rest and self.rest[-1].text != " " and self.peek() == "=":
-            self.pop()
-            return self.made(token, "≔")
-        return (token._replace(text=":"),)
-
     def font(self, token: Token) -> Tokens:
         """A font that is set twice is set once."""
         font, inner = canonical(token.text), self.argument()
@@ -345,7 +341,6 @@ def _listed(rows: Tokens) -> Tokens:
 _RULES: dict[str, Callable[[_Binder, Token], Tokens]] = {
     "{": _Binder.group,
     "(": _Binder.opener,
-    ":": _Binder.colon,
     r"\sqrt": _Binder.root,
     r"\not": _Binder.negation,
     r"\underbrace": _Binder.brace,

@@ -128,6 +128,7 @@ class Macros:
     def __init__(self, fallback: dict[str, Macro]) -> None:
         self.fallback = fallback  # What a name means if the notes do not say.
         self.defined: dict[str, Macro] = {}
+        self.definitions = 0  # How many have been made.
         # MathJax keeps a definition for good. TeX undoes it at the end of its group.
         self.has_groups = False
         self._groups: list[dict[str, Macro | None]] = []
@@ -159,6 +160,7 @@ class Macros:
         elif self._groups:
             self._groups[-1].setdefault(name, self.defined.get(name))
         self.defined[name] = macro
+        self.definitions += 1
 
     def define(self, tokens: Iterable[Token]) -> None:
         """Take in the definition that the tokens start with."""
@@ -228,6 +230,8 @@ class Macros:
         is_global = command in (r"\global", r"\gdef", r"\xdef")
         while command in (r"\global", r"\long") and stream.peek():
             command = stream.pop().text
+        if not DEFINERS.fullmatch(command):
+            return
         stream.accept("*")
         name = spell(stream.argument()).strip()
         unknown = Macro((Token(name, 0, 0),), is_final=True)

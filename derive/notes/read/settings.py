@@ -16,7 +16,7 @@ _STRING = r"""r?"(?:[^"\\\n]|\\.)*+"|r?'(?:[^'\\\n]|\\.)*+'|(?:String\.raw)?`[^`
 _ENTRY = re.compile(
     rf"""(?:[\s,]|(?://|\#)[^\n]*+|/\*.*?\*/)*+(?P<name>\w++|{_STRING})\s*+[:=]\s*+
     (?:(?P<body>{_STRING})
-      | [[(]\s*+(?P<listed>{_STRING})(?:\s*+,\s*+["']?(?P<count>\d)["']?)?
+      | [([]\s*+(?P<listed>{_STRING})(?:\s*+,\s*+["']?(?P<count>\d)["']?)?
         (?:\s*+,\s*+(?P<default>{_STRING}))?[\s,]*+[])])""",
     re.X,
 )

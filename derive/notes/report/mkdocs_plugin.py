@@ -11,8 +11,9 @@ from mkdocs.structure.pages import Page
 
 from derive.display.escape import printable
 from derive.errors import DeriveError
-from derive.notes import check_page
+from derive.notes import judged
 from derive.notes.read.books import Book
+from derive.notes.read.walk import read_page
 from derive.notes.report import render
 from derive.notes.report.results import Results
 
@@ -41,7 +42,7 @@ class CheckPlugin(BasePlugin[CheckConfig]):  # type: ignore[no-untyped-call]
         is_verbatim = name.suffix == ".ipynb" or file.content_string.endswith(markdown)
         text = file.content_string if is_verbatim else markdown
         try:
-            report = check_page(text, self._book(Path(name), config))
+            report = judged(read_page(text, self._book(Path(name), config)))
         except DeriveError as error:
             raise PluginError(printable(str(error))) from None
         report.without_math.clear()  # Most pages of a site have none.

@@ -1,13 +1,15 @@
 """What a check found."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from derive.display import terms
 from derive.kernel.terms import Term
 from derive.notes.causes import Cause
-from derive.notes.faults import Fault
+from derive.notes.faults import Fault, working_on
 from derive.notes.read.sources import Notice, Source
 
 Status = Literal["proved", "refuted", "undecided"]
@@ -93,14 +95,14 @@ class Step(RelationSign):
         """Why the step is undecided, if it is."""
         return (self.outcome.cause or Cause.PROVER) if self.status == "undecided" else None
 
-    @property
+    @cached_property
     def reason(self) -> str:
         parts = [self.outcome.reason, self.outcome.values]
         if self.outcome.hypotheses:
             parts.append(f"provided {', '.join(map(terms.text, self.outcome.hypotheses))}")
         return ", ".join(filter(None, parts))
 
-    @property
+    @cached_property
     def reading(self) -> str | None:
         return None if self.outcome.term is None else terms.text(self.outcome.term)
 
@@ -146,6 +148,12 @@ class Results:
     def findings(self) -> list[Step]:
         """The refuted steps at which a slip starts."""
         return [step for step in self.steps if step.status == "refuted" and not step.slip]
+
+    def put_into_words(self) -> None:
+        """Print every formula now, so that a fault in doing so has a place and costs one file."""
+        for step in self.steps:
+            with working_on(step.source, step.offset):
+                json.dumps(step.as_json())
 
     def extend(self, other: "Results") -> None:
         self.steps += other.steps

@@ -1,6 +1,7 @@
-"""The command, the notebook display, the pre-commit hook and the MkDocs plugin."""
+"""The command, the notebook display and the pre-commit hook."""
 
 import json
+import os
 import re
 import shlex
 from fractions import Fraction
@@ -8,12 +9,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from mkdocs.commands.build import build
-from mkdocs.config import load_config
-from mkdocs.exceptions import Abort
 
 import derive
-from derive.cli import main
+from derive.notes.faults import Fault
 
 TRUE = "$$ (a + b)^2 = a^2 + 2ab + b^2 $$\n"
 OPEN = "$$ a + a = \\oint a = 2a $$\n"
@@ -23,20 +21,6 @@ SLIP = r"""$$
 = n c^2 + \sum_{i=1}^n x_i (x_i - 2c)
 $$
 """
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(files, *arguments):
-        for name, text in files.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        status = main(["check", *arguments])
-        return status, "".join(capsys.readouterr())
-
-    return run
 
 
 def test_a_slip_that_is_undone_is_one_finding(run):
@@ -122,25 +106,52 @@ def test_the_pre_commit_hook_runs_on_notes(run):
     assert run({"a.md": SLIP}, *shlex.split(hook["entry"])[2:], "a.md")[0] == 1
 
 
-@pytest.mark.parametrize(
-    ("page", "options", "passes"),
-    [
-        (TRUE + OPEN, {}, True),
-        (SLIP, {}, False),
-        (OPEN, {"strict": True}, False),
-        (SLIP, {"exclude": ["index.md"]}, True),
-    ],
-)
-def test_the_mkdocs_plugin_fails_a_build_on_a_slip(tmp_path, caplog, page, options, passes):
-    (tmp_path / "docs").mkdir()
-    (tmp_path / "docs" / "index.md").write_text("---\ntitle: A\n---\n" + page)
-    settings = {"site_name": "A", "plugins": [{"provenfit": options}]}
-    (tmp_path / "mkdocs.yml").write_text(yaml.dump(settings))
-    config = load_config(str(tmp_path / "mkdocs.yml"))
-    if passes:
-        build(config)
-        assert (tmp_path / "site" / "index.html").exists()
-    else:
-        with pytest.raises(Abort):
-            build(config)
-        assert re.search(r"index\.md:[45]:", caplog.text)
+def test_plain_text_is_told_what_counts_as_math(run):
+    status, output = run({"a.txt": "sum (x_i - c) = sum x_i - c", "b.md": TRUE}, "a.txt", "b.md")
+    assert (status, output.startswith("a.txt: no math found. Math is TeX between $")) == (0, True)
+    assert json.loads(run({}, "--json", ".")[1])["without_math"] == ["a.txt"]
+
+
+def test_a_typed_minus_is_a_minus(run):
+    assert (
+        run({"a.md": "$$\n\\sum_i (x_i − c) = \\sum_i x_i − c = n \\bar x − c\n$$"}, "a.md")[0] == 1
+    )
+
+
+@pytest.mark.parametrize("style", ["--verbose", "--json", "--github"])
+def test_a_name_that_is_not_utf_8_or_steers_a_terminal_is_escaped(run, style):
+    status, output = run({os.fsdecode(b"n/\xff\x1b[2J.md"): SLIP}, style, "n")
+    assert (status, r"n/\udcff" in output, "\x1b" in output) == (1, True, False)
+
+
+@pytest.mark.parametrize("style", ["--verbose", "--json", "--github"])
+@pytest.mark.parametrize("error", [TypeError, ValueError, RecursionError, ZeroDivisionError])
+def test_a_fault_of_ours_exits_3_and_the_other_files_are_checked(run, failing, style, error):
+    failing(error)
+    status, output = run({"a.md": "\n\n$$ Ω = 1 $$", "b.md": SLIP}, style, "a.md", "b.md")
+    assert status == 3
+    assert re.search(rf"a\.md\D+3\D.*fault in provenfit.*{error.__name__}", output)
+    assert re.search(r"b\.md.*refuted", output, re.S)
+
+
+def test_a_fault_of_ours_is_no_verdict_in_python(failing):
+    failing(ValueError)
+    with pytest.raises(Fault, match=r"notes\.md:1:3: a fault in provenfit"):
+        derive.check("$$ Ω = 1 $$")
+
+
+def test_a_fault_while_judging_costs_only_its_file(run, monkeypatch):
+    judge = derive.notes.check_document
+
+    def failing_on_a(document, *rest):
+        return [][0] if document.file == "a.md" else judge(document, *rest)
+
+    monkeypatch.setattr(derive.notes, "check_document", failing_on_a)
+    status, output = run({"a.md": TRUE, "b.md": TRUE}, ".")
+    assert (status, output.startswith("a.md:1:1: fault: "), "1 proved" in output) == (3, True, True)
+
+
+def test_the_notes_that_once_crashed_give_a_report(run, shared):
+    for path in sorted(shared.glob("cases/faults/crash_*")):
+        status, output = run({}, "--json", str(path))
+        assert (status, json.loads(output)["faults"]) == (0, []), path.name
