@@ -38,13 +38,13 @@ class Column(NamedTuple):
     clock: str = ""  # "M" for instants and "m" for durations, as in numpy
     unit: str = ""  # of a quantity
 
-    def map(self, move: Callable[[Array], Array]) -> "Column":
+    def map(self, move: Callable[[Array], Array], name: str | None = None) -> "Column":
         """Rearrange the values and their flaws alike."""
         flaws = None if self.flaws is None else move(self.flaws)
-        return Column(self.name, move(self.values), flaws, *self[3:])
+        return Column(self.name if name is None else name, move(self.values), flaws, *self[3:])
 
-    def part(self, index: Any) -> "Column":
-        return self.map(itemgetter(index))
+    def part(self, index: Any, name: str | None = None) -> "Column":
+        return self.map(itemgetter(index), name)
 
     def reshape(self, *shape: int) -> "Column":
         return self.map(lambda array: array.reshape(shape))
@@ -119,7 +119,8 @@ def read(
     """
     label, unit = printable(name), ""
     if type(source) is not np.ndarray:
-        source, unit = split_unit(source)
+        if type(source) is not list:
+            source, unit = split_unit(source)
         source = _unwrap(source, label)
     if check_shape:
         check_shape(source.shape)
@@ -144,9 +145,11 @@ def _numbers(source: Array, name: str, time_unit: str = "s") -> Column:
 
 def _unwrap(source: Any, name: str) -> Array:
     """An array of the same values. Each library's own conversion can round big integers."""
+    if type(source) in (list, tuple, int, float):
+        return _from_list(source, name)
     origin, dtype = library(source), getattr(source, "dtype", None)
-    is_column = dtype is not None and hasattr(source, "isna")
-    if origin == "pandas" and is_column and not isinstance(dtype, np.dtype):
+    is_extension = dtype is not None and not isinstance(dtype, np.dtype)
+    if origin == "pandas" and is_extension and hasattr(source, "isna"):
         plain = getattr(dtype, "numpy_dtype", getattr(dtype, "base", None))
         if plain is None or plain.kind not in "biufM":
             return np.asarray(source.astype(object))
@@ -164,15 +167,21 @@ def _unwrap(source: Any, name: str) -> Array:
     if not hasattr(source, "__array__"):
         return _from_list(source, name)
     array = np.asarray(source)
-    if origin != "xarray" and (table := named(source)) and _may_be_rounded(array):
+    if (
+        array.ndim == 2
+        and origin != "xarray"
+        and _may_be_rounded(array)
+        and (table := named(source))
+    ):
         columns = map(table.column, range(len(table.labels)))
         return np.ma.column_stack([_unwrap(values, name).astype(object) for values in columns])
     return array
 
 
 def _from_list(source: Any, name: str) -> Array:
-    source = list(source) if isinstance(source, Iterator | ValuesView) else source
-    types = set(map(type, source)) if isinstance(source, Sequence) else set()
+    if type(source) is not list and isinstance(source, Iterator | ValuesView):
+        source = list(source)
+    types = set(map(type, source)) if isinstance(source, list | Sequence) else {type(source)}
     if types == {float}:
         return np.array(source)
     if types & {list, tuple}:

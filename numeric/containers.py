@@ -4,6 +4,7 @@ None of those libraries is imported.
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +12,31 @@ import numpy as np
 from numeric.errors import FitError
 from numeric.text import printable
 
+BARE = {np.ndarray, int, float, type(None)}
+FEW_COLUMNS = 1000
+
 
 def library(source: object) -> str:
     """The package that an object's type comes from."""
-    return type(source).__module__.partition(".")[0]
+    return _package(type(source).__module__)
+
+
+@lru_cache
+def _package(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def are_bare(*sources: Any) -> bool:
+    """Whether all are plain numbers or arrays, with no labels or Dask to look for."""
+    for source in sources:
+        kind = type(source)
+        if kind is list and source:
+            kind = type(source[0])
+            if kind is np.ndarray:  # its other rows may be of any type
+                return False
+        if kind not in BARE:
+            return False
+    return True
 
 
 class Named(NamedTuple):
@@ -29,7 +51,7 @@ class Named(NamedTuple):
 
 def named(source: Any) -> Named | None:
     """The columns of a mapping, data frame or record array; None for anything else."""
-    if type(source) is np.ndarray and source.dtype.names is None:
+    if type(source) is list or (type(source) is np.ndarray and source.dtype.names is None):
         return None
     if isinstance(source, Mapping):
         keys = list(source)
@@ -37,13 +59,15 @@ def named(source: Any) -> Named | None:
     if isinstance(source, np.ndarray) and (fields := source.dtype.names):
         return Named(fields, lambda j: source[fields[j]])
     origin = library(source)
-    if origin == "pandas" and hasattr(source, "iloc") and source.ndim == 2:
+    if origin == "pandas" and hasattr(type(source), "iloc") and source.ndim == 2:
+        if len(source.columns) <= FEW_COLUMNS:  # each comes far quicker this way than by iloc
+            return Named(source.columns, [values for _, values in source.items()].__getitem__)
         return Named(source.columns, lambda j: source.iloc[:, j])
     if origin == "polars" and hasattr(source, "get_columns"):
         return Named(source.columns, source.to_series)
     if origin == "pyarrow" and hasattr(source, "column_names"):
         return Named(source.column_names, source.column)
-    if len(axes := _axes(source)) == 2 and axes[1].index is not None:
+    if origin == "xarray" and len(axes := _axes(source)) == 2 and axes[1].index is not None:
         return Named(axes[1].index, lambda j: source[:, j])
     return None
 
@@ -70,7 +94,7 @@ def _has_rows(source: Any) -> bool:
 
 def is_quantity(kind: type) -> bool:
     """Whether this is a type of number with a unit, as in pint, astropy or unyt."""
-    return any(hasattr(kind, name) for name in ("m_as", "to_value"))
+    return hasattr(kind, "m_as") or hasattr(kind, "to_value")
 
 
 def split_unit(source: Any) -> tuple[Any, str]:
@@ -96,7 +120,7 @@ class _Axis(NamedTuple):
 
 def _axes(source: Any) -> list[_Axis]:
     """The labels of a pandas object's rows, or of each dimension of an xarray array."""
-    if library(source) == "pandas" and hasattr(source, "iloc"):
+    if library(source) == "pandas" and hasattr(type(source), "iloc"):
         return [_Axis(None, source.index, {})]
     if not _is_xarray(source):
         return []
@@ -117,6 +141,8 @@ def check_labels(*sources: Any, grouped: bool = False) -> None:
 
     If `grouped`, the sources are those of `fit_many`, which line up by their last axis.
     """
+    if are_bare(*sources):
+        return
     places: dict[Any, int] = {}
     indexes: dict[int, tuple[Any, Any]] = {}
     coordinates: dict[tuple[int, Any], Any] = {}
@@ -126,7 +152,7 @@ def check_labels(*sources: Any, grouped: bool = False) -> None:
             raise FitError(f"the xarray dimension {name} is in different places: transpose one")
         if axis.index is not None:
             first, index = indexes.setdefault(place, (part, axis.index))
-            if not index.equals(axis.index):
+            if index is not axis.index and not index.equals(axis.index):
                 raise _mismatch(first, part)
         for name, values in axis.coordinates.items():
             if not coordinates.setdefault((place, name), values).equals(values):

@@ -100,9 +100,9 @@ class Form:
             if column.flaws is not None:
                 doubt &= np.isfinite(column.flaws)
         for kind in [*self.kinds, None]:
-            if not doubt.any():
+            if not (count := np.count_nonzero(doubt)):
                 return
-            rows = slice(None) if doubt.all() else np.flatnonzero(doubt)
+            rows = slice(None) if count == len(doubt) else np.flatnonzero(doubt)
             parts = [column.part(rows) for column in columns]
             if kind is None:
                 result[rows] = self._exactly(parts)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.containers import library, parts
+from numeric.containers import are_bare, library, parts
 from numeric.errors import FitError
 
 FAN_IN = 8
@@ -31,6 +31,8 @@ CUT_DEPENDENT = {"tree", "blockwisemerge"}
 
 def any_dask(*sources: Any) -> bool:
     """Whether any of the sources, or any column of a mapping, is a Dask array or frame."""
+    if are_bare(*sources):
+        return False
     for source in sources:
         if _is_dask(source):
             return True
@@ -61,6 +63,8 @@ def reduce(summer: Callable[..., Any], x: Any, y: Any, weights: Any) -> Any:
 
 def gather(*sources: Any) -> tuple[Any, ...]:
     """The sources, with all that Dask holds of them brought into memory in one computation."""
+    if all(are_bare(source) or library(source) in ("pandas", "polars") for source in sources):
+        return sources
     columns = [column for source in sources for column in parts(source)]
     if not any(map(_is_lazy, _foreign(columns))):
         return sources

@@ -121,7 +121,7 @@ def fit_many(
             one = _exact_fit(data)
         except FitError as error:
             raise FitError(f"in group {group}: {error}") from None
-        row.pack(results[group], one.coef, one._statistics)
+        results[group] = one._row
     results = frozen(results)
     found = row.unpack(results.T, count)
     return Fits(results[:, :count], found.stderr.T, found.rss, found.residual_sd, found.r_squared)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numeric.columns import SECONDS, Array, Column, read
-from numeric.containers import Named, check_labels, named
+from numeric.containers import Named, are_bare, check_labels, named
 from numeric.distributed import gather
 from numeric.errors import FitError
 from numeric.model import Model
@@ -76,8 +76,7 @@ def read_data(
 ) -> Data:
     """Read the arguments that every kind of fit shares."""
     check_options(degree, intercept, missing, time_unit)
-    are_arrays = type(x) is type(y) is np.ndarray and weights is None
-    if not are_arrays:
+    if not (bare := are_bare(x, y, weights)):
         x, y, weights = gather(x, y, weights)
     xs, matrix = read_table(x, "x", time_unit)
     columns = [*xs, _single(y, "y", time_unit)]
@@ -89,7 +88,7 @@ def read_data(
             "If its rows are the variables, transpose it"
         )
     check_lengths(columns)
-    if not are_arrays:
+    if not bare:
         check_labels(x, y, weights)
     if len(xs) > 1 and degree != 1:
         raise FitError(f"degree {degree} needs one x column; with several, add powers as columns")
@@ -150,7 +149,7 @@ def read_table(
         check_width(role, len(table.labels), most)
         names = unique_names(table, role)
         columns = [_single(table.column(j), name, time_unit) for j, name in enumerate(names)]
-        return [c._replace(name=name) for c, name in zip(columns, names, strict=True)], None
+        return [Column(name, *c[1:]) for c, name in zip(columns, names, strict=True)], None
 
     def check_shape(shape: tuple[int, ...]) -> None:
         if len(shape) == 2:
@@ -169,8 +168,8 @@ def read_table(
     matrix = whole.values
     if matrix.ndim == 1:
         return [whole], matrix
-    names = [*default_names(matrix.shape[1], whole.name)]
-    return [whole.part(np.s_[:, j])._replace(name=name) for j, name in enumerate(names)], matrix
+    places = enumerate(default_names(matrix.shape[1], whole.name))
+    return [whole.part(np.s_[:, j], name) for j, name in places], matrix
 
 
 def check_width(role: str, count: int, most: int = MAX_COLUMNS) -> None:

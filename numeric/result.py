@@ -19,7 +19,7 @@ from numeric.inputs import choose
 from numeric.model import Model
 from numeric.points import check_kind, read_points
 from numeric.solvers.exact import Answer, Solution
-from numeric.solvers.row import Statistics, unpack
+from numeric.solvers.row import cached_places, length, pack, unpack
 from numeric.summary import Summary, Terms, equation, shown_terms, summarise
 from numeric.text import shown
 
@@ -98,10 +98,11 @@ class Fit:
         return Curve(self._solution)
 
     @cached_property
-    def _statistics(self) -> Statistics:
-        if self._certified is None:
-            return self._solution.statistics()
-        return unpack(self._certified, len(self.coef))
+    def _row(self) -> Floats:
+        if (row := self._certified) is None:
+            row = np.empty(length(len(self.coef)))
+            pack(row, self.coef, self._solution.statistics())
+        return frozen(row)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -116,22 +117,22 @@ class Fit:
     @property
     def rss(self) -> float:
         """The (weighted) sum of squared residuals."""
-        return float(self._statistics.rss)
+        return float(self._row[cached_places(len(self.coef)).rss])
 
     @property
     def residual_sd(self) -> float:
         """S_y/x, the root of RSS over the degrees of freedom."""
-        return float(self._statistics.residual_sd)
+        return float(self._row[cached_places(len(self.coef)).residual_sd])
 
     @property
     def r_squared(self) -> float:
         """1 − RSS/TSS. Without an intercept TSS is uncentred: Σy²."""
-        return float(self._statistics.r_squared)
+        return float(self._row[cached_places(len(self.coef)).r_squared])
 
     @property
     def stderr(self) -> Floats:
         """The coefficients' standard errors."""
-        return frozen(self._statistics.stderr)
+        return self._row[cached_places(len(self.coef)).stderr :]
 
     @cached_property
     def cov(self) -> Floats:
@@ -192,7 +193,8 @@ class Fit:
 
     def summary(self) -> Summary:
         """The equation, its terms and its statistics: text that Jupyter shows as a table."""
-        return summarise(self._curve, self._terms(), self._statistics, self.method)
+        statistics = unpack(self._row, len(self.coef))
+        return summarise(self._curve, self._terms(), statistics, self.method)
 
     def __repr__(self) -> str:
         return str(self.summary())

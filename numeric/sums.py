@@ -65,7 +65,7 @@ class Gram:
             raise FitError("cannot add sums of times to sums of plain numbers")
         for column, name in enumerate([*a.x_names, a.y_name, "weights"]):
             if a.unit(column) != b.unit(column):
-                ours, theirs = (model.unit(column) or "no unit" for model in (a, b))
+                ours, theirs = (m.unit(column) if m.unit(column) else "none" for m in (a, b))
                 message = f"cannot add sums that differ in the unit of {name}: {ours} and {theirs}"
                 raise FitError(printable(message))
         roundings = tuple(map(max, a.roundings, b.roundings))

@@ -1,5 +1,6 @@
 """A row of results, as the filter writes it: the coefficients, then their `Statistics`."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 from numeric.columns import Floats
@@ -22,6 +23,9 @@ def length(count: int) -> int:
 def places(count: int) -> Statistics:
     """Where each statistic starts. Counted from the end, since old pickles hold only that part."""
     return Statistics(-count - 3, -count - 2, -count - 1, -count)
+
+
+cached_places = cache(places)  # for Python; numba compiles `places` itself
 
 
 def unpack(row: Floats, count: int) -> Statistics:

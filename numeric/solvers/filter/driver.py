@@ -51,6 +51,7 @@ class Recipe(NamedTuple):
     traits: Floats
     size: int  # of the Gram matrix
     fitted: int
+    length: int  # of a row of results
 
     def scratch(self) -> tuple[Floats, Floats, Floats]:
         """Room for a plan, its totals, and one row of results."""
@@ -58,14 +59,15 @@ class Recipe(NamedTuple):
         return (
             np.empty((3, size)),
             np.empty((2, size + 2, size)),
-            np.empty((1, row.length(self.fitted))),
+            np.empty((1, self.length)),
         )
 
     def answer(
         self, n: int, results: Floats, certain: int, source: Callable[[], Solution]
     ) -> Answer:
-        certified = results[0] if certain >= ALL else None
-        return Answer(results[0, : self.fitted], n, self.model, source, certified)
+        found = results[0]
+        fields = found[: self.fitted], n, self.model, source, found if certain >= ALL else None
+        return tuple.__new__(Answer, fields)  # Answer(*fields) would add a twentieth to a small fit
 
 
 def solve_pair(x: Any, y: Any, degree: Any, weights: Any) -> Answer | None:
@@ -87,7 +89,7 @@ def solve_pair(x: Any, y: Any, degree: Any, weights: Any) -> Answer | None:
     if weights is not None or 2 * len(x) > KEPT_VALUES or feeding.is_wide(x) or feeding.is_wide(y):
         return _at_once(kernels, recipe, [x, y] if weights is None else [x, y, weights])
     x, y = x.astype(FLOAT), y.astype(FLOAT)
-    results = np.empty((1, row.length(recipe.fitted)))
+    results = np.empty((1, recipe.length))
     if (certain := kernels.fit_pair(x, y, degree, recipe.traits, results)) < COEFFICIENTS:
         return None
     return recipe.answer(len(x), results, certain, partial(_kept_solution, recipe, [x, y]))
@@ -252,7 +254,8 @@ def _recipe(model: Model, scales: tuple[Any, ...]) -> Recipe | None:
         for gain, rounding in zip(gains, model.roundings, strict=True)
     ]
     shape = count, model.degree, model.fitted.start
-    return Recipe(model, scales, shape, np.array(traits), model.width + 1, len(model.fitted))
+    size, fitted = model.width + 1, len(model.fitted)
+    return Recipe(model, scales, shape, np.array(traits), size, fitted, row.length(fitted))
 
 
 def _kept_solution(recipe: Recipe, block: list[Array]) -> Solution:
