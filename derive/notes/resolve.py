@@ -245,6 +245,8 @@ class Resolver:
             self.reading.is_spare |= definition.is_equated
             definition = definition.earlier
         subscripts = tuple(self.index(part, bound) for part in tree.args)
+        if len(subscripts) != len(definition.head.args):
+            raise Unreadable(f"{key} is written with other subscripts where it is defined")
         # Arguments reach into nested definitions, as w does in J(w) = e'e with e = y - Xw.
         inner = {k: v for k, v in bound.items() if v.op != "index" or k == EACH}
         for slot, part in zip(definition.head.args, subscripts, strict=True):

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from derive.notes.read.macros import DEFINERS, Macros
 from derive.notes.read.spans import Kind, Region, Span, taken
-from derive.notes.read.tokens import Unreadable, lex
+from derive.notes.read.tokens import MAX_DEPTH, Unreadable, lex
 
 MAX_ARGUMENT = 20_000  # Characters. A brace that is still open after so many is never closed.
+_MAX_DISPLAYS = 4  # One within another, as split is within equation.
 
 # No math runs on into code or a new paragraph of words, so a $$ that is never closed ends there.
 _FENCE = r"\n[ \t>]*+(?:```|~~~)"
@@ -47,6 +48,7 @@ def after_arguments(text: str, position: int, count: int) -> int:
             depth += {"{": 1, "}": -1}.get(mark[0], 0)
             if depth == 0:
                 position = mark.end()
+            if not 0 < depth <= MAX_DEPTH:
                 break
     return position
 
@@ -100,6 +102,8 @@ def _call(match: re.Match[str], macros: Macros) -> Region | None:
         depth += len(_OPENS.findall(meaning.replace("$$", ""))) - len(_CLOSES.findall(meaning))
         if depth <= 0:
             return _math("display", text, start, command.end())
+        if depth > _MAX_DISPLAYS:
+            break
     return None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from derive.notes.read.spellings import ARITY, canonical, is_standard
@@ -132,22 +133,31 @@ class Macros:
         # MathJax keeps a definition for good. TeX undoes it at the end of its group.
         self.has_groups = False
         self._groups: list[dict[str, Macro | None]] = []
+        self._outlines: dict[str, str] = {}
 
     def get(self, name: str) -> Macro | None:
         return self.defined.get(name) or self.fallback.get(name)
 
     def outline(self, name: str) -> str:
         """What a command stands for, with the notes' macros in it written out but not called."""
-        try:
-            return "".join(token.text for token in self._written_out([Token(name, 0, 0)], True))
-        except Unreadable:
-            return name
+        if name not in self._outlines:
+            self._outlines[name] = name
+            with suppress(Unreadable):
+                tokens = self._written_out([Token(name, 0, 0)], with_parameters=True)
+                self._outlines[name] = "".join(token.text for token in tokens)
+        return self._outlines[name]
+
+    def put(self, macros: dict[str, Macro]) -> None:
+        self.defined |= macros
+        self.definitions += len(macros)
+        self._outlines.clear()
 
     def open_group(self) -> None:
         self._groups.append({})
 
     def close_group(self) -> None:
         for name, earlier in (self._groups.pop() if self._groups else {}).items():
+            self._outlines.clear()
             if earlier is None:
                 self.defined.pop(name, None)
             else:
@@ -159,8 +169,7 @@ class Macros:
                 group.pop(name, None)
         elif self._groups:
             self._groups[-1].setdefault(name, self.defined.get(name))
-        self.defined[name] = macro
-        self.definitions += 1
+        self.put({name: macro})
 
     def define(self, tokens: Iterable[Token]) -> None:
         """Take in the definition that the tokens start with."""
@@ -240,7 +249,7 @@ class Macros:
         elif command.endswith("def"):
             macro = _delimited(stream) or unknown
             if command in (r"\edef", r"\xdef") and not macro.parameters:
-                macro = Macro(tuple(self._written_out(macro.body, False)))
+                macro = Macro(tuple(self._written_out(macro.body, with_parameters=False)))
         elif command == r"\DeclareMathOperator":
             macro = Macro((*_tex(r"\operatorname{"), *stream.argument(), *_tex("}")))
         elif command == r"\DeclarePairedDelimiter":

@@ -28,7 +28,7 @@ class Preambles:
         """Whether a file is new. If not, what it defined is put back in force, without reading."""
         key = identity(path), purpose
         if key in self._defined_by:
-            self.macros.defined |= self._defined_by[key]
+            self.macros.put(self._defined_by[key])
             yield False
             return
         before, self._defined_by[key] = dict(self.macros.defined), {}
