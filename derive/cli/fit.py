@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 _DECIMALS = {"point": ".", "comma": ","}
-_DAY_FIRST = {"day-first": True, "month-first": False}
+_DATES = ("day-first", "month-first", "year-first", "none")
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 
 
@@ -53,8 +53,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON, with every digit")
     add = parser.add_argument_group("the file, where it leaves doubt").add_argument
     add("--sheet", metavar="NAME", help="default: the first sheet that has the columns")
+    add("--rows", metavar="A:B", help="the lines that hold the data, such as 5:40 or 2:9,12:")
+    add(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="CELL",
+        help="a cell that means missing, such as -99.99 or ND, or none; may repeat",
+    )
     add("--decimal", choices=_DECIMALS, help="the decimal mark in 1,234 and 1.234")
-    add("--dates", choices=_DAY_FIRST, help="the order in 03/04/2026")
+    add("--dates", choices=_DATES, help="the order in 03/04/26; none: 20260403 is a number")
+    add("--years-from", type=int, metavar="YEAR", help="the earliest year that two digits mean")
     add("--encoding", metavar="NAME", help="if not Unicode or Windows-1252, such as cp1251")
     add("--keep-totals", action="store_true", help="take rows that look like totals as data")
 
@@ -79,7 +88,10 @@ def run(args: argparse.Namespace) -> int:
         sheet=args.sheet,
         encoding=args.encoding,
         decimal=_DECIMALS.get(args.decimal),
-        day_first=_DAY_FIRST.get(args.dates),
+        dates=args.dates,
+        years_from=args.years_from,
+        rows=args.rows,
+        missing=args.missing,
         keep_totals=args.keep_totals,
     )
     if args.file == "-" and (sys.stdin is None or sys.stdin.isatty()):

@@ -1,9 +1,10 @@
 """Text split into rows and cells, a block at a time, with no Python step for each cell."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,51 +20,62 @@ MAX_ROW_BYTES = 1 << 22
 WHITESPACE = " "
 """The separator that stands for any run of spaces and tabs."""
 
-_NEWLINE, _QUOTE, _SPACE, _TAB = b'\n" \t'
+_NEWLINE, _RETURN, _QUOTE, _SPACE, _TAB = b'\n\r" \t'
 _PREFIXES = np.tri(MAX_CELL_BYTES + 1, MAX_CELL_BYTES, -1, np.uint8) * np.uint8(255)
 _FEW_RUNS = 500
-_HASH = np.uint64(0x9E3779B97F4A7C15)
+_HASHES = np.full(MAX_CELL_BYTES // 8, 0x9E3779B97F4A7C15, np.uint64).cumprod()
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     """Whole rows of a table. Row i is the `widths[i]` cells from number `firsts[i]` on."""
 
-    data: bytes
+    text: Bytes
     separator: str
-    first_line: int
-    next_line: int
     starts: Indices
     ends: Indices
     firsts: Indices
     widths: Indices
+    lines: Indices
+    next_line: int
     is_last: bool = False
 
-    def __len__(self) -> int:
-        return len(self.firsts)
+    def only(self, rows: Mask | Indices | slice) -> "Block":
+        firsts, widths, lines = self.firsts[rows], self.widths[rows], self.lines[rows]
+        return self._replace(firsts=firsts, widths=widths, lines=lines)
 
-    def from_row(self, row: int) -> "Block":
-        return replace(self, firsts=self.firsts[row:], widths=self.widths[row:])
+    def joined(self, columns: list[int]) -> "Block":
+        """With each column, where it ends in a digit, and the next made one: a date and a time."""
+        if not columns:
+            return self
+        column = columns[0]
+        rows = self.widths > column + 1
+        rows[rows.copy()] = self.text[self.ends[self.firsts[rows] + column] - 1] - ord("0") < 10
+        gaps, widths = self.firsts[rows] + column, self.widths - rows
+        starts, ends = np.delete(self.starts, gaps + 1), np.delete(self.ends, gaps)
+        firsts = widths.cumsum() - widths
+        return self._replace(starts=starts, ends=ends, firsts=firsts, widths=widths).joined(
+            columns[1:]
+        )
 
-    def line(self, row: int) -> int:
-        return self.first_line + self.data.count(b"\n", 0, self.starts[self.firsts[row]])
-
-    def text(self, row: int) -> str:
+    def raw(self, row: int) -> bytes:
         first, width = self.firsts[row], self.widths[row]
-        return self.data[self.starts[first] : self.ends[first + width - 1]].decode(errors="replace")
+        return self.text[self.starts[first] : self.ends[first + width - 1]].tobytes()
 
     def row(self, row: int) -> list[str]:
         cells = slice(self.firsts[row], self.firsts[row] + self.widths[row])
         spans = zip(self.starts[cells].tolist(), self.ends[cells].tolist(), strict=True)
-        return [cell_text(self.data[start:end]) for start, end in spans]
+        return [cell_text(self.text[start:end].tobytes()) for start, end in spans]
 
     def column(self, index: int) -> tuple[Bytes, Mask]:
         """A column's cells as the rows of a zero-padded matrix, and which were too long for it."""
         cells = self.firsts + index
         starts = self.starts.take(cells, mode="clip")
-        lengths = np.where(self.widths > index, self.ends.take(cells, mode="clip") - starts, 0)
+        lengths = self.ends.take(cells, mode="clip") - starts
+        lengths[self.widths <= index] = 0
         width = min(MAX_CELL_BYTES, (int(lengths.max(initial=1)) + 7) // 8 * 8)
-        matrix = _windows(self.data, width)[starts].view(np.uint8).reshape(-1, width)
+        # Item i is the `width` bytes from i on, so that one index copies a whole cell.
+        windows = np.ndarray(len(self.text) - width, f"V{width}", self.text, strides=(1,))
+        matrix = windows[starts].view(np.uint8).reshape(-1, width)
         matrix &= _PREFIXES[:, :width].take(lengths, axis=0, mode="clip")
         return matrix, lengths > width
 
@@ -71,43 +83,16 @@ class Block:
         """Which of these rows have anything in `column` or to the right of it."""
         found = rows & (self.widths > column)
         if found.any():
-            text = np.frombuffer(self.data, np.uint8)
-            ink = (text > _SPACE) & (text != _QUOTE) & (text != ord(self.separator))
+            ink = (self.text > _SPACE) & (self.text != _QUOTE) & (self.text != ord(self.separator))
             firsts, widths = self.firsts[found], self.widths[found]
             spans = np.column_stack([self.starts[firsts + column], self.ends[firsts + widths - 1]])
             found[found.copy()] = np.logical_or.reduceat(ink, spans.ravel())[::2]
         return found
 
-    def starts_with(self, prefix: str) -> Mask:
-        if prefix[0].encode() not in self.data:
-            return np.zeros(len(self), bool)
-        return np.asarray(
-            _windows(self.data, len(prefix))[self.starts[self.firsts]] == np.void(prefix.encode())
-        )
-
-    def rows_with(self, words: Sequence[str]) -> set[int]:
-        """The rows in which a word ends like one of these, in either case."""
-        lower = np.frombuffer(self.data, np.uint8) | 32
-        if lower.max() <= ord("e"):  # Nothing but numbers.
-            return set()
-        initials = {k: np.flatnonzero(lower == ord(k)) for k in {word[0] for word in words}}
-        found = []
-        for word in words:
-            places = initials[word[0]]
-            for offset, letter in enumerate(word[1:].encode(), 1):
-                places = places[lower[places + offset] == letter]
-            found += places[lower[places + len(word)] - ord("a") >= 26].tolist()
-        return set((np.searchsorted(self.starts[self.firsts], found, "right") - 1).tolist()) - {-1}
-
-
-def _windows(data: bytes, width: int) -> NDArray[np.void]:
-    """Item i is the `width` bytes from i on, so that one index copies a whole cell."""
-    return np.ndarray(len(data) - width, f"V{width}", data, strides=(1,))
-
 
 def cell_text(cell: bytes) -> str:
     """A cell without its padding and quotes."""
-    text = cell.decode(errors="surrogateescape").replace("\0", "").strip()
+    text = cell.strip(b"\0").decode(errors="surrogateescape").strip()
     if len(text) > 1 and text[0] == '"' == text[-1]:
         text = text[1:-1].replace('""', '"').strip()
     return unicodedata.normalize("NFC", text)
@@ -116,11 +101,9 @@ def cell_text(cell: bytes) -> str:
 def equal_rows(matrix: Bytes) -> tuple[Indices, list[slice]]:
     """An order of the rows that brings equal ones together, and its runs of equal rows."""
     words = matrix.view(np.uint64)
-    keys = words[:, 0] * _HASH
-    for word in words.T[1:]:
-        keys ^= keys >> np.uint64(29)
-        keys += word
-        keys *= _HASH
+    keys = words[:, 0] * _HASHES[0]
+    for word, factor in zip(words.T[1:], _HASHES[1:], strict=False):
+        keys += word * factor
     # Short keys sort by radix. A collision only splits runs, and then the long keys are used.
     order = (keys >> np.uint64(48)).astype(np.uint16).argsort(kind="stable")
     if len(changes := _changes(words.take(order, axis=0))) > _FEW_RUNS:
@@ -137,28 +120,31 @@ def split(pieces: Sequence[bytes], separator: str, first_line: int = 1) -> tuple
     """Split the whole rows of a text that comes in pieces, and return what is left of it."""
     padded = b"".join([*pieces, bytes(MAX_CELL_BYTES)])
     text = np.frombuffer(padded, np.uint8)
-    breaks = text == _NEWLINE
-    lines = int(np.count_nonzero(breaks))
-    breaks |= text == ord(separator)
+    newlines = text == _NEWLINE
+    breaks = text == ord(separator)
+    breaks |= newlines
     if separator == WHITESPACE:
-        breaks |= text == _TAB
-    if b'"' in padded:
-        breaks &= ~_quoted(text, breaks, first_line)
+        breaks |= (text == _TAB) | (text == _RETURN)
+    if has_quotes := b'"' in padded:
+        breaks &= ~_quoted(text, breaks, separator, first_line)
     ends = np.flatnonzero(breaks)
     starts = np.concatenate([[0], ends + 1])
-    is_last = text[ends] == _NEWLINE
-    lasts = np.flatnonzero(is_last)
+    lasts = np.flatnonzero(newlines.take(ends))
     rest = padded[starts[lasts[-1] + 1] if len(lasts) else 0 : -MAX_CELL_BYTES]
+    lines = np.arange(first_line, first_line + len(lasts) + 1)
+    if has_quotes and np.count_nonzero(newlines) > len(lasts):
+        lines[1:] = first_line + 1 + np.flatnonzero(newlines).searchsorted(ends[lasts])
+    lines, next_line = lines[:-1], int(lines[-1])
     if separator == WHITESPACE:  # Gaps hold no cells, and a blank line is then no row.
-        kept = ends > starts[:-1]
-        starts, ends, lasts = starts[:-1][kept], ends[kept], np.cumsum(kept)[lasts] - 1
-        lasts = lasts[np.diff(lasts, prepend=-1) > 0]
+        kept = np.flatnonzero(ends > starts[:-1])
+        starts, ends, lasts = starts[kept], ends[kept], kept.searchsorted(lasts, "right") - 1
+        is_filled = np.diff(lasts, prepend=-1) > 0
+        lasts, lines = lasts[is_filled], lines[is_filled]
     widths = np.diff(lasts, prepend=-1)
-    next_line, firsts = first_line + lines - rest.count(b"\n"), lasts + 1 - widths
-    return Block(padded, separator, first_line, next_line, starts, ends, firsts, widths), rest
+    return Block(text, separator, starts, ends, lasts + 1 - widths, widths, lines, next_line), rest
 
 
-def _quoted(text: Bytes, breaks: Mask, first_line: int) -> Mask:
+def _quoted(text: Bytes, breaks: Mask, separator: str, first_line: int) -> Mask:
     """Which bytes lie inside quotes, by the rules of the csv module.
 
     An even run of quotes changes nothing. An odd run at the start of a cell opens or closes.
@@ -174,10 +160,14 @@ def _quoted(text: Bytes, breaks: Mask, first_line: int) -> Mask:
         before[padding] -= 1
         padding = padding[text[before[padding]] == _SPACE]
     flips = breaks[before] | (before < 0)
+    if separator == WHITESPACE:  # Here a quote that its line leaves open is only prose.
+        line_ends = np.flatnonzero(text == _NEWLINE)
+        places = runs.searchsorted(line_ends)
+        runs, flips = np.insert(runs, places, line_ends), np.insert(flips, places, False)
+        lengths = np.insert(lengths, places, 0)
     count = np.cumsum(flips)
-    inside = np.concatenate(
-        [[False], (count - np.maximum.accumulate(np.where(flips, 0, count))) & 1 == 1]
-    )
+    since_close = count - np.maximum.accumulate(np.where(flips, 0, count))
+    inside = np.concatenate([[False], since_close & 1 == 1])
     # A stray quote would swallow the rows up to the next one, which then closes in mid-cell.
     after = runs + lengths
     for run in np.flatnonzero(inside[:-1] & ~breaks[after] & (text[after] > _SPACE)):
@@ -191,18 +181,18 @@ def _unclosed_quote(line: int) -> FitError:
 
 
 def blocks(chunks: Iterator[bytes], separator: str) -> Iterator[Block]:
-    """Split a text of any length. Its last two chunks make one block, which holds any footer."""
-    rest, current, following, line = b"", next(chunks), next(chunks, b""), 1
+    """Split a text of any length. The last block holds two chunks of numbers, and so any footer."""
+    rest, held, line = b"", [next(chunks)], 1
     for chunk in chunks:
-        block, rest = split([rest, current], separator, line)
-        line = block.next_line
-        if len(rest) > MAX_ROW_BYTES:
-            raise FitError(
-                f"line {line}: the row is over {MAX_ROW_BYTES >> 20} MB, or has an unclosed quote"
-            )
-        yield block
-        current, following = following, chunk
-    block, rest = split([rest, current, following, b"\n"], separator, line)
+        if len(held) > 1 and re.search(rb"\d", chunk):
+            block, rest = split([rest, *held[:-1]], separator, line)
+            line, held = block.next_line, held[-1:]
+            if len(rest) > MAX_ROW_BYTES:
+                limit = MAX_ROW_BYTES >> 20
+                raise FitError(f"line {line}: the row is over {limit} MB, or has an unclosed quote")
+            yield block
+        held.append(chunk)
+    block, rest = split([rest, *held, b"\n"], separator, line)
     if rest:
         raise _unclosed_quote(block.next_line)
-    yield replace(block, is_last=True)
+    yield block._replace(is_last=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from numeric.errors import FitError
-from numeric.tables.spelling import is_value
+from numeric.tables.spelling import Status, kind
 
 OPERATORS = {
     "<=": operator.le,
@@ -51,7 +51,7 @@ def parse(text: str) -> Iterator[Condition]:
                 'such as "60 <= t_out <= 70 and region == north"'
             )
         left, sign, right = chain[:3]
-        if len(chain) == 5 or (is_value(left) and not is_value(right)):
+        if len(chain) == 5 or kind(left) == Status.VALUE != kind(right):
             left, sign, right = right, sign.translate(str.maketrans("<>", "><")), left
         yield Condition(left, sign, right)
         if len(chain) == 5:

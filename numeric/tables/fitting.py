@@ -1,12 +1,13 @@
 """From a file to its fits, in memory that does not grow with the rows."""
 
+import io
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from itertools import chain, islice
-from typing import BinaryIO, TypeVar
+from itertools import chain
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,26 +15,31 @@ from numeric.errors import FitError
 from numeric.fitting import METHODS
 from numeric.inputs import check_terms, choose
 from numeric.result import Fit
+from numeric.tables import sources
 from numeric.tables.cells import Block, blocks
 from numeric.tables.groups import Group, Grouping
-from numeric.tables.outline import find_outline
-from numeric.tables.request import Request, Selection
-from numeric.tables.rows import Batch, Screen, counted
-from numeric.tables.sources import Progress, TableText, sources
+from numeric.tables.locating import find_outline
+from numeric.tables.outline import Outline
+from numeric.tables.ranges import Extent
+from numeric.tables.request import Request
+from numeric.tables.screen import Screen, counted
+from numeric.tables.selection import Selection
+from numeric.tables.sources import Progress, TableText
 
 _THREADS = min(os.cpu_count() or 1, 4)
+_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 A = TypeVar("A")
 B = TypeVar("B")
 
 
-@dataclass(frozen=True)
-class TableFit:
+class TableFit(NamedTuple):
     """The fits, the counts of incomplete and unwanted rows, and all that was judged on the way."""
 
     groups: list[Group]
     dropped: int
     filtered: int
+    ranges: dict[str, Extent]
     notes: list[str]
     selection: Selection
 
@@ -55,49 +61,77 @@ def fit_table(
     # glibc keeps freed memory up to twice the largest block yet freed. This one is never touched,
     # and spares every later array its page faults.
     np.empty(31 << 20, np.uint8)
-    selection, table, notes = _open(file, request, progress)
-    screen = Screen(selection, request.keep_totals)
-    grouping = Grouping(request, selection, keep_points)
+    table, selection, data = _open(file, request, progress)
+    screen, grouping = Screen(selection, table), Grouping(selection, keep_points)
     with ThreadPoolExecutor(_THREADS) as pool:
-        batches = _ahead(pool, lambda block: Batch.read(block, selection), table)
-        screened = ((batch, *screen.rows(batch)) for batch in batches)
+        screened = ((batch, *screen.rows(batch)) for batch in _ahead(pool, selection.read, data))
         groups = grouping.fit(_ahead(pool, lambda rows: grouping.share(*rows), screened))
+    notes = [*table.notes, *screen.finish(), *selection.notes]
     if not any(isinstance(group.fit, Fit) for group in groups):
         losses = {"failed --where": screen.filtered, "had an empty or NA cell": screen.dropped}
         hints = [f"{counted(count, 'row')} {why}" for why, count in losses.items() if count]
         cause = groups[0].fit if groups else "too few rows: none is left to fit"
         whose = "" if request.by is None else "no group can be fitted: "
         raise FitError("; ".join([f"{whose}{cause}", *hints]))
-    notes += screen.notes() + selection.notes
-    return TableFit(groups, screen.dropped, screen.filtered, notes, selection)
+    ranges = {selection.outline.name(k): extent for k, extent in screen.extents.items()}
+    return TableFit(groups, screen.dropped, screen.filtered, ranges, notes, selection)
 
 
 def _open(
     file: BinaryIO, request: Request, progress: Progress
-) -> tuple[Selection, Iterator[Block], list[str]]:
-    """The first table of the file that has the columns asked for."""
-    only = request.names() if request.x and request.y is not None else []
-    found = sources(file, only, request.sheet, request.encoding, progress)
-    errors = []
-    for source in found:
-        try:
-            selection, table = _select(source, request)
-        except FitError as error:
-            errors.append(f"sheet {source.sheet!r}: {error}" if source.sheet else str(error))
-        else:
-            others = ", ".join(repr(other.sheet) for other in found if other is not source)
-            note = f"Read sheet {source.sheet!r}; --sheet chooses another: {others}."
-            return selection, table, [note] if others else []
-    raise FitError("\n".join(errors))
+) -> tuple[TableText, Selection, Iterator[Block]]:
+    """The first table of the file that has the columns asked for. Its first bytes tell its kind."""
+    head = file.read(sources.CHUNK_BYTES)
+    if head.startswith(_WORKBOOK_MAGIC):
+        from numeric.tables.workbooks import Workbook
+
+        book, errors = Workbook(head + file.read()), []
+        for name in (names := book.sheets(request.sheet)):
+            try:
+                table = book.table(name, request.decimal)
+                if others := ", ".join(repr(other) for other in names if other != name):
+                    table.notes.append(f"Read sheet {name!r}; --sheet chooses another: {others}.")
+                return _select(table, request)
+            except FitError as error:
+                errors.append(f"sheet {name!r}: {error}")
+        raise FitError(". ".join(errors))
+    if request.sheet is not None:
+        raise FitError("--sheet needs a workbook, and this file is not one")
+    if head.startswith(b"PAR1\x15"):
+        whole = file if file.seekable() else io.BytesIO(head + file.read())
+        return _select(sources.parquet_table(whole, request, progress), request)
+    return _select(sources.text_table(file, head, request.encoding, progress), request)
 
 
-def _select(source: TableText, request: Request) -> tuple[Selection, Iterator[Block]]:
-    start = list(islice(source.chunks, 1)) or [b""]
-    outline = find_outline(source, start[0], request.names())
-    rest = blocks(chain(start, source.chunks), outline.separator)
-    head = next(rest).from_row(outline.first_row)
-    selection = Selection(request, outline, head, source.decimal or request.decimal)
-    return selection, chain([head], rest)
+def _select(table: TableText, request: Request) -> tuple[TableText, Selection, Iterator[Block]]:
+    head = next(table.chunks, b"")
+    # A quote in the comments on top opens no cell.
+    if (comments := re.match(rb"(#.*\n)+", head)) and not table.separator:
+        head = comments[0].replace(b'"', b" ") + head[comments.end() :]
+    outline = find_outline(table, head, request)
+    data = _data(
+        blocks(chain([head], table.chunks), outline.body.separator), outline, request.lines()
+    )
+    first = next(data)
+    try:
+        return table, Selection(request, outline, first), chain([first], data)
+    except FitError as error:
+        raise FitError(". ".join([str(error), *table.notes]).removesuffix(".")) from None
+
+
+def _data(whole: Iterator[Block], outline: Outline, spans: list[range]) -> Iterator[Block]:
+    """The blocks, with only the rows that lie below the header and within --rows."""
+    for block in whole:
+        block = block.joined(outline.body.joins)
+        block = block.only(slice(block.lines.searchsorted(outline.first_line), None))
+        if spans:
+            inside = [(block.lines >= span.start) & (block.lines < span.stop) for span in spans]
+            block = block.only(np.any(inside, axis=0))
+        is_end = bool(spans) and block.next_line >= max(span.stop for span in spans)
+        if len(block.lines) or block.is_last or is_end:
+            yield block
+        if is_end:
+            return
 
 
 def _ahead(pool: Executor, function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:

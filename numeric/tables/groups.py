@@ -14,8 +14,7 @@ from numeric.fitting import fit
 from numeric.model import Model
 from numeric.result import Fit
 from numeric.tables.cells import Indices, Mask
-from numeric.tables.request import Request, Selection
-from numeric.tables.rows import Batch
+from numeric.tables.selection import Batch, Selection
 from numeric.tables.spelling import is_absent
 from numeric.tables.summing import Frame, products
 
@@ -53,7 +52,8 @@ class _Tally:
 class Grouping:
     """Turns the screened blocks of one table into its groups."""
 
-    def __init__(self, request: Request, selection: Selection, keep_points: bool) -> None:
+    def __init__(self, selection: Selection, keep_points: bool) -> None:
+        request = selection.request
         self._request, self._selection = request, selection
         self._is_exact = request.method == "exact"
         self._keep_points = keep_points or not self._is_exact
@@ -72,10 +72,10 @@ class Grouping:
             time_unit="D",
         )
 
-    def share(self, batch: Batch, used: Mask, dropped: Mask) -> Share:
+    def share(self, batch: Batch, rows: Indices, dropped: Mask) -> Share:
         """Sum a block. This keeps no state, so blocks can be summed side by side."""
-        columns, rows = [batch.values[k] for k in self._columns], np.flatnonzero(used)
-        labels, codes = [""], np.zeros(len(used), np.int64)
+        columns = [batch.values[k] for k in self._columns]
+        labels, codes = [""], np.zeros(len(dropped), np.int64)
         if self._selection.by is not None:
             labels, codes = batch.labels[self._selection.by]
             rows = rows[np.argsort(codes[rows], kind="stable")]

@@ -24,7 +24,9 @@ def as_text(table: TableFit) -> str:
         counts += " for an empty or NA cell"
     if table.filtered:
         counts += f", {table.filtered} left out by --where"
-    return "\n\n".join([*sections, "\n".join([f"{counts}.", *map(printable, table.notes)])])
+    ranges = "; ".join(f"{name} from {extent}" for name, extent in table.ranges.items())
+    footer = [f"{counts}.", f"Ranges: {ranges}.", *map(printable, table.notes)]
+    return "\n\n".join([*sections, "\n".join(footer)])
 
 
 def _section(table: TableFit, group: Group) -> str:
@@ -60,8 +62,10 @@ def _predictions(table: TableFit, fit: Fit) -> list[dict[str, Any]]:
 def as_json(table: TableFit) -> str:
     """One fit's fields or, with groups, a list of them under "groups". Undefined is null."""
     fits = [_fields(table, group) for group in table.groups]
-    whole = fits[0] if table.selection.by is None else {"groups": fits}
-    whole |= {"dropped": table.dropped, "filtered": table.filtered, "notes": table.notes}
+    whole: dict[str, Any] = fits[0] if table.selection.by is None else {"groups": fits}
+    whole |= {"dropped": table.dropped, "filtered": table.filtered}
+    whole["ranges"] = {name: [extent.low, extent.high] for name, extent in table.ranges.items()}
+    whole["notes"] = table.notes
     return json.dumps(_finite(whole), indent=2, allow_nan=False)
 
 

@@ -1,158 +1,151 @@
-"""Files of every kind as chunks of UTF-8 text, so that one reader serves them all."""
+"""Text and Parquet files as chunks of UTF-8 text, so that one reader serves every kind of file."""
 
 import codecs
-import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from numeric.errors import FitError
+from numeric.tables.request import Request
 from numeric.tables.spelling import fold
-
-if TYPE_CHECKING:
-    from python_calamine import CalamineWorkbook
 
 CHUNK_BYTES = 1 << 21
 CHUNK_CELLS = 1 << 17
-_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ENCODINGS = ["utf-8", "windows-1252"]
+_COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh91AY": "bzip2", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zstd"}
 _BEFORE_ASCII = re.compile(rb"(?s)(?:....)*?(?=[\0-\x7f])")
+_DECIMALS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 
 Progress = Callable[[float | None], None]
 """Is told what part of the file has been read, or None where its size is unknown."""
 
 
-@dataclass(frozen=True)
-class TableText:
-    """One table as text. What its format does not settle is None, and is found from the text."""
+class TableText(NamedTuple):
+    """One table as text, and what its file says of it beyond the text."""
 
     chunks: Iterator[bytes]
-    sheet: str | None = None
+    notes: list[str]
     separator: str | None = None
-    decimal: str | None = None
-    starts_with_header: bool = False
+    has_header: bool = False
+    hidden: Sequence[int] = ()
+    merged: Mapping[int, set[int]] = {}  # Each line's columns that only repeat the line above.
 
 
-def sources(
-    file: BinaryIO, names: Sequence[str], sheet: str | None, encoding: str | None, tell: Progress
-) -> list[TableText]:
-    """The tables in a file, whose first bytes tell its kind. Parquet gives only `names`."""
-    head = file.read(CHUNK_BYTES)
-    if head.startswith(_WORKBOOK_MAGIC):
-        return _sheets(io.BytesIO(head + file.read()), sheet, tell)
-    if sheet is not None:
-        raise FitError("--sheet needs a workbook, and this file is not one")
-    if head.startswith(b"PAR1\x15"):
-        chunks = _parquet(file if file.seekable() else io.BytesIO(head + file.read()), names, tell)
-        return [TableText(chunks, separator=",", decimal=".", starts_with_header=True)]
-    return [TableText(_text(file, head, encoding or _encoding(head), tell))]
+def text_table(file: BinaryIO, head: bytes, encoding: str | None, tell: Progress) -> TableText:
+    for magic, program in _COMPRESSED.items():
+        if re.sub(rb"^BZh\d", b"BZh9", head[:9]).startswith(magic):
+            raise FitError(
+                f"the file is compressed with {program}; use {program} -dc FILE | provenfit fit"
+            )
+    if (
+        not encoding
+        and len(re.findall(rb"[\1-\6\x0e-\x19]", head[:4096])) > 1 + len(head[:4096]) / 50
+    ):
+        raise FitError("the file is not text, a workbook or Parquet")
+    notes: list[str] = []
+    return TableText(_decoded(_raw_chunks(file, head, tell), encoding, notes), notes)
 
 
-def _encoding(head: bytes) -> str:
-    from bs4 import UnicodeDammit
-
-    sample = head  # Where the file goes on, cut it between characters.
-    if len(head) == CHUNK_BYTES and (cut := _BEFORE_ASCII.match(head, len(head) // 16 * 14)):
-        sample = head[: cut.end()]
-    return UnicodeDammit(sample, user_encodings=_ENCODINGS).original_encoding or "utf-8"
-
-
-def _text(file: BinaryIO, head: bytes, encoding: str, tell: Progress) -> Iterator[bytes]:
-    try:
-        "".encode(encoding)
-    except (LookupError, UnicodeError):
-        raise FitError(f"unknown encoding {encoding!r}") from None
-    characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
-    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+def _raw_chunks(file: BinaryIO, head: bytes, tell: Progress) -> Iterator[bytes]:
     size = done = 0
     if file.seekable():
         here, size = file.tell(), file.seek(0, io.SEEK_END)
         file.seek(here)
     for raw in chain([head], iter(lambda: file.read(CHUNK_BYTES), b"")):
+        yield raw
         done += len(raw)
-        try:
-            text = decoder.decode(raw, final=len(raw) < CHUNK_BYTES).removeprefix("\ufeff")
-            chunk = text.encode(errors="surrogateescape")
-        except UnicodeError:
-            raise FitError(f"the text is not in {encoding}; see --encoding") from None
-        yield chunk
         tell(done / size if size else None)
 
 
-def _sheets(file: BinaryIO, wanted: str | None, tell: Progress) -> list[TableText]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        book = CalamineWorkbook.from_filelike(file)
-    except CalamineError as error:
-        raise FitError(f"the workbook is damaged, encrypted or not a workbook: {error}") from None
-    if wanted is None:
-        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+def _decoded(chunks: Iterator[bytes], encoding: str | None, notes: list[str]) -> Iterator[bytes]:
+    """UTF-8 whose lines end in a line feed. Text is left as it is for as long as it is ASCII."""
+    for raw in chunks:
+        if encoding or not raw.isascii() or b"\0" in raw or re.search(rb"\r[^\n]", raw[:4096]):
+            break
+        yield raw
     else:
-        names = [name for name in book.sheet_names if name == wanted]
-        names = names or [name for name in book.sheet_names if fold(name) == fold(wanted)]
-    if not names:
-        raise FitError(f"no sheet {wanted!r}; the sheets are {str(book.sheet_names)[1:-1]}")
-    return [TableText(_sheet(book, name, tell), name, separator=",") for name in names]
-
-
-def _sheet(book: "CalamineWorkbook", name: str, tell: Progress) -> Iterator[bytes]:
-    from python_calamine import CalamineError, MergedCellsNotSupported
-
+        return
+    encoding = encoding or _encoding(raw, notes)
     try:
-        try:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-            merged = sheet.merged_cell_ranges
-        except MergedCellsNotSupported:
-            sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
-        rows = sheet.to_python(skip_empty_area=False)
-    except CalamineError as error:
-        raise FitError(f"the sheet is damaged: {error}") from None
-    for (top, left), (bottom, _) in merged:  # A cell merged downwards belongs to each of its rows.
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
-    step = 1 + CHUNK_CELLS // (1 + sheet.width)
-    for start in range(0, len(rows), step):
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerows(map(_typed, row) for row in rows[start : start + step])
-        yield text.getvalue().encode()
-        tell(start / len(rows))
+        "".encode(encoding)
+        characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
+        decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+        is_wide = encoding == "utf-8" and raw.count(b"\0") > len(raw) / 3  # UTF-16 with no mark
+        for chunk in chain([raw], chunks):
+            text = decoder.decode(
+                chunk.replace(b"\0", b"") if is_wide else chunk, len(chunk) < CHUNK_BYTES
+            )
+            yield text.removeprefix("\ufeff").encode(errors="surrogateescape")
+    except LookupError:
+        raise FitError(f"unknown encoding {encoding!r}") from None
+    except UnicodeError:
+        raise FitError(f"the text is not in {encoding}; see --encoding") from None
 
 
-def _typed(cell: object) -> str:
-    """A cell as one would type it: a float is the shortest decimal that rounds to it."""
-    text = str(cell)
-    if isinstance(cell, float):  # A fourth decimal keeps 1.234 from ever meaning a thousand.
-        return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
-    return " ".join(text.split())  # One line a row, so that messages give the sheet's row numbers.
+def _encoding(chunk: bytes, notes: list[str]) -> str:
+    from bs4 import UnicodeDammit
+
+    if len(chunk) == CHUNK_BYTES and (cut := _BEFORE_ASCII.match(chunk, len(chunk) // 16 * 14)):
+        chunk = chunk[: cut.end()]  # between characters
+    # Latin-1 decodes anything, so it is the answer where the others fail.
+    found = UnicodeDammit(chunk, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    if found.original_encoding in (None, "latin-1"):
+        raise FitError(
+            "the text is neither Unicode nor Windows-1252; "
+            "name its encoding, as in --encoding shift_jis, gbk or cp1250"
+        )
+    if found.original_encoding == "windows-1252":
+        notes.append("The text is read as Windows-1252; --encoding names another.")
+    return str(found.original_encoding)
 
 
-def _parquet(file: BinaryIO, names: Sequence[str], tell: Progress) -> Iterator[bytes]:
+def parquet_table(file: BinaryIO, request: Request, tell: Progress) -> TableText:
+    notes: list[str] = []
+    return TableText(_parquet(file, request, notes, tell), notes, ",", has_header=True)
+
+
+def _parquet(file: BinaryIO, request: Request, notes: list[str], tell: Progress) -> Iterator[bytes]:
     try:
         import pyarrow as pa
+        import pyarrow.compute
         import pyarrow.csv
         import pyarrow.parquet
     except ModuleNotFoundError:
         raise FitError("to read Parquet, run: pip install 'provenfit[parquet]'") from None
 
+    def writable(column: Any) -> Any:
+        kind = column.type
+        if pa.types.is_duration(kind):
+            unit = f"e-{_DECIMALS[kind.unit]}"
+            return pa.compute.binary_join_element_wise(column.cast("int64").cast("str"), unit, "")
+        if (
+            pa.types.is_nested(kind)
+            or "binary" in str(kind)
+            or isinstance(kind, pa.BaseExtensionType)
+        ):
+            return pa.repeat(str(kind), len(column))
+        if pa.types.is_floating(kind) and request.decimal == ",":
+            return pa.compute.replace_substring(column.cast("str"), ".", ",")
+        return column
+
     try:
         table = pa.parquet.ParquetFile(file)
-        unfit = (pa.types.is_nested, pa.types.is_binary, pa.types.is_duration)
-        flat = [f.name for f in table.schema_arrow if not any(test(f.type) for test in unfit)]
-        wanted = set(map(fold, names))
-        if wanted and wanted <= set(map(fold, flat)):
-            flat = [name for name in flat if fold(name) in wanted]
+        names, wanted = table.schema_arrow.names, {*map(fold, request.names())}
+        if request.x and request.y is not None and wanted <= {*map(fold, names)}:
+            names = [name for name in names if fold(name) in wanted]
+        for field in table.schema_arrow:
+            if field.name in names and pa.types.is_duration(field.type):
+                notes.append(f"In {field.name}, durations count seconds.")
         done = 0
-        for batch in table.iter_batches(1 + CHUNK_CELLS // (1 + len(flat)), columns=flat):
-            text = io.BytesIO()
-            options = pa.csv.WriteOptions(include_header=done == 0, null_string="NA")
-            pa.csv.write_csv(batch, text, options)
+        for batch in table.iter_batches(1 + CHUNK_CELLS // (1 + len(names)), columns=names):
+            text, options = (
+                io.BytesIO(),
+                pa.csv.WriteOptions(include_header=done == 0, null_string="NA"),
+            )
+            pa.csv.write_csv(pa.table([*map(writable, batch)], batch.schema.names), text, options)
             yield text.getvalue()
             done += len(batch)
-            tell(done / table.metadata.num_rows)
+            tell(done / max(done, table.metadata.num_rows, 1))
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise FitError(f"the Parquet file is damaged: {error}") from None

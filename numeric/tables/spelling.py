@@ -1,4 +1,4 @@
-"""How people write numbers, dates and missing values.
+"""How people write numbers, dates, times and missing values.
 
 Each rule looks at a cell's shape: its text with every digit as 0. A million cells have a few
 dozen shapes, so the rules are plain regular expressions, and only the digits need arrays.
@@ -8,10 +8,16 @@ import re
 import unicodedata
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-DATE = "date"
-"""The unit of a column of dates."""
+DATE, TIME, SHORT_TIME, TRUTH = "a date", "a time like 1:02:03", "a time like 1:02", "TRUE or FALSE"
+"""The units of columns that hold no plain numbers."""
+
+ORDERS = {
+    "day-first": ("day", "month", "year"),
+    "month-first": ("month", "day", "year"),
+    "year-first": ("year", "month", "day"),
+}
 
 
 class Status(IntEnum):
@@ -21,177 +27,185 @@ class Status(IntEnum):
     MISSING = 1
     TEXT = 2
     MALFORMED = 3
-    OTHER_MARK = 4
-    OTHER_UNIT = 5
-    AMBIGUOUS_NUMBER = 6
-    AMBIGUOUS_DATE = 7
-    NO_SUCH_DATE = 8
-    OUT_OF_RANGE = 9
-    TOO_LONG = 10
+    FORMULA = 4
+    OTHER_MARK = 5
+    OTHER_UNIT = 6
+    AMBIGUOUS_MARK = 7
+    AMBIGUOUS_ORDER = 8
+    AMBIGUOUS_YEAR = 9
+    AMBIGUOUS_DIGITS = 10
+    NO_SUCH_DATE = 11
+    OUT_OF_RANGE = 12
+    TOO_LONG = 13
 
 
 class Style(NamedTuple):
-    """How a column is written. Unless `is_sure`, a cell whose value depends on it is refused."""
+    """How a column is written. A cell whose value depends on what is still in doubt is refused."""
 
     decimal: str = "."
-    day_first: bool = False
-    is_sure: bool = True
+    doubt: Literal["thousands marks", "marks", "digits"] | None = None
+    orders: tuple[str, ...] = tuple(ORDERS)
+    packed: str = ""  # The pattern of dates that are bare digits.
+    years_from: int | None = None
     unit: str | None = None
 
 
-class Number(NamedTuple):
+class Numeral(NamedTuple):
     """A shape whose first `digits` digits, times sign · 10^shift, precede any exponent."""
 
     sign: int
     digits: int
     shift: int
-    exponent_sign: int
+    exponent: str
     is_grouped: bool
     unit: str
 
 
 class Truth(NamedTuple):
     value: bool
-    unit: str = ""
+    unit: str = TRUTH
 
 
-class Date(NamedTuple):
-    """A shape whose digits make these fields, each given with its length, in this order."""
+class Moment(NamedTuple):
+    """A date or time whose digits make the `fields` that are zeros, in this order."""
 
-    fields: tuple[tuple[str, int], ...]
-    month: int
-    half_day: str
-    zone_sign: int
-    unit: str = DATE
+    fields: dict[str, str]
+    unit: str
 
 
-Reading = Number | Truth | Date | Status
+Spelling = Numeral | Truth | Moment | Status
 
 _ABSENT = {"", "na", "n/a", "nan", "null", "<na>", "nat", "#n/a", "\\n"}
-_NO_NUMBER = {
-    "-",
-    "--",
-    "---",
-    "—",
-    "?",
-    ".",
-    "..",
-    "n.a.",
-    "n.a",
-    "none",
-    "nil",
-    "missing",
-    "-nan",
-}
-_SHEET_ERROR = r"#(div/0!|value!|ref!|name\?|num!|null!|nv)"
+_NO_NUMBER = r"[-—_.*?]+|n\.a\.?|none|nil|missing|-nan|#(div/0!|value!|ref!|name\?|num!|null!|nv)"
 _PLAIN = str.maketrans("−–\xa0\u202f\u2009’123456789", "--   '000000000")
 _NUMBER = r"""(?x) (?P<open>\()? (?P<sign>[-+])? \ ? (?P<prefix>[$€£¥])? \ ? (?P<late>-)?
     (?=[MARK]?0) (?P<whole> 0* | 0{1,3} (?P<group>[GROUP\ ']) (?:0{2,3}(?P=group))* 000 )
-    (?:[MARK](?P<fraction>0*))? (?(group)|(?:[ed](?P<exponent>[-+]?0+))?)
+    (?:[MARK](?P<fraction>0+|(?<!,)))? (?(group)|(?:[ed](?P<exponent>[-+]?0+))?)
     (?P<trailing>-)? \ ? (?P<suffix>[%$€£¥])? (?(open)\))"""
-_MONTHS = "january february march april may june july august september october november december"
+MONTHS = "january february march april may june july august september october november december"
 _NAME = r"(?P<name>[a-z]{3,9})\.?"
-_YEAR = r"(?P<year>0000|00)"
 _DAYS = (
     r"(?P<year>0000)(?P<dash>[-/.])(?P<month>00?)(?P=dash)(?P<day>00?)",
     r"(?P<year>0000)-(?P<month>00)",
-    r"(?P<day>00?)\.\ ?(?P<month>00?)\.\ ?" + _YEAR,
-    r"(?P<first>00?)/(?P<second>00?)/" + _YEAR,
-    r"(?P<first>00?)-(?P<second>00?)-(?P<year>0000)",
-    rf"(?P<day>00?)\.?[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
-    rf"{_NAME}[- ](?:(?P<day>00?),? )?(?P<year>0000)",
+    r"(?P<first>00?)(?P<dash>[-/.])\ ?(?P<second>00?)(?P=dash)\ ?(?P<third>0000|00)",
+    rf"(?P<first>00?)\.?[-/ ]?{_NAME},?[-/ ]?(?P<third>0000|00)",
+    rf"{_NAME}[- ](?:(?P<day>00?),?\ )?(?P<year>0000)",
 )
-_TIME = r"""(?: (?:t|,?\ +) (?P<hour>00?):(?P<minute>00)
-    (?: :(?P<seconds>00) (?:[.,](?P<part>0+))? )? \ ?(?P<half>[ap]m)?
-    \ ?(?: z | utc | (?P<zone>[-+]) (?P<zone_hour>00) (?: :?(?P<zone_minute>00) )? )? )?"""
+_SECONDS = r":(?P<seconds>00) (?:[.,](?P<part>0+))?"
+_CLOCK = rf"(?P<hour>00?):(?P<minute>00) (?:{_SECONDS})? \ ?(?P<half>[ap]m)?"
+_ZONE = r"\ ?(?: z | utc | (?P<zone>[-+]) (?P<zone_hour>00) (?: :?(?P<zone_minute>00) )? )?"
+_SPAN = r"(?: (?P<minus>-) | (?P<days>0+)\ days?,?\ )? (?P<hour>0+):(?P<minute>00)"
+_TIMES = {
+    _SPAN + _SECONDS: TIME,
+    rf"(?P<minus>-)? (?P<minute>0+) {_SECONDS}": SHORT_TIME,
+    _CLOCK: TIME,
+}
 
 
 def fold(name: str) -> str:
     """A name without what people do not count as a difference: case, spaces and underscores."""
-    return re.sub(r"[\s_\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"^%(?=.)|[\s_\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def is_absent(label: str) -> bool:
     return label.lower() in _ABSENT
 
 
-def is_value(text: str) -> bool:
-    """Whether a cell is a number or a date in any style."""
-    shape = text.translate(_PLAIN)
-    return any(not isinstance(reading(shape, Style(mark)), Status) for mark in ".,")
+def kind(cell: str) -> Status:
+    """Whether a cell is a VALUE in any style, MISSING, TEXT or MALFORMED."""
+    return _kind(cell.translate(_PLAIN))
 
 
 @lru_cache(maxsize=4096)
-def reading(text: str, style: Style) -> Reading:
+def _kind(shape: str) -> Status:
+    found = spelling(shape, Style(orders=("day-first",)))
+    if isinstance(found, Status) and found < Status.FORMULA:
+        return found
+    return Status.VALUE
+
+
+def spelling(text: str, style: Style) -> Spelling:
     """What cells of the shape of `text` mean in a column of this style.
 
-    >>> reading("(1.234,5)", Style(decimal=","))
-    Number(sign=-1, digits=5, shift=-1, exponent_sign=0, is_grouped=True, unit='')
-    >>> reading("1,234", Style(is_sure=False)).name
-    'AMBIGUOUS_NUMBER'
+    >>> spelling("(1.234,5) # redone", Style(decimal=","))
+    Numeral(sign=-1, digits=5, shift=-1, exponent='', is_grouped=True, unit='')
     """
-    shape = text.translate(_PLAIN).lower()
-    found = _number(shape, style.decimal) or _word(shape) or _date(shape, style)
-    if isinstance(found, Status):
-        return found
-    rival = _number(shape, ".,".replace(style.decimal, ""))
-    if rival and found is None:
-        return Status.OTHER_MARK
-    if (
-        isinstance(found, Number)
-        and found.is_grouped
-        and rival not in (None, found)
-        and not style.is_sure
-    ):
-        return Status.AMBIGUOUS_NUMBER
+    shape = re.sub(r"(\s|(?<=0))#.*", "", text.translate(_PLAIN).lower()).rstrip()
+    found = _packed(shape, style) or _numeral(shape, style) or _word(shape) or _moment(shape, style)
     if found is None:  # What starts as a number is never a note, but 1/s and 10^3 m are units.
         is_numeric = re.match(r"[-+<>~≈≤≥ ]*([.,]?(?!0/[a-z]|00\^)\d|inf(inity)?$|∞)|#+$", shape)
         return Status.MALFORMED if is_numeric else Status.TEXT
-    return found if style.unit in (None, found.unit) else Status.OTHER_UNIT
+    if isinstance(found, Status) or style.unit in (None, found.unit):
+        return found
+    return Status.OTHER_UNIT
 
 
-def _number(shape: str, mark: str) -> Number | None:
+def _packed(shape: str, style: Style) -> Spelling | None:
+    if not (style.packed and (match := re.fullmatch(style.packed, shape))):
+        return None
+    return Status.AMBIGUOUS_DIGITS if style.doubt else Moment(match.groupdict(""), DATE)
+
+
+def _numeral(shape: str, style: Style) -> Spelling | None:
+    found = _with_mark(shape, style.decimal)
+    if found and not (style.doubt and (found.is_grouped or style.doubt == "marks")):
+        return found
+    rival = _with_mark(shape, ".,".replace(style.decimal, ""))
+    if rival and rival != found:
+        return Status.AMBIGUOUS_MARK if found else Status.OTHER_MARK
+    return found
+
+
+def _with_mark(shape: str, mark: str) -> Numeral | None:
     pattern = _NUMBER.replace("MARK", mark).replace("GROUP", ".,".replace(mark, ""))
-    if not (match := re.fullmatch(pattern, shape)):
+    if "0" not in shape or not (match := re.fullmatch(pattern, shape)):
         return None
     part = match.groupdict("")
     signs = part["open"] + part["sign"] + part["late"] + part["trailing"]
     unit = part["prefix"] + part["suffix"]
     if len(signs) > 1 or len(unit) > 1:
         return None
-    return Number(
+    return Numeral(
         sign=1 if signs in ("", "+") else -1,
         digits=part["whole"].count("0") + len(part["fraction"]),
         shift=-len(part["fraction"]) - (2 if unit == "%" else 0),
-        exponent_sign=-1 if "-" in part["exponent"] else 1 if part["exponent"] else 0,
+        exponent=part["exponent"],
         is_grouped=bool(part["group"]),
         unit=unit,
     )
 
 
-def _word(shape: str) -> Truth | Status | None:
-    if (
-        shape in _ABSENT
-        or shape in _NO_NUMBER
-        or (shape[0] == "#" and re.fullmatch(_SHEET_ERROR, shape))
-    ):
+def _word(shape: str) -> Spelling | None:
+    if shape in _ABSENT or re.fullmatch(_NO_NUMBER, shape):
         return Status.MISSING
+    if re.match(r'=[^="]', shape):
+        return Status.FORMULA
     return Truth(shape == "true") if shape in ("true", "false") else None
 
 
-def _date(shape: str, style: Style) -> Date | Status | None:
+def _moment(shape: str, style: Style) -> Spelling | None:
     if shape.count("0") < 3:
         return None
-    matches = (re.fullmatch(f"{day}(?x:{_TIME})", shape) for day in _DAYS)
-    if not (match := next(filter(None, matches), None)):
+    for pattern, unit in _TIMES.items():
+        if ":" in shape and (match := re.fullmatch(pattern, shape, re.VERBOSE)):
+            return Moment(match.groupdict(""), unit)
+    for day in _DAYS:
+        if match := re.fullmatch(rf"{day}(?:(?:t|,?\s+){_CLOCK}{_ZONE})?", shape, re.VERBOSE):
+            return _date(match.groupdict(""), style.orders)
+    return None
+
+
+def _date(fields: dict[str, str], orders: tuple[str, ...]) -> Spelling | None:
+    if f" {fields.get('name', '')}" not in f" {MONTHS}":
         return None
-    part = match.groupdict("")
-    months = [k for k, m in enumerate(_MONTHS.split(), 1) if m.startswith(part.get("name", ""))]
-    if not months:
-        return None
-    if "first" in part and not style.is_sure:
-        return Status.AMBIGUOUS_DATE
-    order = ("day", "month") if style.day_first else ("month", "day")
-    roles = dict(zip(("first", "second"), order, strict=True))
-    fields = tuple((roles.get(key, key), len(text)) for key, text in part.items() if "0" in text)
-    return Date(fields, months[0], part["half"], -1 if part["zone"] == "-" else 1)
+    if "first" not in fields:
+        return Moment(fields, DATE)
+    if (fields["first"], fields["third"]) != ("00", "00"):
+        orders = tuple(order for order in orders if order != "year-first")
+    is_customary = "name" in fields or (fields["dash"], fields["third"]) == (".", "0000")
+    if ("name" in fields and orders != ("year-first",)) or (is_customary and len(orders) > 1):
+        orders = ("day-first",)
+    if len(orders) != 1:
+        return Status.AMBIGUOUS_ORDER if orders else Status.NO_SUCH_DATE
+    roles = dict(zip(("first", "second", "third"), ORDERS[orders[0]], strict=True))
+    return Moment({roles.get(key, key): text for key, text in fields.items()}, DATE)

@@ -1,87 +1,144 @@
 """Whether a column's 1,234 is about one or about a thousand, and its 03/04 in March or April."""
 
 import re
+from collections import Counter
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from numeric.tables.cells import Block, split
-from numeric.tables.spelling import DATE, Status, Style
-from numeric.tables.values import read_values
+from numeric.tables.outline import Outline
+from numeric.tables.request import Request
+from numeric.tables.spelling import DATE, ORDERS, SHORT_TIME, TIME, TRUTH, Status, Style
+from numeric.tables.values import Values, read_values
 
-_POINT, _COMMA = Style(".", day_first=False), Style(",", day_first=True)
-_UNIT_NOTES = {DATE: "dates count days since 1970-01-01 UTC", "%": "5% is read as 0.05"}
+_FIRST_ROWS = 500
+_NEIGHBOURS = 20
+_MARKS = [Style("."), Style(",")]
+_ORDERS = [Style(orders=(order,), years_from=1969) for order in ORDERS]
+_CLOCK = "(?:[t_ ]?(?P<hour>00)(?P<minute>00)?(?P<seconds>00)?)?"
+_PACKED = {
+    f"(?P<year>0000)(?P<month>00)(?:(?P<day>00){_CLOCK})?": "year-first",
+    "(?P<year>00)(?P<month>00)(?P<day>00)": "year-first",
+    "(?P<day>00?)(?P<month>00)(?P<year>0000|(?<=0000)00)": "day-first",
+    "(?P<month>00?)(?P<day>00)(?P<year>0000|(?<=0000)00)": "month-first",
+}
+_DATED = r"(?i)dat(e|um)|day|time|stamp|month|period|fecha|yy|ymd"
+_USUAL_DAYS = -62091, 47847  # 1800 to 2100
+UNIT_NOTES = {
+    DATE: "dates count days since 1970-01-01 UTC",
+    TIME: "times count seconds",
+    SHORT_TIME: "1:30 is read as 90, whether minutes or seconds",
+    "%": "5% is read as 0.05",
+}
 
 
 class _Trial(NamedTuple):
-    """A column read in both rival styles."""
+    """A column read in rival styles."""
 
-    winner: Style | None  # The one that reads more cells.
-    example: int | None  # The first row that both read, as different values.
-    unit: str
-
-
-def _trial(block: Block, column: int) -> _Trial:
-    one, other = (read_values(block, column, style) for style in (_POINT, _COMMA))
-    lead = np.count_nonzero(one.status) - np.count_nonzero(other.status)
-    both = (one.status == Status.VALUE) & (other.status == Status.VALUE)
-    differing = np.flatnonzero(both & (one.rough != other.rough))
-    units = one.units + other.units
-    unit = max(units, key=units.__getitem__, default="")
-    winner = None
-    if lead:
-        winner = _COMMA if lead > 0 else _POINT
-    if winner and unit != DATE and winner != _natural(block):
-        # One mistyped mark must not make the rest of the column a thousand times larger.
-        kept, lost = (other, one) if lead > 0 else (one, other)
-        inflated = np.count_nonzero(np.abs(kept.rough) > np.abs(lost.rough))
-        winner = None if inflated > abs(lead) else winner
-    return _Trial(winner, int(differing[0]) if len(differing) else None, unit)
+    best: list[Style]  # Those that read the most cells.
+    readings: list[Values]
+    example: int | None  # The first row that two of the styles read as different values.
 
 
-def _natural(block: Block) -> Style:
-    return _COMMA if block.separator == ";" else _POINT
+def _trial(block: Block, column: int, rivals: list[Style]) -> _Trial:
+    readings = [read_values(block, column, style) for style in rivals]
+    misses = [np.count_nonzero(values.status) for values in readings]
+    floats = [values.rough for values in readings]
+    low, high = np.fmin.reduce(floats), np.fmax.reduce(floats)
+    differing = high - low > 1e-14 * np.abs(high)  # Two readings of one value differ by ulps.
+    best = [style for style, count in zip(rivals, misses, strict=True) if count == min(misses)]
+    return _Trial(best, readings, int(differing.argmax()) if differing.any() else None)
+
+
+def _settled(block: Block, column: int, outline: Outline, rivals: list[Style]) -> _Trial:
+    """The styles that are left after the clues in the column, and then in its neighbours."""
+    first_rows = block.only(slice(_FIRST_ROWS))
+    trial = _trial(first_rows, column, rivals)
+    if len(trial.best) > 1 and len(block.lines) > _FIRST_ROWS:
+        trial = _trial(block, column, rivals)
+    if len(trial.best) == 1 or trial.example is None:
+        return trial
+    others = [_trial(first_rows, other, rivals) for other in outline.numeric[:_NEIGHBOURS]]
+    clues = {other.best[0] for other in others if len(other.best) == 1}
+    return trial._replace(best=[*clues]) if len(clues) == 1 and clues < {*trial.best} else trial
 
 
 def column_style(
-    column: int, block: Block, neighbours: list[int], decimal: str | None, day_first: bool | None
+    block: Block, column: int, outline: Outline, request: Request, is_fitted: bool
 ) -> tuple[Style, list[str]]:
-    """A column's style, and notes on it. The user's word decides, or its cells, or its neighbours'.
-
-    With no clue at all, the decimal mark is the one that goes with the separator, and a cell that
-    then has a thousands mark, or a date that reads both ways, is refused.
-    """
-    winner, example, unit = _trial(block, column)
-    is_date = unit == DATE
-    is_given = (day_first if is_date else decimal) is not None
-    if winner is None and example is not None and not is_given:
-        trials = (_trial(block, other) for other in neighbours if other != column)
-        clues = {t.winner for t in trials if t.winner and (t.unit == DATE) == is_date}
-        winner = clues.pop() if len(clues) == 1 else None
-    likely = winner or _natural(block)
-    style = Style(
-        decimal or likely.decimal,
-        likely.day_first if day_first is None else day_first,
-        is_sure=is_given or winner is not None,
-        unit=unit,
-    )
-    notes = [_UNIT_NOTES[unit]] if unit in _UNIT_NOTES else []
-    if example is not None and not is_given:
-        cell = block.row(example)[column]
-        if is_date:
-            notes.append(f"{cell} is read {'day' if style.day_first else 'month'} first")
-        elif "," in cell or style.decimal == ",":
+    """A column's style, and notes on it. The user's word decides, or else the clues."""
+    marks = _settled(block, column, outline, _MARKS)
+    orders = (request.dates,) if request.dates in ORDERS else tuple(ORDERS)
+    dated = read_values(block.only(slice(_FIRST_ROWS)), column, _ORDERS[0])
+    units: Counter[str] = max(marks.readings, key=lambda values: values.units.total()).units
+    units |= dated.units
+    unit = max(units, key=lambda unit: (unit != TRUTH, units[unit]), default="")
+    style = Style(request.decimal or ".", orders=orders, years_from=request.years_from, unit=unit)
+    notes = []
+    if unit == DATE and len(orders) > 1:
+        best, _, example = _settled(block, column, outline, _ORDERS)
+        if example is None and block.is_last:
+            best = best[:1]
+        style = style._replace(orders=tuple(rival.orders[0] for rival in best))
+        if example is not None:
+            notes.append(f"{block.row(example)[column]} is read {style.orders[0]}")
+    elif request.decimal is None:
+        style = _with_mark(style, marks, block.separator)
+        cell = "" if marks.example is None else block.row(marks.example)[column]
+        if cell and ("," in cell or style.decimal == ","):
             plain = cell.replace(".,".replace(style.decimal, ""), "").replace(",", ".")
             notes.append(f"{cell} is read as {plain}")
-    return style, notes
+    if is_fitted and unit == "" and request.dates != "none":
+        style = _packed(block, column, style, bool(re.search(_DATED, outline.name(column))))
+    return style, [UNIT_NOTES[style.unit], *notes] if style.unit in UNIT_NOTES else notes
+
+
+def _with_mark(style: Style, trial: _Trial, separator: str) -> Style:
+    """With no clue, the mark that goes with the separator, and a doubt if the other suits too."""
+    natural = _MARKS[1] if separator == ";" else _MARKS[0]
+    point, comma = (np.abs(values.rough) for values in trial.readings)
+    usual, other = (comma, point) if separator == ";" else (point, comma)
+    if trial.best == [natural]:
+        return style._replace(decimal=natural.decimal)
+    # One mistyped mark must not make the rest of the column a thousand times larger.
+    lead = np.count_nonzero(np.isnan(usual)) - np.count_nonzero(np.isnan(other))
+    if len(trial.best) == 1 and not 0 < lead < np.count_nonzero(other > 2 * usual):
+        return style._replace(decimal=trial.best[0].decimal)
+    # 985 beside 1.020 suggests thousands, unless commas between cells rule that custom out.
+    is_inflated, is_same = other > 2 * usual, (other == usual) & (usual > 0)
+    is_mixed = is_inflated.any() and is_same.any() and separator != ","
+    is_odd = is_mixed and np.median(usual[is_same]) > 30 * np.median(usual[is_inflated])
+    return style._replace(decimal=natural.decimal, doubt="marks" if is_odd else "thousands marks")
+
+
+def _packed(block: Block, column: int, style: Style, is_named: bool) -> Style:
+    """The style of dates such as 20260129, if nearly all cells are such. They may be numbers."""
+    block, found = block.only(slice(_FIRST_ROWS)), []
+    for pattern, order in [*_PACKED.items()][: None if is_named or len(style.orders) == 1 else 1]:
+        values = read_values(block, column, Style(packed=pattern, years_from=1969, unit=DATE))
+        count = np.count_nonzero((values.rough >= _USUAL_DAYS[0]) & (values.rough < _USUAL_DAYS[1]))
+        if order in style.orders and count > 0.9 * np.count_nonzero(
+            values.status != Status.MISSING
+        ):
+            found.append(pattern)
+    if not found:
+        return style
+    is_sure = len(style.orders) == 1 or (is_named and len(found) == 1)
+    return style._replace(
+        packed=found[0],
+        orders=tuple(dict.fromkeys(map(_PACKED.__getitem__, found))),
+        doubt=None if is_sure else "digits",
+        unit=DATE,
+    )
 
 
 def typed_value(text: str, style: Style) -> Fraction | None:
     """A value from the command line: written plainly or as in the column, or else None."""
     block, _ = split([re.sub(r'["\n]', " ", text).encode(errors="replace"), b"\n"], "\n")
-    for candidate in (Style(is_sure=False), style._replace(unit=None)):
+    for candidate in (Style(doubt="thousands marks"), style._replace(unit=None)):
         values = read_values(block, 0, candidate)
-        if values.status[0] == Status.VALUE and bool(values.units[DATE]) == (style.unit == DATE):
-            return values.fractions(np.arange(1))[0]
+        if values.status[0] == Status.VALUE and (DATE in values.units) == (style.unit == DATE):
+            return Fraction(values.integers(np.arange(1))[0] * values.scale)
     return None

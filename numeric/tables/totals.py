@@ -1,28 +1,28 @@
 """Rows that sum up other rows. Taken as data, one of them can turn a fit around."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from numeric.columns import Floats
-from numeric.errors import FitError
 from numeric.tables.cells import Block, Mask
+from numeric.tables.rows import SUMMARY
+from numeric.tables.values import read_labels
 
-_FOOTER_ROWS = 12
-_MAX_MISSES = 1000  # Past this many labels, none of them a total, stop looking row by row.
-_SUMS = ("total", "totals", "totale", "totaal", "sum", "summe", "somme", "gesamt")
-_MEANS = ("average", "avg", "mean", "median", "mittelwert", "moyenne")
-_LABEL = re.compile(
-    rf"""(?xi) \W{{,3}} (?: (?P<certain> sub\W?totals? | grand\ total | zwischensumme )
-    | (?P<sum> {"|".join(_SUMS)} )
-    | (?P<mean> {"|".join(_MEANS)} | overall | st(an)?d\w*\W*dev\w* )
-    | (?P<weak> .+\ totals? | totals?\W.* | min | max | minimum | maximum | count | std | sd )
-    ) \W{{,3}}"""
-)
+_TAIL_ROWS = 16
+_HEAD_BYTES = 1 << 16
+_LABEL_COLUMNS = 50
 _SHOWN = 0.01  # A total may be shown with as few as three digits.
 _COMPUTED = 1e-9  # Above the error of adding a million floats.
+
+
+class Footer(NamedTuple):
+    """Rows that are a summary or, unless that is proved, may be one."""
+
+    rows: list[int]
+    is_proved: bool
 
 
 class _Label(NamedTuple):
@@ -32,84 +32,109 @@ class _Label(NamedTuple):
 
 
 class Totals:
-    """Finds summary rows in the blocks of one table, which it must see in order.
+    """Looks for summaries in the blocks of one table, which it must see in order.
 
-    A label is not enough, since an eclipse can be total and a rating average. It counts where it
-    stands in a column of numbers, in a run of such labels at the end, or beside the right sum.
+    A label proves nothing, since an eclipse can be total and a rating average, and words differ
+    between languages. The proof is a row that holds the sums or means of the rows above it.
     """
 
-    def __init__(self, value_columns: Sequence[int]) -> None:
-        self._value_columns = value_columns
-        self._sums = self._counts = self._section = np.zeros(1)
-        self._section_rows = self._found = self._misses = 0
+    def __init__(self, fitted: list[int], numeric: list[int]) -> None:
+        self._last_fitted, self._numeric = max(fitted), numeric
+        self._sums, self._counts = np.zeros((2, len(fitted)))
 
     @np.errstate(all="ignore")
-    def find(self, block: Block, numbers: Floats) -> list[int]:
-        """The summary rows of a block. `numbers` has a row for y, then one for each x."""
-        footer = []
-        if block.is_last:
-            footer = np.flatnonzero(~np.isnan(numbers).all(axis=0))[-_FOOTER_ROWS:].tolist()
-        is_category = self._misses > _MAX_MISSES and not self._found
-        candidates = set() if is_category else block.rows_with(_SUMS + _MEANS)
-        self._misses += len(candidates)
-        labels = {row: label for row in candidates | {*footer} if (label := _label(block, row))}
-        run = [row for k, row in enumerate(footer) if labels.keys() >= {*footer[k:]}]
-        if len({labels[row].text for row in run}) < max(2, len(run)):
-            run = []
-        found, done = [], 0
-        for row in sorted({*labels, *footer[-1:]}):
-            self._add(numbers[:, done:row])
-            done, own = row, numbers[:, row]
-            if row in run or (
-                self._is_summary(block, row, labels[row], own, row in footer[-1:])
-                if row in labels
-                else self._is_unlabelled_total(own, numbers[:, :row])
-            ):
-                found.append(row)
-                done, self._section, self._section_rows = row + 1, np.zeros(1), 0
-                self._found += 1
-        self._add(numbers[:, done:])
-        return found
+    def find(self, block: Block, columns: list[Floats], live: Mask) -> list[Footer]:
+        """The summaries in a block. `columns` has y first, with nan for what is missing."""
+        found: list[Footer] = []
+        numbers = np.array(columns) if live.all() else np.array(columns)[:, live]
+        block, is_first = block.only(live), not self._counts.any()
+        if block.is_last and (footer := self._at_end(block, numbers)):
+            found.append(footer)
+        if is_first:
+            body = block.only(slice(found[0].rows[0] if found else None))
+            found += [Footer([row], False) for row in self._at_start(body, numbers)]
+        self._sums, self._counts = self._totals(numbers)
+        return [Footer(np.flatnonzero(live)[rows].tolist(), proved) for rows, proved in found]
 
-    def _add(self, numbers: Floats) -> None:
-        present = ~np.isnan(numbers)
-        sums = numbers.sum(axis=1, where=present)
-        self._sums, self._section = self._sums + sums, self._section + sums
-        self._counts = self._counts + np.count_nonzero(present, axis=1)
-        self._section_rows += numbers.shape[1]
+    def _at_end(self, block: Block, numbers: Floats) -> Footer | None:
+        """The block of summaries that ends the table, if there is one."""
+        tail = np.flatnonzero(~np.isnan(numbers).all(axis=0))[-_TAIL_ROWS:].tolist()
+        labels = {row: label for row in tail if (label := _label(block, row))}
+        labels = {row: label for row, label in labels.items() if not _is_category(block, label)}
+        # A label to the right may belong to a number in the margin, and not to its row.
+        own = {row for row, label in labels.items() if label.column <= self._last_fitted}
+        strong = {row for row, label in labels.items() if label.kind != "weak"}
+        for place, start in reversed([*enumerate(tail)]):
+            rows, above = tail[place:], numbers[:, :start]
+            claims = [row for row in rows if row in strong or row == start in own]
+            if any(self._sums_up(numbers[:, row], above) for row in claims):
+                while place and tail[place - 1] in own:
+                    place -= 1
+                return Footer(tail[place:], labels.keys() >= {*tail[place:]})
+            is_apart = start > 1 and np.diff(block.lines[start - 2 : start + 1], 2)[0] > 0
+            if (is_apart and start in own) or self._may_sum_up(numbers[:, start], above, is_apart):
+                is_exact = np.allclose(numbers[:, start], self._totals(above)[0], _COMPUTED, 0)
+                return Footer(rows, is_exact and len(rows) == 1)
+        run = [row for place, row in enumerate(tail) if own >= {*tail[place:]}]
+        return Footer(run, False) if len(run) > 1 or strong & {*run} else None
 
-    def _is_summary(
-        self, block: Block, row: int, label: _Label, own: Floats, is_last: bool
-    ) -> bool:
-        if label.column in self._value_columns or label.kind == "certain":
-            return True
-        sums = [self._sums] if self._counts.max() > 1 else []
-        sums += [self._section] if self._section_rows > 1 or self._found else []
-        if (label.kind != "mean" or is_last) and any(_near(own, s, _SHOWN)[0] for s in sums):
-            return True
-        is_first = label.kind == "sum" and not self._counts.any()
-        if label.kind == "weak" or not (is_first or is_last) or np.isnan(own).any():
-            return False
-        if block.data.count(label.text.encode(errors="replace"), block.starts[block.firsts[0]]) > 1:
-            return False  # Other rows have the label too, so it is a category.
-        if _near(own * self._counts, self._sums, _SHOWN).all():
-            return True
-        raise FitError(
-            f"line {block.line(row)}: the row is labelled {label.text!r}, but does not sum up "
-            "the rows above it; delete it, or give --keep-totals if it is data"
-        )
+    def _at_start(self, block: Block, numbers: Floats) -> Iterator[int]:
+        """A total on top, or the first subtotals."""
+        starts, text = block.starts[block.firsts], block.text[:_HEAD_BYTES].tobytes().lower()
+        stems = (b"tota", b"sum", b"somme", b"gesamt", b"av", b"mean", b"mittelwert", b"moyenne")
+        places = [match.start() for stem in stems for match in re.finditer(stem, text)]
+        seen = set()
+        for row in sorted({*(starts.searchsorted(places, "right") - 1).tolist()} - {-1})[:200]:
+            if (label := _label(block, row)) and label.column <= self._last_fitted:
+                is_top = row == 0 and label.kind == "sum" and not _is_category(block, label)
+                is_sum = label not in seen and self._sums_up(numbers[:, row], numbers[:, :row])
+                seen.add(label)
+                if is_top or is_sum or label.kind == "subtotal" or label.column in self._numeric:
+                    yield row
 
-    def _is_unlabelled_total(self, own: Floats, above: Floats) -> bool:
-        """Every number is its column's sum, and that is no accident of small or y = cx data."""
-        if self._counts.min() < 4 or not _near(own, self._sums, _COMPUTED).all():
-            return False
-        return not np.allclose(above[0] / own[0], above[1] / own[1], _COMPUTED, 0)
+    def _totals(self, above: Floats) -> tuple[Floats, Floats]:
+        """The sum and the count of each column, from the top of the table."""
+        if not np.isnan(sums := above.sum(axis=1)).any():
+            return self._sums + sums, self._counts + above.shape[1]
+        return self._sums + np.nansum(above, axis=1), self._counts + (~np.isnan(above)).sum(axis=1)
 
+    def _sums_up(self, own: Floats, above: Floats) -> bool:
+        """Whether a row that says so is the sum in y, or the mean or least in every column."""
+        sums, counts = self._totals(above)
+        is_sum = abs(own[0] - sums[0]) < _SHOWN * abs(sums[0])
+        is_least = (own == np.fmin.reduce(above, axis=1, initial=np.inf)).all()
+        return bool(counts.min() > 1 and (is_sum or is_least or _rounds_to(sums / counts, own)))
 
-def _near(one: Floats, other: Floats, tolerance: float) -> Mask:
-    return np.abs(one - other) < tolerance * np.abs(other)
+    def _may_sum_up(self, own: Floats, above: Floats, is_apart: bool) -> bool:
+        """Whether a row with no label holds the sums or means, and hardly by chance."""
+        sums, counts = self._totals(above)
+        if is_apart:
+            return counts.min() > 1 and (_rounds_to(sums, own) or _rounds_to(sums / counts, own))
+        recent = above[:, -_TAIL_ROWS:]
+        if _rounds_to(sums, own):  # Where y = cx, the x of 1, 2, 3, 4, 10 would do it.
+            y, x = recent[:2] / own[:2, None]
+            return int(counts.min()) > 3 and not np.allclose(y, x, _COMPUTED, 0)
+        most = [max(map(_places, column), default=0) for column in recent]
+        is_finer = np.greater([*map(_places, own)], most).any()
+        return bool(counts.min() > 2 and is_finer and _rounds_to(sums / counts, own))
 
 
 def _label(block: Block, row: int) -> _Label | None:
-    matches = enumerate(map(_LABEL.fullmatch, block.row(row)))
+    matches = enumerate(map(SUMMARY.fullmatch, block.row(row)[:_LABEL_COLUMNS]))
     return next((_Label(k, match[0], match.lastgroup) for k, match in matches if match), None)
+
+
+def _is_category(block: Block, label: _Label) -> bool:
+    """Whether other rows have the label too."""
+    return int(read_labels(block, label.column).are([label.text]).sum()) > 1
+
+
+def _places(number: float) -> int:
+    """How many decimals a number is written with."""
+    mantissa, _, exponent = f"{number:.12g}".partition("e")
+    return len(mantissa.partition(".")[2]) - int(exponent or 0)
+
+
+def _rounds_to(exact: Floats, shown: Floats) -> bool:
+    halves = 0.5 * np.power(0.1, [*map(_places, shown)])
+    return bool((np.abs(exact - shown) <= halves + _COMPUTED * np.abs(exact)).all())

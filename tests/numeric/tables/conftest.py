@@ -22,7 +22,7 @@ class Command:
 
     def text(self, table, *options):
         status, out, err = self.run(table, *options)
-        assert (status, err) == (0, "")
+        assert (status, err) == (0, ""), err
         return out
 
     def __call__(self, table, *options):
@@ -30,7 +30,7 @@ class Command:
 
     def refusal(self, table, *options):
         status, out, err = self.run(table, *options)
-        assert (status, out) == (2, "")
+        assert (status, out) == (2, ""), out + err
         return err
 
 

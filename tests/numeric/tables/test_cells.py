@@ -21,7 +21,7 @@ def column(cells, style=Style()):  # noqa: B008
 
 def exact(values):
     assert not values.status.any()
-    return values.fractions(np.arange(len(values.status)))
+    return (values.integers(np.arange(len(values.status))) * values.scale).tolist()
 
 
 tables = st.lists(st.lists(st.text('ab1,"\n é', max_size=5), min_size=2, max_size=4), min_size=1)
@@ -33,7 +33,7 @@ def test_rows_survive_quoting_and_any_chunk_size(table, quoting, size):
     csv.writer(text, quoting=quoting, lineterminator="\n").writerows(table)
     data = text.getvalue().encode()
     chunks = (data[start : start + size] for start in range(0, len(data), size))
-    rows = [block.row(k) for block in blocks(chunks, ",") for k in range(len(block))]
+    rows = [block.row(k) for block in blocks(chunks, ",") for k in range(len(block.lines))]
     assert rows == [[cell.strip() for cell in row] for row in table] + [[""]]
 
 
@@ -121,29 +121,30 @@ def test_what_is_not_quite_a_number_is_no_number(cell):
 
 
 @pytest.mark.parametrize(
-    ("layout", "day_first"),
+    ("layout", "order"),
     [
-        ("%Y-%m-%d", False),
-        ("%Y/%m/%d %H:%M", False),
-        ("%Y-%m-%dT%H:%M:%S.%f%z", False),
-        ("%d.%m.%Y %H:%M:%S", False),
-        ("%d/%m/%y", True),
-        ("%m/%d/%Y %I:%M:%S %p", False),
-        ("%d-%b-%y", False),
-        ("%d %B %Y", False),
-        ("%b %d, %Y", False),
-        ("%Y-%m", False),
+        ("%Y-%m-%d", "month-first"),
+        ("%Y/%m/%d %H:%M", "month-first"),
+        ("%Y-%m-%dT%H:%M:%S.%f%z", "month-first"),
+        ("%d.%m.%Y %H:%M:%S", "day-first"),
+        ("%d/%m/%y", "day-first"),
+        ("%y-%m-%d %H:%M", "year-first"),
+        ("%m/%d/%Y %I:%M:%S %p", "month-first"),
+        ("%d-%b-%y", "month-first"),
+        ("%d %B %Y", "month-first"),
+        ("%b %d, %Y", "month-first"),
+        ("%Y-%m", "month-first"),
     ],
 )
 @given(st.lists(st.datetimes(), min_size=1, max_size=8), st.integers(-720, 720))
-def test_dates_are_days_since_1970(layout, day_first, moments, minutes):
+def test_dates_are_days_since_1970(layout, order, moments, minutes):
     zone = timezone(timedelta(minutes=minutes))
     cells = [m.replace(year=1904 + m.year % 48 * 4, tzinfo=zone) for m in moments]
     cells = [cell.strftime(layout) for cell in cells]
     parsed = [datetime.strptime(cell, layout) for cell in cells]
     ages = [p.replace(tzinfo=p.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC) for p in parsed]
     expected = [Fraction(age // timedelta(microseconds=1), 86400 * 10**6) for age in ages]
-    assert exact(column(cells, Style(day_first=day_first))) == expected
+    assert exact(column(cells, Style(orders=(order,), years_from=1969))) == expected
 
 
 @pytest.mark.parametrize("cell", ["2023-02-29", "2024-13-01", "2024-01-00", "2024-01-01 25:00"])

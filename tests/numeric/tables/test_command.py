@@ -68,7 +68,7 @@ def test_nist_files_give_the_certified_digits(fit, shared):
         ("t_out>70.4999999999999999999999 AND w != 0", [4, 5, 6]),
         ("site = north & load <> 15", [0, 1, 3]),
         ("site == 'R and D'", [4, 5]),
-        ("site != north", [4, 5, 6]),
+        ("site != north", [4, 5, 6, 7]),
     ],
 )
 def test_where(fit, line, where, rows):
@@ -132,7 +132,7 @@ def test_dates_in_conditions_and_predictions(fit):
         {"at": "day = 04.01.2026", "y": 2.5, "low": None, "high": None}
     ]
     assert result["stderr"] == [None, None]
-    assert result["notes"] == ["In day, dates count days since 1970-01-01 UTC."]
+    assert result["notes"][0] == "In day, dates count days since 1970-01-01 UTC."
     assert "give a date" in fit.refusal(table, "--predict", "5")
 
 

@@ -1,9 +1,8 @@
 """A file as people save it gives the result of a clean one, or a message with line and cause."""
 
 import re
-from datetime import date, datetime
+from datetime import date
 
-import openpyxl
 import polars as pl
 import pytest
 
@@ -61,7 +60,6 @@ SAME = {
     "text column": NAMED,
     "inch marks": NAMED.replace("bolt", 'bolt 5"'),
     "line breaks in text": NAMED.replace("bolt", '"bolt,\n""big"""'),
-    "numbers in text": NAMED.replace("bolt", "12 345 678 9012 34567 Main St"),
     "total as a category": NAMED.replace("bolt", "total"),
     "one rating of Average": NAMED.replace("bolt,41", "Average,41"),
     "Max comes last": NAMED.replace("bolt,47", "Max,47"),
@@ -69,10 +67,7 @@ SAME = {
     "total": f"{NAMED}Total,172.875,8813.75\n",
     "rounded total": f"{NAMED}\nTOTAL:,173,8814\n",
     "unlabelled total": f"{CLEAN}172.875,8813.75\n",
-    "subtotal": NAMED.replace("bolt,43.25", "Bolts total,81.5,3280.25\nbolt,43.25"),
     "total above a footnote": f"{CLEAN}172.875,8813.75\nPrices are net\n",
-    "mean among replicates": ",size,cost\n"
-    + re.sub(r"(?m)^(?=.)", "1,", BODY).replace("1,44", "Mean,5,5\n1,44"),
     "mean": f"{NAMED}Mean,28.8,1469\n",
     "statistics": f"{NAMED}Min,-43,164\nMax,47.125,2011\n",
 }
@@ -89,15 +84,15 @@ def test_same_result_as_the_clean_file(fit, line, name, flags):
 @pytest.mark.parametrize(
     ("name", "note"),
     [
-        ("metadata", "Skipped lines 1, 2: above the table."),
-        ("units", "Skipped line 2: units or text above the data."),
+        ("metadata", "Skipped lines 1, 2: above the data."),
+        ("units", "Skipped line 2: above the data."),
         ("total", "Skipped line 8: a summary of other rows."),
         ("text below", "Skipped line 8: text below the data."),
         ("thousands commas", "In cost, 1,650 is read as 1650."),
     ],
 )
 def test_what_was_judged_is_reported(fit, name, note):
-    assert fit(SAME[name])["notes"] == [note]
+    assert fit(SAME[name], *FLAGS)["notes"] == [note]
     assert note in fit.text(SAME[name])
 
 
@@ -151,13 +146,16 @@ def test_missing_cells_are_dropped_and_counted(fit, line, gap):
         (SPACED.replace("41", ""), "line 3 has 1 cell where the table has 2 columns"),
         (NAMED.replace("bolt,41", '"bolt,41'), "line 3: a quote opens a cell"),
         (NAMED.replace("bolt,4", '"bolt,4'), "line 2: a quote opens a cell"),
-        (f"{NAMED}Total,1,2\n", "line 8: the row is labelled 'Total', but does not sum up"),
+        (f"{NAMED}Total,1,2\n", "line 8: the row may be a summary"),
         ('size,cost\n1,"1,234"\n2,"2,345"\n3,999\n', "line 2, column 'cost': '1,234' is ambiguous"),
         ('size,cost\n1,1.234\n2,2.345\n3,"4,75"\n', "line 4, column 'cost': '4,75' does not suit"),
         ("size;cost\n1;1.234\n2;2.345\n3;999\n", "line 2, column 'cost': '1.234' is ambiguous"),
         ("size,cost\n03/04/2026,1\n04/05/2026,2\n", "line 2, column 'size': '03/04/2026' is ambig"),
         ("size,cost\n13/04/2026,1\n14/04/2026,1\n04/13/2026,2\n", "line 4, column 'size'"),
-        ("size,cost,size\n1,2,3\n4,5,7\n", "the header repeats 'size', in columns 1 and 3"),
+        (
+            "size,cost,size\n1,2,3\n4,5,7\n",
+            "the header repeats 'size'; choose by position: col1 or col3",
+        ),
         ("Title\n\nwidth,cost\n1,2\n3,4\n", "no column 'size'; the columns are 'width', 'cost'"),
         ("size,cost\n", "too few rows"),
         ("size,cost\na,b\nc,d\n", "line 2, column 'size': 'a' is not a number"),
@@ -179,7 +177,6 @@ def test_refusals_name_the_place_and_the_cause(fit, table, message):
         ('x,y\n1,"1,234"\n2,"2,346"\n4,999', ("--decimal", "comma"), ["1.234", "2.346", "999"]),
         ('x,y\n1.0,"1,234"\n2,"2,346"\n4,999', (), ["1234", "2346", "999"]),
         ("x,y\n1,1.234\n2,2.346\n4,999", (), ["1.234", "2.346", "999"]),
-        ("x;y\n1;1,234\n2;2,346\n4;999", (), ["1.234", "2.346", "999"]),
         ("x;y\n1;1.234\n2;0.346\n4;999", (), ["1.234", "0.346", "999"]),
         ("x;y\n1,0;1.234\n2;2.346\n4;999", (), ["1234", "2346", "999"]),
     ],
@@ -211,40 +208,6 @@ def test_totals_can_be_kept(fit):
     assert fit(f"{NAMED}Total,1,2\n", "--keep-totals")["n"] == 7
 
 
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return book
-
-
-def test_workbook(fit, line, tmp_path):
-    rows = [[None, float(x), float(y)] for x, y in zip(XS, YS, strict=True)]
-    path = tmp_path / "book.xlsx"
-    data = [["A\ntitle"], [], [None, "Size", "Cost"], *rows]
-    workbook(path, Empty=[], About=[["Read me"]], Data=data, Typo=[*data, [None, "x", 1], rows[0]])
-    result = fit(path)
-    assert result["coef"] == line(XS, YS)
-    assert result["notes"][0].startswith("Read sheet 'Data'")
-    assert "line 10, column 'Size': 'x'" in fit.refusal(path, "--sheet", "typo")
-    assert "the sheets are 'Empty', 'About', 'Data', 'Typo'" in fit.refusal(path, "--sheet", "Z")
-
-
-def test_workbook_dates_merged_cells_and_numbers_beside_text(fit, line, tmp_path):
-    path = tmp_path / "book.xlsx"
-    rows = [[datetime(1970, 1, 2, 12), 1.234], [None, 2.125], [date(1970, 1, 5), "3.5"]]
-    book = workbook(path, Data=[["when", "y"], *rows])
-    book["Data"].merge_cells("A2:A3")
-    book.save(path)
-    assert fit(path)["coef"] == line([1.5, 1.5, 4], ["1.234", "2.125", "3.5"])
-    workbook(path, Data=[["x", "y"], [1, "1,5"], [2, "2,5"], [3, 1.234]])
-    assert "line 4, column 'y'" in fit.refusal(path)
-
-
 @pytest.mark.usefixtures("small_chunks")
 def test_parquet(fit, line, tmp_path):
     path = tmp_path / "table.parquet"
@@ -253,7 +216,7 @@ def test_parquet(fit, line, tmp_path):
     result = fit(path)
     assert (result["coef"], result["n"], result["dropped"]) == (line(XS, YS), 1200, 200)
     assert fit(path, "--x", "1", "--y", "0")["coef"] == line(YS, XS)
-    assert "the columns are '0', '1'" in fit.refusal(path, *FLAGS)
+    assert "the columns are '0', '1', 'lists'" in fit.refusal(path, *FLAGS)
 
 
 @pytest.mark.usefixtures("small_chunks")

@@ -124,6 +124,10 @@ def any_request(rng):
         "degree": [0, 2],
         "method": ["qr"],
         "predict": [[rng.choice(WORDS)]],
+        "rows": ["2:", "1:3,5"],
+        "missing": [[rng.choice(WORDS)]],
+        "dates": ["year-first", "day-first"],
+        "years_from": [1950, -5, 10**30],
         "decimal": [","],
         "encoding": ["utf-16", "ascii", "idna", "hex"],
     }
@@ -176,4 +180,5 @@ def test_fuzzed_workbooks():
 def test_fuzzed_parquet():
     rng = random.Random(4)
     table = parquet(x=[1, 2, 3], y=[2.5, 4, None], g=["a", "b", "é"], t=[timedelta(1)] * 3)
-    assert count_fits((damaged(rng, table), any_request(rng)) for _ in range(300 * ROUNDS)) > 3
+    requests = [Request(x=["x"], y="y"), Request(x=["t"], y="col2", by="g")]
+    assert count_fits((damaged(rng, table), rng.choice(requests)) for _ in range(200 * ROUNDS)) > 9

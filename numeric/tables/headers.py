@@ -1,0 +1,143 @@
+"""Which rows above a table's body name its columns."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, groupby
+from typing import NamedTuple
+
+from numeric.tables.cells import WHITESPACE
+from numeric.tables.rows import Row
+
+_MARK = r"^(#+|[%!;]+\s|//)\s*(?=\S)"
+_UNIT = r"""(?xi) [(\[].*[)\]] | [-:=]* | .*[/°%$€].* | [kcmµun]?(m|g|s|l|v|a|n|j|w|pa|hz)
+    | min | h | sec(onds)? | years | days | volts | deg.* | ts | rn"""
+_YEARS = range(1900, 2101)
+
+
+class Body(NamedTuple):
+    """The start of a run of rows of one width, and the columns that mostly hold numbers."""
+
+    rows: list[Row]
+    separator: str
+    joins: list[int]  # Columns that are read together with the next.
+    width: int
+    numeric: set[int]
+
+    def holds(self, row: Row) -> bool:
+        """Whether a row has numbers where the body has them, even if some are damaged."""
+        if len(row.cells) < 2 or (row.is_marked and not self.rows[0].is_marked):
+            return False
+        if self.separator == WHITESPACE and len(self.numeric) < self.width < len(row.cells):
+            return len(row.values) >= len(self.numeric)  # A label may have a space in it.
+        return bool(row.values & self.numeric) and not row.words & self.numeric
+
+
+class Header(NamedTuple):
+    row: Row
+    names: list[str]
+
+
+class Heading(NamedTuple):
+    """A stack of headers with the best first, or none, and the line that follows."""
+
+    headers: list[Header]
+    next_line: int
+    could_be_data: bool
+
+
+def headings(rows: list[Row], body: Body, declared: set[int]) -> Iterator[Heading]:
+    """What could head a body, the likeliest first. The `declared` lines are data if they can be."""
+    rows = [row for row in rows if row.line <= body.rows[0].line]
+    full = [row for row in rows if len(row.cells) == body.width and len(row.values) > 1]
+    full = [*filter(body.holds, full), rows[-1]]
+    start = min(declared, default=0)
+    first = rows.index(next((row for row in full if row.line >= start), rows[-1]))
+    while first and rows[first - 1].line >= start and body.holds(rows[first - 1]):
+        first -= 1
+    above = [row for row in rows[:first] if not (row.values and row.line in declared)]
+    nearest, top = next(_stacks(above, body), []), full[0]
+    between = [row for row in above if nearest and nearest[0].row.line < row.line < top.line]
+    if any(row.values and not row.is_marked and not _as_header(row, body) for row in between):
+        nearest = []
+    numbers = [[Header(top, top.cells)]] if top.words or not nearest else []
+    if top.line not in declared and _could_be_names(top, body, has_rival=bool(nearest)):
+        nearest = [Header(top, top.cells)]
+    for stack in chain([nearest], numbers, _stacks(rows[:-1], body)):
+        if not stack:
+            yield Heading([], rows[first].line, False)
+            continue
+        best = stack[0].row
+        wordy = [row for row, _ in stack if not (row.values | row.flaws) & body.numeric]
+        could_be_data = bool(best.values & body.numeric) and not best.is_marked
+        yield Heading(stack, 1 + max(row.line for row in (best, *wordy)), could_be_data)
+
+
+def _stacks(above: list[Row], body: Body) -> Iterator[list[Header]]:
+    """Each stack of adjacent rows that could be headers, from the nearest upwards."""
+
+    def merit(header: Header) -> tuple[int, bool, bool, int]:
+        """Many different words, in no comment, that are not mostly units, and near the data."""
+        row, names = header.row, [name for name in header.names[: body.width] if name]
+        units = [name for name in names if re.fullmatch(_UNIT, name)]
+        variety = 2 * len({*names}) - len(row.values | row.flaws)
+        return variety, not row.is_marked, 2 * len(units) <= len(names), row.line
+
+    for _, group in groupby((_as_header(row, body) for row in reversed(above)), bool):
+        stack = sorted(filter(None, group), key=merit, reverse=True)
+        if any(row.words and any(names[1:]) for row, names in stack):  # and so not just a title
+            yield stack
+
+
+def _as_header(row: Row, body: Body) -> Header | None:
+    """A row as a name for each column, if it has as many and is not data."""
+    if not any(row.cells) or (row.values & body.numeric and not row.words & body.numeric):
+        return None
+    cells = [re.sub(_MARK, "", row.cells[0]), *row.cells[1:]]
+    if body.separator == WHITESPACE or (row.is_marked and len(cells) != body.width):
+        text = re.sub(_MARK, "", row.text)
+        splits = [] if row.cells[0] in ("#", "%", "//") else [cells]
+        # As in "x (m) y (s)", "arm span  height" and "x, y", each perhaps after "Data:".
+        for rest in (text, re.sub(r"^\S+:\s+", "", text)):
+            splits += [re.split(gap, rest) for gap in (r"\s+(?![(\[])", r"\s\s+|\t", r",\s*")]
+        if names := next((names for names in splits if len(names) == body.width), None):
+            return Header(row, [name.strip('",') for name in names])
+        if row.is_marked:
+            return None
+    if len(cells) == body.width - 1 and _has_row_names(body):
+        return Header(row, ["", *cells])
+    if body.separator == WHITESPACE or any(any(other.cells[len(cells) :]) for other in body.rows):
+        return None
+    return Header(row, cells)
+
+
+def _has_row_names(body: Body) -> bool:
+    """Whether the first column is one that R or pandas writes without a name."""
+    first = body.rows[0]
+    if first.text.startswith('"') and first.text.count('"') < 2 * sum(map(bool, first.cells)):
+        return True
+    if body.separator == ",":  # One cell too many may come of a decimal comma.
+        return False
+    names = [row.cells[0] for row in body.rows]
+    are_names = 0 not in body.numeric or all(map(str.isdecimal, names))
+    is_shifted = all(any(row.cells[k] for row in body.rows) for k in (1, -1))
+    return are_names and is_shifted and len({*names}) == len(names)
+
+
+def _could_be_names(row: Row, body: Body, *, has_rival: bool) -> bool:
+    """Whether a row of numbers is unlike the rest, as a header of years, doses or 0, 1 would be."""
+    columns = sorted(row.values)
+    numbers = [int(row.cells[k]) for k in columns if re.fullmatch(r"\d{1,9}", row.cells[k])]
+    if len({*numbers}) < max(2, len(columns)):
+        return False
+    below = [[other.cells[k] for other in body.rows if other is not row] for k in columns]
+    below = [[cell for cell in cells if re.fullmatch(r"-?\d+([.,]\d+)?", cell)] for cells in below]
+    floats = [[float(cell.replace(",", ".")) for cell in cells] for cells in below]
+    if all(number in _YEARS for number in numbers):
+        return not any(all(value in _YEARS for value in column) for column in floats)
+    if has_rival or numbers != sorted(numbers) or min(map(len, floats)) < 3:
+        return False
+    is_count = numbers == [*range(len(numbers))] and body.separator != WHITESPACE
+    return (is_count and not any(map(str.isdecimal, chain(*below)))) or all(
+        not 2 * min(column) - max(column) <= number <= 2 * max(column) - min(column)
+        for number, column in zip(numbers, floats, strict=True)
+    )

@@ -1,0 +1,84 @@
+"""The range of a fitted column, and the signs in it that a number is not what it seems."""
+
+import math
+import re
+
+import numpy as np
+
+from numeric.columns import Floats
+from numeric.tables.cells import Indices
+from numeric.tables.spelling import DATE, SHORT_TIME, TIME
+from numeric.tables.values import DAY, Values
+
+# Codes for a missing value, and by how many times their range the other values must keep away.
+_CODES = {
+    r"-9[9.]*9|9{2,}(\.9+)?|-999\.25|-?(6999|7777|7999|8888|9998|3276[78])|65535|-(777|888)": 1,
+    r"-[19]": 3,
+    r"-?(1|9\.9\d*|3\.4\d*|1\.7\d*)e\+(20|3\d|99|308)": 1e6,
+}
+_MOST_CODES = 3
+# Where clocks start again: after a day or 12:59, and for 1:02 also after an hour.
+_PERIODS = {TIME: (DAY, 13 * 3600), SHORT_TIME: (24 * 60, 13 * 60, 3600)}
+
+
+class Extent:
+    """Watches the used cells of one column, in order."""
+
+    def __init__(self, unit: str | None) -> None:
+        self.unit, self.low, self.high = unit, math.inf, -math.inf
+        self._codes: dict[float, int] = {}
+        self._others, self._count = [math.inf, -math.inf], 0
+        self._previous, self._restart, self._trend = math.nan, 0, 0
+
+    def add(self, values: Values, rows: Indices, lines: Indices) -> None:
+        floats = values.rough if len(rows) == len(lines) else values.rough[rows]
+        if not len(floats):
+            return
+        low, high = values.nearest(rows[[floats.argmin(), floats.argmax()]]).tolist()
+        self.low, self.high = min(self.low, low), max(self.high, high)
+        if self.unit in _PERIODS:
+            self._watch_clock(floats, lines[rows])
+        others = floats
+        for _ in range(_MOST_CODES):
+            if codes := [end for end in (low, high) if self.unit == "" and _distance(end)]:
+                for code in codes:
+                    line = lines[rows[np.isclose(floats, code, 1e-12, 0).argmax()]]
+                    self._codes.setdefault(float(f"{code:.12g}"), line)
+                    others = others[~np.isclose(others, code, 1e-12, 0)]
+                low, high = others.min(initial=math.inf), others.max(initial=-math.inf)
+        self._others = [min(self._others[0], low), max(self._others[1], high)]
+        self._count += len(others)
+
+    def _watch_clock(self, times: Floats, lines: Indices) -> None:
+        before, self._previous = np.append(self._previous, times[:-1]), times[-1]
+        self._trend += int((times > before).sum() - 2 * (times < before).sum())
+        for period in _PERIODS[self.unit or ""]:
+            restarts = lines[(before < period) & (before - times > 0.6 * period)]
+            if len(restarts) and not self._restart:
+                self._restart = restarts[0]
+
+    def code(self) -> tuple[int, str] | None:
+        """The line and text of a code for a missing value that lies far from the other values."""
+        low, high = self._others
+        for code, line in self._codes.items():
+            gap = max(low - code, code - high)
+            is_far = gap > max(_distance(code) * (high - low), abs(code) / 3) and high > low
+            is_negative = code < -9 and _distance(code) == 1 and gap > -code / 2
+            if (is_far and self._count > 2) or (is_negative and self._count > 1):
+                return line, f"{code:.12g}"
+        return None
+
+    def restart(self) -> int:
+        """The line on which rising times of day start again, as at midnight, or else 0."""
+        return self._restart if self._trend >= 0 else 0
+
+    def __str__(self) -> str:
+        if self.unit != DATE:
+            return f"{self.low:.12g} to {self.high:.12g}"
+        ends = (np.datetime64(round(days * DAY), "s") for days in (self.low, self.high))
+        return " to ".join(str(end).removesuffix("T00:00:00").replace("T", " ") for end in ends)
+
+
+def _distance(number: float) -> float:
+    text = f"{number:.12g}"
+    return next((times for code, times in _CODES.items() if re.fullmatch(code, text)), 0)
