@@ -53,6 +53,7 @@ _PATTERN = re.compile(
       | \]\([^()\s]*+\) | https?://[^\s<>$]++)
   | \\\\\[(?P<display_escaped>(?:(?!\\\\[][]).)*+)\\\\\]
   | \\\\\((?P<inline_escaped>(?:(?!\\\\[()]).)*+)\\\\\)
+  | ^\\\$\$[ ]*$(?P<display_kramdown>[^$]*+)\$\$
   | {MATH}
   | \$(?P<inline_dollars>(?!\d[\d,.]*+[ ]++[a-z]{{2}}){INLINE})\$(?!\d)
     """,
@@ -74,7 +75,7 @@ _MARKUP = re.compile(
     rf"</?[A-Za-z]\w*{_TAG}|\{{[#.][^{{}}\n]*\}}|\\@ref\([^()]*\)|(?<=\n)[ \t]*>[ \t>]*"
     r"|!?\[|\]|\*+|(?<!\w)_+|_+(?!\w)"
 )
-_NOT_MARKDOWN = re.compile(r"(?<!\\)(?:\\\\)*(\\[A-Za-z]+)")
+_SINGLE_COMMAND = re.compile(r"(?<!\\)(?:\\\\)*(\\[A-Za-z]+)")
 
 
 class Fence(NamedTuple):
@@ -116,7 +117,16 @@ class _Page:
         blocks = self.blocks(within, depth)
         for span in scan(self.text, within, _PATTERN, self.interpret, _words, blocks):
             is_math = span.kind in ("inline", "display") and depth == 0
+            if is_math and self.is_within_words(span):
+                span = span._replace(kind="inline")
             yield span._replace(text=self.unescaped(span)) if is_math else span
+
+    def is_within_words(self, span: Span) -> bool:
+        """Whether $$…$$ holds a mere symbol in a sentence, as in Jekyll, which has no $…$."""
+        before = self.text[max(0, span.start - 5) : span.start]
+        after = self.text[span.end : span.end + 4]
+        has_neighbour = re.search(r"\w,? \$\$\Z", before) or re.match(r"\$\$ \w", after)
+        return bool(has_neighbour) and len(span.text) < 50 and not re.search(r"[=\n]", span.text)
 
     def blocks(self, within: range, depth: int) -> Iterator[Region]:
         text, shift = self.text[within.start : within.stop], within.start
@@ -233,10 +243,25 @@ class _Page:
         if quote := re.compile(r"[ \t]*(?:> ?)+").match(self.text, line, span.start):
             marks = rf"\n(?:[ \t]*>){{1,{quote[0].count('>')}}}"
             math = re.sub(marks, lambda match: blanked(match[0]), math)
-        doubled = re.findall(r"\\(\\[A-Za-z]{2,})", math)
-        if any(map(is_standard, doubled)) and not _NOT_MARKDOWN.search(math):
-            math = re.sub(r"\\\\\\\\|\\\\", lambda m: m[0][len(m[0]) // 2 :].rjust(len(m[0])), math)
-        return math
+        return _undoubled(math)
+
+
+def _undoubled(math: str) -> str:
+    r"""TeX whose author doubled backslashes, so that Markdown would leave one: \\frac, \\{."""
+
+    def halved(match: re.Match[str]) -> str:
+        return match[0][len(match[0]) // 2 :].rjust(len(match[0]))
+
+    commands = re.findall(r"\\(\\[A-Za-z]{2,})", math)
+    if any(map(is_standard, commands)) and not _SINGLE_COMMAND.search(math):
+        return re.sub(r"\\{4}|\\{2}", halved, math)
+    # No row starts with one of these. A brace or a bar may, unless it has a partner like it.
+    marks = ",;!_"
+    if r"\\{" in math and r"\\}" in math:
+        marks += "{}"
+    if math.count(r"\\|") == math.count(r"\|") >= 2 and "\\begin" not in math:
+        marks += "|"
+    return re.sub(rf"(?<!\\)\\\\(?=[{marks}])", halved, math)
 
 
 def _heading(tag: str, title: str, start: int, end: int) -> Region:

@@ -80,7 +80,7 @@ _SPELLINGS = {
     "⪯": r"\preceq \preccurlyeq",
     "&": "&amp;",
     "_": r"\_ \sb",
-    "^": r"\sp",
+    "^": r"\sp \^",
     "≠": r"\ne \neq",
     "≈": r"\approx \simeq \cong \doteq \approxeq \thickapprox \fallingdotseq \asymp ≃ ≅ ≐ ≒",
     "∼": r"\sim \thicksim \backsim",

@@ -17,6 +17,7 @@ FOUND = {
         "```{math}\n---\nlabel: one\n---\n@\n```",
         "```{math} @\n```",
         ":::{math}\n@\n:::",
+        "Thus\n\\$$\n@\n$$\n\nand",
         "{math}`@`",
         "$`@`$",
         "- item\n\n    $$@$$\n",
@@ -115,6 +116,7 @@ def test_code_is_not_math(text):
         ("Then\n$$\na\n=\nb\n- c\n$$", ["a=b-c"]),
         (r"$$\\frac{a}{b} \\\\ \\beta$$", [r"ab\\β"]),
         (r"$$a \\beta \alpha$$", [r"a\\betaα"]),
+        (r"$\\{a\\,\alpha\\} \\|b\\|\^2$", ["(aα)‖b‖^2"]),
         (r"$a \text{ if $b$ } c$ $d$", ["a if bc", "d"]),
         ("```{math}\na\n\nb\n```", ["a", "b"]),
         ("$$ a\n\n```\n$$\n```\n$b$", ["a", "b"]),
@@ -170,3 +172,8 @@ def test_a_notebook_has_math_in_more_than_its_markdown_cells():
             "a.ipynb:cell 5:2:2",
         ]
         assert [p.tokens[0].text for p in found] == ["x", "y"]
+
+
+def test_a_symbol_in_double_dollars_within_a_sentence_is_inline():
+    found = passages("$$X$$ is a matrix, so $$X = Y$$ and\n\n$$Z$$")
+    assert [p.kind for p in found if p.tokens] == ["inline", "display", "display"]
