@@ -20,6 +20,7 @@ _PROJECTS = {
     "_quarto.yml": ("_quarto.yml", "_metadata.yml"),
     "_quarto.yaml": ("_quarto.yaml", "_metadata.yml"),
     "_bookdown.yml": ("_output.yml",),
+    "_output.yml": ("_output.yml",),
     "_toc.yml": ("_config.yml", "conf.py", "_static/*.js"),
     "myst.yml": ("myst.yml",),
     "conf.py": ("conf.py", "_static/*.js"),
@@ -91,7 +92,7 @@ class _Library:
         folder = index.parent
         if index.name == "conf.py":  # Its toctree includes the rest.
             yield from self.matching(folder, "index.rst") or self.matching(folder, "index.md")
-        if index.name in ("conf.py", "mkdocs.yml", "_config.yml"):
+        if index.name in ("conf.py", "mkdocs.yml", "_config.yml", "_output.yml"):
             return
         source = next(iter(self.shelf.sources(index)), Source(str(index), ""))
         data = parse_yaml(source.text)

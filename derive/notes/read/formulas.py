@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from derive.notes.read.macros import Macros
@@ -160,7 +160,7 @@ class _Binder:
         if text.startswith(r"\begin{"):
             return self.environment(token)
         if text in ARITY:
-            return self.made(token, text, *[self.argument() for _ in range(ARITY[text])])
+            return self.made(token, text, *[_tight(self.argument()) for _ in range(ARITY[text])])
         if text in ("", " ", "$", "$$", r"\[", r"\]", r"\(", r"\)"):
             return ()
         return (token._replace(text=text),)
@@ -176,13 +176,13 @@ class _Binder:
     def switch(self, token: Token) -> Tokens:
         r"""\bf and its kin, which last to the end of the group or of the cell."""
         taken = []
-        while self.rest and canonical(self.rest[-1].text) not in {"&", "\\\\", *_SIGNS}:
+        while self.rest and canonical(self.rest[-1].text) not in ("&", "\\\\"):
             taken.append(self.pop())
         inner = self.inner(taken)
         font = SWITCHES[token.text]
         if font != r"\mathbf" and not all(part.text.isalpha() for part in inner):
             return inner
-        return self.made(token, font, inner) if inner else ()
+        return self.styled(token, font, inner)
 
     def environment(self, token: Token) -> Tokens:
         name = token.text.removeprefix(r"\begin{").rstrip("*}")
@@ -191,7 +191,8 @@ class _Binder:
             body.bracketed("[", "]")
         if _WITH_COLUMNS.fullmatch(name):
             body.bracketed("[", "]")
-            body.raw()
+            if body.peek() == "{":  # MathJax does without the columns.
+                body.raw()
         inner = body.all()
         if name.endswith("cases"):
             return self.made(token, r"\cases", inner)
@@ -202,7 +203,7 @@ class _Binder:
             return (*bars, *self.made(token, r"\matrix", inner), *bars)
         is_table = name == "array" and not any(part.text in _SIGNS for part in inner)
         if is_table or name.lower().endswith("matrix"):
-            return self.made(token, r"\vmatrix" if name == "vmatrix" else r"\matrix", inner)
+            return self.made(token, r"\vmatrix" if name == "vmatrix" else r"\matrix", _tight(inner))
         return inner
 
     def opener(self, token: Token) -> Tokens:
@@ -233,7 +234,7 @@ class _Binder:
             if not spell(words).strip() and not number % 2:
                 continue
             if is_symbol or (is_bold and number % 2):
-                done += self.made(token, r"\mathbf", self.inner(part))
+                done += self.styled(token, r"\mathbf", self.inner(part))
             elif number % 2:
                 done += self.inner(part)
             else:
@@ -313,11 +314,19 @@ class _Binder:
         return (token._replace(text=letter), *scripts)
 
     def font(self, token: Token) -> Tokens:
-        """A font that is set twice is set once."""
-        font, inner = canonical(token.text), self.argument()
+        return self.styled(token, canonical(token.text), self.argument())
+
+    def styled(self, at: Token, font: str, inner: Tokens) -> Tokens:
+        """A font that is set twice is set once, and one over an equation is set on each side."""
         if len(inner) == 1 and inner[0].text in FONTS and font in (inner[0].text, r"\mathrm"):
             return inner
-        return self.made(token, font, inner) if inner else ()
+        if not any(token.text in _SIGNS for token in inner):
+            return self.made(at, font, inner) if inner else ()
+        done: list[Token] = []
+        for is_sign, run in groupby(inner, key=lambda token: token.text in {*_SIGNS, "&", "\\\\"}):
+            part = tuple(run)
+            done += part if is_sign else [Token(font, part[0].start, part[-1].end, (part,))]
+        return tuple(done)
 
 
 def _words(tokens: Iterable[Token]) -> Tokens:
@@ -325,13 +334,18 @@ def _words(tokens: Iterable[Token]) -> Tokens:
     words: list[Token] = []
     for token in tokens:
         text = canonical(token.text) if token.text.startswith("\\") else token.text
-        if token.text in ("~", r"\,", r"\;", r"\space") or text == r"\quad":
+        if text == r"\quad":
             words.append(token._replace(text=" "))
         elif token.text == "{":
             words += _words(token.args[0])
         elif text not in ("", r"\text", r"\textbf", *FONTS, *SWITCHES):
             words.append(token._replace(text=text))
     return tuple(words)
+
+
+def _tight(tokens: Tokens) -> Tokens:
+    """Within a fraction, a script or a matrix, a wide space parts nothing."""
+    return tuple(token for token in tokens if token.text != r"\quad")
 
 
 def _listed(rows: Tokens) -> Tokens:

@@ -195,15 +195,13 @@ class _Page:
         """The directives of MyST whose body is not Markdown."""
         end = fence.body.stop
         start = after_options(self.text, fence.body.start, end)
-        argument = fence.info.partition("}")[2].strip()
+        argument = self.text[fence.start : fence.body.start].partition("}")[2]
         if name == "include":
             yield Span("include", fence.start, fence.body.start, argument)
         elif name == "toctree":
             yield from rst.listed_files(self.text, start, end)
         elif name == "math":
-            if argument:
-                at = self.text.rfind(argument, fence.start, fence.body.start)
-                yield Span("display", at, at + len(argument), argument)
+            yield from equations(self.text, fence.body.start - len(argument), fence.body.start)
             yield from equations(self.text, start, end)
 
     def interpret(self, match: re.Match[str]) -> Region | None:

@@ -15,15 +15,15 @@ _GREEK = {
 _SPELLINGS = {
     # Size, spacing and decoration, which say nothing.
     "": r"""\left \right \middle \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl \biggr \Biggl
-        \Biggr \bigm \Bigm \biggm \Biggm \mleft \mright \, \; \: \! \> \/ \- ~ \space \thinspace
-        \medspace \thickspace \negthinspace \negmedspace \negthickspace \enspace \enskip \xspace
-        \nobreakspace \hfill \hfil \strut \mathstrut \bigstrut \displaystyle \textstyle \scriptstyle
-        \scriptscriptstyle \limits \nolimits \displaylimits \nonumber \notag \tiny \scriptsize
-        \footnotesize \small \normalsize \large \Large \LARGE \huge \Huge \normalfont \allowbreak
-        \nobreak \displaybreak \allowdisplaybreaks \qedhere \qed \square \blacksquare \Box
-        \checkmark \hline \hdashline \toprule \midrule \bottomrule \pause \relax \protect
-        \begingroup \endgroup \smallskip \medskip \bigskip \noindent \centering \par \unboldmath
-        \ignorespaces \unskip \IEEEnonumber \IEEEyesnumber \IEEEyessubnumber \footnotemark ∎ □ ■""",
+        \Biggr \bigm \Bigm \biggm \Biggm \mleft \mright \/ \- \thinspace \medspace \thickspace
+        \negthinspace \negmedspace \negthickspace \enskip \xspace \nobreakspace \strut \mathstrut
+        \bigstrut \displaystyle \textstyle \scriptstyle \scriptscriptstyle \limits \nolimits
+        \displaylimits \nonumber \notag \tiny \scriptsize \footnotesize \small \normalsize \large
+        \Large \LARGE \huge \Huge \normalfont \allowbreak \nobreak \displaybreak \allowdisplaybreaks
+        \qedhere \qed \square \blacksquare \Box \checkmark \hline \hdashline \toprule \midrule
+        \bottomrule \pause \relax \protect \begingroup \endgroup \smallskip \medskip \bigskip
+        \noindent \centering \par \unboldmath \ignorespaces \unskip \IEEEnonumber \IEEEyesnumber
+        \IEEEyessubnumber \footnotemark ∎ □ ■""",
     "ε": "ϵ",
     "θ": "ϑ",
     "φ": "ϕ",
@@ -64,7 +64,7 @@ _SPELLINGS = {
     "∞": r"\infty",
     "∂": r"\partial",
     "∇": r"\nabla",
-    "…": r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb \dotsm \dotsi \dotso \hdots ... ⋯ ⋮ ⋱",
+    "…": r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb \dotsm \dotsi \dotso \hdots ⋯ ⋮ ⋱",
     "∈": r"\in \isin",
     "∉": r"\notin",
     "⊂": r"\subset \subseteq ⊆",
@@ -81,6 +81,7 @@ _SPELLINGS = {
     "&": "&amp;",
     "_": r"\_ \sb",
     "^": r"\sp \^",
+    "=": "==",
     "≠": r"\ne \neq",
     "≈": r"\approx \simeq \cong \doteq \approxeq \thickapprox \fallingdotseq \asymp ≃ ≅ ≐ ≒",
     "∼": r"\sim \thicksim \backsim",
@@ -88,8 +89,8 @@ _SPELLINGS = {
     "≔": r":= \coloneqq \coloneq \colonequals \triangleq \equiv \defeq \eqdef ≡ ≜ ≝",
     "≕": r"=: \eqqcolon \eqcolon",
     "⇒": r"""\Rightarrow \implies \Longrightarrow \therefore \Leftrightarrow \iff \leadsto \rArr
-        \Longleftrightarrow \rightsquigarrow ⟹ ⇔ ⟺ ∴""",
-    "→": r"\to \rightarrow \longrightarrow \rarr ⟶",
+        \Longleftrightarrow \rightsquigarrow => ==> <=> ⟹ ⇔ ⟺ ∴""",
+    "→": r"\to \rightarrow \longrightarrow \rarr -> ⟶",
     "←": r"\gets \leftarrow \longleftarrow",
     r"\\": r"\cr \newline \tabularnewline \linebreak",
     r"\quad": r"\qquad",
@@ -145,7 +146,7 @@ _OTHERS = r"""\arccos \arcsin \arctan \arg \cos \cosh \cot \coth \csc \deg \det 
     \lceil \rceil \ulcorner \urcorner \llcorner \lrcorner \overleftarrow \overleftrightarrow \dddot
     \ddddot \not \over \atop \choose \above \brace \brack \genfrac \sideset \prescript \root \of
     \matrix \vmatrix \cases \code \textbf \underset \pounds \S \P \copyright \degree \euro \LaTeX
-    \TeX \iddots \vline \rule \multirow \includegraphics \item \cite \url \buildrel"""
+    \TeX \iddots \vline \rule \multirow \includegraphics \item \cite \url \buildrel \only \alt"""
 _STANDARD = {*CANONICAL, *_SPELLINGS, *ARITY, *SWITCHES, *_OTHERS.split()}
 
 

@@ -60,7 +60,7 @@ def spans(text: str, macros: Macros) -> Iterator[Span]:
     groups = _Groups(macros)
 
     def interpret(match: re.Match[str]) -> Region | None:
-        region = _structure(match) or interpret_math(match, macros)
+        region = _structure(match, macros) or interpret_math(match, macros)
         if region is None:
             groups.follow(match)
         return region
@@ -98,13 +98,15 @@ def _hidden(match: re.Match[str]) -> str:
     return blanked(match[0]) if match["code"] else match[0]
 
 
-def _structure(match: re.Match[str]) -> Region | None:
+def _structure(match: re.Match[str], macros: Macros) -> Region | None:
     start, end = match.span()
     match match.lastgroup:
         case "directive":
             return taken("directive", match, "directive")
         case "include" | "include_bare":
-            return Region(start, end, [Span("include", start, end, match[match.lastgroup])])
+            written = match[match.lastgroup]
+            name = re.sub(r"(\\[A-Za-z]+) ?", lambda macro: macros.outline(macro[1]), written)
+            return Region(start, end, [Span("include", start, end, name)])
         case "file":
             name = f"{match['folder'].rstrip('/') or '.'}/{match['file']}"
             return Region(start, end, [Span("include", start, end, name)])

@@ -64,21 +64,33 @@ def split(tokens: Sequence[Token], separator: str) -> list[Tokens]:
 
 
 _LENGTH = r"[-+ ]*+(?:[\d.]++[ ]?(?:pt|mu|em|ex|cm|mm|in|px)|[\d.]*+\\(?:jot|[a-z]+(?:skip|width)))"
+_SPACE = re.compile(
+    rf"\\[\s,:;!>]|~|&nbsp;|\\(?:enspace|space|hfill?)(?![A-Za-z])"
+    rf"|\\(?:m?kern|[hm]skip){_LENGTH}|\\[hm]space\*?\{{{_LENGTH}[ ]*\}}"
+)
+_EMS = {"pt": 0.1, "px": 0.07, "mu": 1 / 18, "ex": 0.43, "em": 1, "mm": 0.28, "cm": 2.8, "in": 7.2}
+_WIDTHS = {r"\,": 3 / 18, r"\:": 4 / 18, r"\>": 4 / 18, r"\;": 5 / 18, r"\!": -3 / 18}
+_WIDE = 0.8  # In ems. A wider gap parts two formulas, as \quad does, however it is made.
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱᵀᵗ"
 _LOWERED = "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑₒₓₕₖₗₘₙₚₛₜᵢⱼᵣᵤᵥᵧᵦ"
 _LEXEME = re.compile(
     rf"""
     (?P<nothing>%[^\n]* | [\u200b-\u200f\u2060-\u2064\ufeff\xad] | \(\\?\#eq:[^()\s]*\)
-        | \\(?:m?kern|[hmv]skip)(?![A-Za-z]){_LENGTH} | \\l?eqno\b[^$]*)
-  | (?P<blank>\s++ | \\\s | \\(?:left|right|[Bb]igg?[lr]?)\s*\. | &nbsp;)
+        | \\vskip{_LENGTH} | \\l?eqno\b[^$]* | \\(?:uncover|visible|onslide)(?:<[^<>]*>)?)
+  | (?P<blank>\s++ | \\(?:left|right|[Bb]igg?[lr]?)\s*\.)
+  | (?P<gap>(?:(?:{_SPACE.pattern})\s*+)++)
+  | \\(?:left|right|[Bb]igg?[lr]?)\s*(?P<angle>[<>])
+  | (?P<dots>\.(?:[ ]?\.){{2,}} | (?:\\cdot\b\s*){{3}})
+  | (?P<overlaid>\\(?:only|alt|alert|color|textcolor))<[-+.,\d ()]*>
   | (?P<row>\\\\\*?(?:[ ]?\[{_LENGTH}[ ]*\])?)
   | (?P<edge>\\(?:begin|end))\s*(?P<environment>\{{[A-Za-z]*\*?\}})
   | (?P<name>\\(?:operatorname|tag|[hv]space))\*? | `r[ ](?P<code>[^`]*)`
   | \\Sexpr\{{(?P<sweave>[^{{}}]*)\}} | `\{{(?:r|python|julia)\}}(?P<quarto>[^`]*)`
   | (?<=\d)\{{(?P<separator>[,.])\}}(?=\d)
-  | (?P<garbled>[ÂÃÎÏâ][^\x00-\x7f]+)
+  | (?P<garbled>[ÂÃÎÏâ][^\x00-\x7f]+)  # Misread UTF-8 must not pass for letters.
   | (?P<raised>[{_RAISED}]+) | (?P<lowered>[{_LOWERED}]+)
-  | \\(?:@*[A-Za-z]++)++ | \\. | \#+\d | &(?:lt|gt|amp); | := | =: | <= | >= | \.\.\. | \$\$
+  | \\(?:@*[A-Za-z]++)++ | \\. | \#+\d | &(?:lt|gt|amp);
+  | := | =: | <=> | <= | >= | =?=> | -> | == | \$\$
   | .[\u0300-\u036f\u20d7]*
     """,
     re.S | re.X,
@@ -107,17 +119,31 @@ def _parts(match: re.Match[str]) -> list[str]:
             return []
         case "blank":
             return [" "]
+        case "gap":
+            return [r"\quad" if sum(map(_width, _SPACE.findall(match[0]))) > _WIDE else " "]
+        case "angle":
+            return ["⟨" if match["angle"] == "<" else "⟩"]
+        case "dots":
+            return ["…"]
         case "row":
             return ["\\\\"]
         case "environment":
             return [match["edge"] + match["environment"]]
-        case "name" | "separator" | "garbled":  # UTF-8 that was once misread is not letters.
+        case "name" | "overlaid" | "separator" | "garbled":
             return [match[match.lastgroup]]
         case "raised":
             return ["^", "{", *unicodedata.normalize("NFKD", match[0]), "}"]
         case "lowered":
             return ["_", "{", *unicodedata.normalize("NFKD", match[0]), "}"]
     return _typed(match[0])
+
+
+def _width(space: str) -> float:
+    """The width of a space, in ems."""
+    if length := re.search(rf"(-?) *(\d+\.?\d*|\.\d+) ?({'|'.join(_EMS)})", space):
+        return float(length[1] + length[2]) * _EMS[length[3]]
+    is_long = re.search("fil|skip|width|jot", space)
+    return 1 if is_long else _WIDTHS.get(space, 1 / 3)
 
 
 def _typed(symbol: str) -> list[str]:

@@ -31,7 +31,7 @@ def test_bookdown_without_a_list_starts_at_its_index(write):
 
 
 def test_an_included_file_stands_where_it_is_included(write):
-    main = r"\documentclass{book}\begin{document} $1$ \input{parts/a} $4$"
+    main = r"\documentclass{book}\begin{document} $1$ \def\p{parts}\input{\p/a} $4$"
     write({"main.tex": main, "parts/a.tex": r"$2$ \input{parts/b}", "parts/b.tex": "$3$"})
     whole = [("main.tex", "1"), ("parts/a.tex", "2"), ("parts/b.tex", "3"), ("main.tex", "4")]
     assert documents("main.tex") == documents(".") == whole

@@ -14,7 +14,7 @@ def read(tex):
 
 
 SAME = r"""
-\dfrac12 ~ {1 \over 2} ~ \frac{1}{2} ~ \tfrac 1 2 ~ ½ ~ \nicefrac{1}{2}
+\dfrac12 ~ {1 \over 2} ~ \frac{1}{2} ~ \tfrac 1 2 ~ ½ ~ \frac{\ \ \ 1\quad}{2}
 \binom{n}{2} ~ {n \choose 2} ~ \dbinom n2
 \mathbf{x} ~ {\bf x} ~ \bm x ~ \textbf{x} ~ \mbox{\boldmath $x$} ~ 𝐱 ~ \vb*{x} ~ \underset{\sim}{x}
 \mathbf{x} ~ \boldsymbol{\mathbf{x}} ~ \vec x ~ x⃗ ~ \mathrm{\mathbf x}
@@ -41,6 +41,13 @@ a \sim b ~ a \overset{d}{=} b ~ a \stackrel{iid}{\sim} b
 a \to b ~ a \xrightarrow{p} b ~ a \overset{p}{\longrightarrow} b
 a \\ b ~ a \\[2pt] b ~ a \\[-.5\baselineskip] b ~ a \cr b ~ \begin{aligned}[t] a \\ b \end{aligned}
 \sqrt{x+1} ~ √(x+1) ~ \sqrt[2]{x+1}
+a \quad b ~ a \hskip 1cm b ~ a \ \ \ b ~ a\;\;\;\;b ~ a~~~b ~ a \hspace{2em} b ~ a \hfill b
+ab ~ a \hspace{1pt} b ~ a\;\;b ~ a \hspace*{-1cm} b ~ a\!\!\!\!\!\!b ~ a \uncover<2->{b}
+\langle a \rangle ~ \left< a \right>
+a \dots b ~ a ... b ~ a . . . b ~ a \cdot\cdot\cdot b
+a \implies b ~ a => b
+\mathbf{y} = \mathbf{Xb} ~ \mathbf{y = Xb} ~ {\bf y = Xb}
+a = b \\ c = d ~ \begin{array}\ a = b \\ c = d \end{array}
 1,000 ~ 1{,}000
 \frac{\partial f}{\partial x} ~ \pdv{f}{x} ~ \pdv*{f}{x}
 \frac{\partial^2 f}{\partial x^2} ~ \pdv[2]{f}{x}
