@@ -7,16 +7,20 @@ from derive.errors import DeriveError
 
 if TYPE_CHECKING:
     from derive.crosschecking import crosscheck
-    from derive.kernel import ForAll, Theorem, define
+    from derive.kernel import Cov, E, ForAll, Random, Theorem, Var, define
     from derive.models import model
     from derive.notes import check
     from derive.proofs.calc import calc
     from derive.proofs.verdict import Verdict, prove
 
 __all__ = [
+    "Cov",
     "DeriveError",
+    "E",
     "ForAll",
+    "Random",
     "Theorem",
+    "Var",
     "Verdict",
     "calc",
     "check",
@@ -28,8 +32,12 @@ __all__ = [
 
 # Loaded on first use, so that `provenfit fit` and `--help` do not wait for sympy.
 _HOMES = {
+    "Cov": "kernel",
+    "E": "kernel",
     "ForAll": "kernel",
+    "Random": "kernel",
     "Theorem": "kernel",
+    "Var": "kernel",
     "Verdict": "proofs.verdict",
     "calc": "proofs.calc",
     "check": "notes",

@@ -5,7 +5,7 @@ from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import sympy as sp
 
-from derive.display.terms import Term, is_named, latex, marked, text
+from derive.display.terms import Term, is_named, latex, marked, text, texts
 
 
 class Proof(Protocol):
@@ -109,8 +109,8 @@ def proof_json(theorem: Proof) -> dict[str, Any]:
 
 
 def theorem_text(theorem: Proof) -> str:
-    provided = ", ".join(map(text, theorem.hypotheses))
-    return text(theorem.statement) + (f"   if {provided}" if provided else "")
+    statement, *hypotheses = texts(theorem.statement, *theorem.hypotheses)
+    return f"{statement}   if {', '.join(hypotheses)}" if hypotheses else statement
 
 
 def provided_latex(statement: Term, hypotheses: Term) -> str:

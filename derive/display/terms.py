@@ -35,6 +35,9 @@ class _Printer:
     relations: dict[str, str]
     forms: dict[str, str]
 
+    def __init__(self, counts: tuple[str, ...] = ("N", "n")) -> None:
+        self.counts = counts  # A range from 1 to one of these goes without saying.
+
     def name(self, name: str) -> str:
         raise NotImplementedError
 
@@ -79,14 +82,32 @@ class _Printer:
             return self._print(e.arg)
         if isinstance(e, sp.Transpose):
             return self._form("transpose", self(e.arg, ATOM)), POWER
-        if kind in ("Sum", "MatrixSum", "Derivative", "Gradient"):
+        if kind == "Random":
+            return self._declaration(e), RELATION
+        if kind == "Whole":
+            return self._form("whole", self(*e.args)), RELATION
+        if isinstance(e, sp.Subs):
+            pairs = zip(e.variables, e.point, strict=True)
+            point = ", ".join(f"{self(variable)} = {self(value)}" for variable, value in pairs)
+            return self._form("at", self(e.expr), point), ATOM
+        if kind in ("Sum", "Product", "MatrixSum", "Derivative", "Gradient"):
             return self._operator(e, kind), OPERATOR
         if kind == "ForAll":
             condition, (index, *ends) = e.args
-            is_usual = [*map(str, ends)] in ([], ["1", "N"], ["1", "n"])
+            is_usual = not ends or (ends[0] == 1 and str(ends[1]) in self.counts)
             indices = self(index) if is_usual else self._form("range", *map(self, [index, *ends]))
             return self._form("every", self(condition), indices), RELATION
         return self._atom(e, kind), POWER if kind == "Named" and "^" in e.definition.name else ATOM
+
+    def _declaration(self, e: Term) -> str:
+        moments = {"mean": e.mean, "variance": e.variance}
+        known = [self._form(name, self(x)) for name, x in moments.items() if x is not None]
+        if not known:
+            return self._form("random", self(e.variable))
+        stated = self._form("has", self(e.variable), self.forms["and"].join(known))
+        return (
+            stated + self.forms["uncorrelated"] if e.indices and e.variance is not None else stated
+        )
 
     def _atom(self, e: Term, kind: str) -> str:
         if is_named(e):
@@ -120,6 +141,13 @@ class _Printer:
                     kind, kind
                 )
                 return self.name(name) + self._form("call", self._listed(e.args))
+        if kind in ("Mean", "MeanMatrix"):
+            return self._form("moment", "E") + self._form("call", self(*e.args))
+        if kind in ("Covariance", "CovarianceMatrix"):
+            name, operands = ("Var", e.args[:1]) if e.args[0] == e.args[1] else ("Cov", e.args)
+            return self._form("moment", name) + self._form("call", self._listed(operands))
+        if kind == "Unit":
+            return self.script(self.forms["unit"], self(e.args[1]), raised=False)
         if kind == "MatrixElement":
             return self.script(
                 self(e.parent, ATOM), self._listed((k + 1 for k in e.args[1:]), ","), False
@@ -182,15 +210,18 @@ class _Printer:
         elif kind == "Derivative":
             prefix = " ".join(self._partial(*pair) for pair in tail)
         else:
-            prefix = " ".join(self.sigma(*limit) for limit in reversed(tail))
+            prefix = " ".join(
+                self.series(self.forms[kind if kind == "Product" else "Sum"], *limit)
+                for limit in reversed(tail)
+            )
         return f"{prefix} {self(operand, PRODUCT)}"
 
     def _partial(self, variable: Term, order: Term) -> str:
         once = self._form("partial", self(variable))
         return once if order == 1 else self.script(self._form("group", once), self(order), True)
 
-    def sigma(self, index: Term, low: Term, high: Term) -> str:
-        return self._form("sigma", self(index), self(low), self(high))
+    def series(self, sign: str, index: Term, low: Term, high: Term) -> str:
+        return sign + self._form("limits", self(index), self(low), self(high))
 
 
 def is_named(e: Term) -> bool:
@@ -212,7 +243,9 @@ def _factors(e: Term) -> list[Term]:
 
     def place(factor: Term) -> tuple[int, str]:
         base = factor.base if factor.is_Pow else factor
-        if not factor.is_commutative or isinstance(base, sp.Sum | sp.Derivative | sp.Trace):
+        if not factor.is_commutative or isinstance(
+            base, sp.Sum | sp.Product | sp.Derivative | sp.Trace
+        ):
             return 7, ""
         if isinstance(base, sp.Indexed):
             return 4, base.base.name
@@ -254,7 +287,19 @@ class _Text(_Printer):
         "range": "{}={}..{}",
         "root": "√({})",
         "row": "; ",
-        "sigma": "Σ[{}={}..{}]",
+        "limits": "[{}={}..{}]",
+        "Sum": "Σ",
+        "Product": "Π",
+        "and": " and ",
+        "at": "[{} at {}]",
+        "has": "{} has {}",
+        "mean": "mean {}",
+        "moment": "{}",
+        "random": "{} is random",
+        "uncorrelated": " (uncorrelated)",
+        "unit": "𝐞",
+        "variance": "variance {}",
+        "whole": "{} is a whole number",
         "times": " ",
         "transpose": "{}ᵀ",
     }
@@ -274,14 +319,18 @@ class _Text(_Printer):
 
     def fraction(self, above: list[Term], below: list[Term]) -> tuple[str, int]:
         top = self(above[0], POWER) if len(above) == 1 else self.factors(above)
-        top = f"({top})" if above[1:] and isinstance(above[-1], sp.Sum | sp.Derivative) else top
+        top = (
+            f"({top})"
+            if above[1:] and isinstance(above[-1], sp.Sum | sp.Product | sp.Derivative)
+            else top
+        )
         bottom = self(below[0], POWER) if len(below) == 1 else f"({self.factors(below)})"
         return f"{top}/{bottom}", PRODUCT
 
-    def sigma(self, index: Term, low: Term, high: Term) -> str:
-        if low == 1 and str(high) in ("N", "n"):
-            return self.script("Σ", self(index), raised=False)
-        return super().sigma(index, low, high)
+    def series(self, sign: str, index: Term, low: Term, high: Term) -> str:
+        if low == 1 and str(high) in self.counts:
+            return self.script(sign, self(index), raised=False)
+        return super().series(sign, index, low, high)
 
 
 class _Latex(_Printer):
@@ -302,7 +351,19 @@ class _Latex(_Printer):
         "range": r"{} = {}, \dots, {}",
         "root": r"\sqrt{{{}}}",
         "row": r" \\[1ex] ",
-        "sigma": r"\sum_{{{}={}}}^{{{}}}",
+        "limits": "_{{{}={}}}^{{{}}}",
+        "Sum": r"\sum",
+        "Product": r"\prod",
+        "and": r" \text{ and }",
+        "at": r"\left.{}\right|_{{{}}}",
+        "has": r"{} \text{{ has }} {}",
+        "mean": r"\text{{mean }} {}",
+        "moment": r"\operatorname{{{}}}",
+        "random": r"{} \text{{ is random}}",
+        "uncorrelated": r" \text{ (uncorrelated)}",
+        "unit": r"\mathbf{e}",
+        "variance": r"\text{{variance }} {}",
+        "whole": r"{} \text{{ is a whole number}}",
         "times": " ",
         "transpose": r"{}^{{\top}}",
     }
@@ -321,7 +382,9 @@ class _Latex(_Printer):
     def _form(self, form: str, *parts: str) -> str:
         """Brackets stretch only around something tall."""
         printed = super()._form(form, *parts)
-        is_tall = any(tall in printed for tall in (r"\sum", r"\frac", r"\begin", r"\sqrt"))
+        is_tall = any(
+            tall in printed for tall in (r"\sum", r"\prod", r"\frac", r"\begin", r"\sqrt")
+        )
         return printed if is_tall else printed.replace(r"\left(", "(").replace(r"\right)", ")")
 
     def script(self, base: str, script: str, raised: bool) -> str:
@@ -344,6 +407,7 @@ class _Marked(_Text):
 
 
 _TEXT, _LATEX, marked = _Text(), _Latex(), _Marked()
+_TEXT_WITH_N = _Text(counts=("N",))
 
 
 def text(e: Term) -> str:
@@ -353,7 +417,13 @@ def text(e: Term) -> str:
     >>> text(sp.Sum((x[i] - sp.Symbol("mu_X")) ** 2, (i, 1, N)) / N)
     '(Σᵢ (xᵢ − μ_X)²)/N'
     """
-    return _TEXT(e)
+    return texts(e)[0]
+
+
+def texts(*terms: Term) -> list[str]:
+    """Terms that are read together. Beside an N, a sum to n says where it ends."""
+    has_N = any(str(symbol) == "N" for e in terms for symbol in sp.S(e).atoms(sp.Symbol))
+    return [*map(_TEXT_WITH_N if has_N else _TEXT, terms)]
 
 
 def name_text(name: str) -> str:

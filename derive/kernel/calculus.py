@@ -7,12 +7,14 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.display import text
 from derive.errors import Undecided
+from derive.kernel.chance import Cov, Covariance, E, Mean
 from derive.kernel.terms import (
     VARIABLES,
     MatrixSum,
     Named,
     Term,
     delta,
+    element,
     free,
     is_matrix,
     peel,
@@ -43,7 +45,8 @@ def worked_out(e: Term) -> Term:
     if isinstance(e, sp.Subs):
         if not all(isinstance(variable, VARIABLES) for variable in e.variables):
             raise Undecided("only a symbol can be substituted for")
-        return substitute(e.expr, dict(zip(e.variables, e.point, strict=True)))
+        inner = worked_out(e.expr) if isinstance(e.expr, sp.Derivative | sp.Subs) else e.expr
+        return substitute(inner, dict(zip(e.variables, e.point, strict=True)))
     if not isinstance(e, sp.Derivative) or any(is_matrix(v) for v, _ in e.variable_count):
         raise Undecided("a gradient is evaluated at another point, or differentiated again")
     result = e.expr
@@ -52,7 +55,7 @@ def worked_out(e: Term) -> Term:
             raise Undecided(f"a derivative's order must be a number up to {MAX_ORDER}")
         for _ in range(order):
             result = differential(result, variable)
-    if not any(map(_can_be_undefined, walk(e.expr))):
+    if not any(map(can_be_undefined, walk(e.expr))):
         return result
     # The term times zero keeps the conditions under which it is defined.
     return (
@@ -62,7 +65,7 @@ def worked_out(e: Term) -> Term:
     )
 
 
-def _can_be_undefined(e: Term) -> bool:
+def can_be_undefined(e: Term) -> bool:
     if isinstance(e, sp.Pow | sp.MatPow):
         return not (e.exp.is_Integer and e.exp >= 0)
     return isinstance(e, sp.log | sp.tan)
@@ -96,7 +99,7 @@ def differential(e: Term, variable: Term, direction: Term = sp.S.One) -> Term:
                 if source not in free(sp.Tuple(*e.indices)):
                     return times(*map(delta, e.indices, variable.indices))
             case MatrixElement() if source not in free(sp.Tuple(*e.args[1:])):
-                return sp.Expr.__new__(MatrixElement, d(e.parent), *e.args[1:])
+                return element(d(e.parent), *e.args[1:])
             case sp.Add():
                 return e.func(*map(d, e.args), evaluate=False)
             case sp.Mul():
@@ -116,6 +119,17 @@ def differential(e: Term, variable: Term, direction: Term = sp.S.One) -> Term:
                     sp.Dummy(index.name) if index in free(sp.Tuple(variable, direction)) else index
                 )
                 return e.func(d(substitute(body, {index: fresh})), (fresh, *bounds))
+            case sp.Product() if source not in free(sp.Tuple(*peel(e)[1][1:])):
+                body, limit = peel(e)
+                return times(
+                    e, d(sp.Sum(sp.log(sp.Abs(body, evaluate=False), evaluate=False), limit))
+                )
+            case Mean():
+                return E(d(*e.args))
+            case Covariance():
+                a, b = e.args
+                terms = [Cov(d(a), b), Cov(a, d(b))]
+                return sp.MatAdd(*terms) if is_matrix(e) else plus(*terms)
             case sp.Transpose() | sp.Trace():
                 return e.func(d(e.arg))
             case sp.MatPow() if e.exp == -1:

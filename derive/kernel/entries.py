@@ -6,16 +6,18 @@ from itertools import pairwise
 from math import prod
 
 import sympy as sp
-from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.errors import ShapeError, Undecided
 from derive.kernel.calculus import differential, unit
+from derive.kernel.chance import Cov, Covariance, E, Mean
 from derive.kernel.terms import (
     Gradient,
     MatrixSum,
     Named,
     Term,
+    Unit,
     delta,
+    element,
     is_matrix,
     peel,
     plus,
@@ -27,7 +29,8 @@ from derive.kernel.terms import (
 MAX_SIDE = 32
 MAX_PRODUCTS = 500
 MAX_INVERTED_SIDE = 4
-WRITTEN_OUT = sp.ImmutableMatrix | sp.FunctionMatrix | sp.BlockMatrix | sp.OneMatrix | MatrixSum
+BY_FORMULA = sp.ImmutableMatrix | sp.FunctionMatrix | MatrixSum
+WRITTEN_OUT = BY_FORMULA | sp.BlockMatrix | sp.OneMatrix
 
 
 def require_same(first: Term, second: Term) -> None:
@@ -62,16 +65,18 @@ def entry(m: Term, row: Term, column: Term) -> Term:
         case sp.MatrixSymbol():
             return table(m)[row + 1, column + 1]
         case sp.MatPow() if is_opaque_inverse(m):
-            return sp.Expr.__new__(MatrixElement, m, row, column)
+            return element(m, row, column)
         case sp.ImmutableMatrix() if row.is_Integer and column.is_Integer:
             return m[row, column]
         case sp.FunctionMatrix():
             indices = dict(zip(m.lamda.variables, (row, column), strict=True))
             return substitute(m.lamda.expr, indices)
         case sp.ZeroMatrix() | sp.OneMatrix():
-            return sp.Integer(isinstance(m, sp.OneMatrix))
+            return sp.S.One if isinstance(m, sp.OneMatrix) else sp.S.Zero
         case sp.Identity():
             return delta(row, column)
+        case Unit():
+            return delta(row + 1, m.args[1])
         case sp.BlockMatrix():
             (down, row), (across, column) = (
                 _block(m.rowblocksizes, row),
@@ -85,6 +90,11 @@ def entry(m: Term, row: Term, column: Term) -> Term:
         case Gradient() if not is_matrix(function := m.args[0]) or function.shape == (1, 1):
             slope = differential(function, m.args[1], unit(m, row, column))
             return plus(slope, times(0, function))  # The function must be defined, too.
+        case Mean():
+            return E(element(m.args[0], row, column))
+        case Covariance():
+            pairs = zip(m.args, (row, column), strict=True)
+            return Cov(*(element(e, k, 0) if is_matrix(e) else e for e, k in pairs))
         case sp.Transpose():
             return entry(m.arg, column, row)
         case sp.MatAdd():

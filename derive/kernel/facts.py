@@ -6,6 +6,7 @@ A fact that mentions a bound index holds for every value in that index's range.
 from collections import defaultdict
 from collections.abc import Iterable
 from math import prod
+from typing import NamedTuple
 
 import sympy as sp
 from flint import fmpq
@@ -24,25 +25,51 @@ class Bound(sp.Dummy):
     bounds: tuple[Term, Term]
 
 
+class Total(NamedTuple):
+    """The whole adds up these parts, and so has whatever sign they all share."""
+
+    parts: list[Ratio]
+    whole: Ratio
+    may_be_empty: bool
+
+
+def _spelling(constant: fmpq, factors: list[tuple[Poly, int]]) -> str:
+    """The same for a product and for its positive multiples."""
+    return f"{constant < 0} {factors}"
+
+
 class Facts:
     def __init__(self, field: Field) -> None:
         self.field = field
         self.radicands: dict[str, Ratio] = {}
         # For each bound index, a polynomial that is non-zero on all of its range.
         self.denominators: dict[Term, Poly] = defaultdict(lambda: field.one.num)
-        self.logarithms: dict[Term, Ratio] = {sp.E: field.one}
+        self.logarithms: dict[Term, Ratio] = {sp.E: field.one}  # Of atoms that are exponentials.
         self._rules: list[tuple[int, int, Ratio]] = []  # atom ** degree = replacement
         self._vanishing: list[Poly] = []  # equations that cannot be solved for an atom
         self._nonzero: list[Ratio] = []
-        self._nonnegative: list[Ratio] = []
-        self._totals: list[tuple[list[Ratio], Ratio]] = []
+        self.nonnegative: list[Ratio] = []
+        self.index_gaps: list[Ratio] = []  # From a bound index to the ends of its range.
+        self._totals: list[Total] = []
         self._nonzero_factors: set[str] = set()
         self._signs: dict[frozenset[str], int] = {}  # Of products of factors; 0 if both signs.
+        self._signed_forms: set[str] = set()  # Of the values that are not negative.
         self._settled = True
+
+    def assume_positive(self, value: Ratio) -> None:
+        self.assume_nonnegative(value)
+        self.assume_nonzero(value)
+
+    def is_positive(self, value: Ratio) -> bool:
+        return self.is_nonnegative(value) and self.is_nonzero(value)
 
     @property
     def has_rules(self) -> bool:
         return bool(self._rules)
+
+    @property
+    def has_exponentials(self) -> bool:
+        return len(self.logarithms) > 1
 
     def reduce(self, value: Ratio) -> Ratio:
         """The same value, rewritten by the known equations."""
@@ -87,9 +114,11 @@ class Facts:
         """Make a rule of equation = 0: for a low power of a late atom, varying if possible."""
         choices = []
         for position, degree in Ratio.of(equation).degrees.items():
-            lead = coefficients(equation, position)[-1]
-            is_fixed = not any(isinstance(v, Bound) for v in free(self.field.atoms[position]))
-            choices.append(((is_fixed, degree, not lead.is_constant(), -position), position, lead))
+            lead, atom = coefficients(equation, position)[-1], self.field.atoms[position]
+            is_fixed = not any(isinstance(v, Bound) for v in free(atom))
+            is_whole_datum = isinstance(atom, sp.Indexed) and bool(atom.is_integer)
+            rank = is_fixed, degree, not lead.is_constant(), is_whole_datum, -position
+            choices.append((rank, position, lead))
         for (_, degree, *_), position, lead in sorted(choices):
             if lead.is_constant() or self.is_nonzero(Ratio.of(lead)):
                 leading = lead * equation.context().gen(position) ** degree
@@ -109,12 +138,11 @@ class Facts:
                     self.assume_nonzero(self.radicands[key])
 
     def assume_nonnegative(self, value: Ratio) -> None:
-        self._nonnegative.append(value)
+        self.nonnegative.append(value)
         self._settled = False
 
-    def note_total(self, parts: Iterable[Ratio], whole: Ratio) -> None:
-        """Note that `whole` adds up these parts, and so has whatever sign they all share."""
-        self._totals.append((list(parts), whole))
+    def note_total(self, parts: Iterable[Ratio], whole: Ratio, may_be_empty: bool = False) -> None:
+        self._totals.append(Total(list(parts), whole, may_be_empty))
         self._settled = False
 
     def is_nonzero(self, value: Ratio) -> bool:
@@ -143,23 +171,25 @@ class Facts:
         for group in sorted(self._signs, key=len):
             if group <= odd:
                 sign, odd = sign * self._signs[group], odd - group
-        return not odd and sign >= 0
+        if not odd and sign >= 0:
+            return True
+        return bool(self._signed_forms) and _spelling(constant, factors) in self._signed_forms
 
     def _settle(self) -> bool:
         """Draw the consequences of new facts. Say whether there were any new facts."""
         was_settled = self._settled
         while not self._settled:
             self._settled = True
-            for form in (form for value in self._nonnegative for form in self._forms(value)):
+            for form in (form for value in self.nonnegative for form in self._forms(value)):
                 self._learn_sign(*form)
             totals, self._totals = self._totals, []
-            for parts, whole in totals:
-                if not all(map(self._is_nonnegative, parts)):
-                    self._totals.append((parts, whole))
+            for total in totals:
+                if not all(map(self._is_nonnegative, total.parts)):
+                    self._totals.append(total)
                     continue
-                self.assume_nonnegative(whole)
-                if any(map(self._is_nonzero, parts)):
-                    self.assume_nonzero(whole)
+                self.assume_nonnegative(total.whole)
+                if not total.may_be_empty and any(map(self._is_nonzero, total.parts)):
+                    self.assume_nonzero(total.whole)
         return not was_settled
 
     def _learn_sign(self, constant: fmpq, factors: list[tuple[Poly, int]]) -> None:
@@ -173,7 +203,9 @@ class Facts:
             elif k % 2:
                 odd.add(key)
             elif not is_strict:
-                return  # Where this square vanishes, the rest can have any sign.
+                # Where this square vanishes, the rest can have any sign.
+                self._signed_forms.add(_spelling(constant, factors))
+                return
         if not odd and sign < 0:
             raise Undecided(CONTRADICTION)
         known = self._signs.get(frozenset(odd))

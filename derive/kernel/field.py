@@ -93,6 +93,10 @@ class Ratio:
         return up / down, above + [(factor, -exponent) for factor, exponent in below]
 
     @property
+    def has_whole_coefficients(self) -> bool:
+        return bool(self.den.is_one()) and all(c.q == 1 for c in self.num.coeffs())
+
+    @property
     def integer(self) -> int | None:
         """The value, if it is a whole number."""
         if not (self.num.is_constant() and self.den.is_one()):
@@ -132,6 +136,10 @@ def coefficients(p: Poly, position: int) -> list[Poly]:
     return result
 
 
+def summands(p: Poly) -> list[Poly]:
+    return [p.context().term(coefficient, powers) for powers, coefficient in p.terms()]
+
+
 def split(p: Poly, positions: Sequence[int]) -> Iterator[tuple[Poly, Poly]]:
     """Write p as a sum of (monomial in these atoms) × (coefficient free of them)."""
     if not positions:
@@ -165,6 +173,13 @@ class Field:
             self._values[e] = Ratio.of(self._ring.gen(len(self.atoms)))
             self.atoms.append(e)
         return self._values[e]
+
+    def atoms_of(self, value: Ratio) -> list[Term]:
+        return [self.atoms[at] for at in value.degrees]
+
+    def is_whole(self, value: Ratio) -> bool:
+        """Whether it is a whole number by its form alone."""
+        return value.has_whole_coefficients and all(e.is_integer for e in self.atoms_of(value))
 
     def term(self, value: Ratio) -> Term:
         """A term with this value; the same term for the same ratio."""

@@ -7,7 +7,8 @@ from flint import fmpq
 
 from derive.errors import Undecided
 from derive.kernel.facts import CONTRADICTION, Facts
-from derive.kernel.field import Ratio
+from derive.kernel.field import Ratio, summands
+from derive.kernel.signs import weigh
 from derive.kernel.terms import Delta, Term
 
 
@@ -45,7 +46,7 @@ def square_root(value: Ratio, facts: Facts) -> Ratio:
     return prod(map(facts.root, roots), start=outside)
 
 
-def _logarithm(value: Ratio, facts: Facts) -> Ratio:
+def logarithm(value: Ratio, facts: Facts) -> Ratio:
     """The logarithm of a value that is known to be positive."""
     field = facts.field
     constant, factors = facts.reduce(value).factored
@@ -53,14 +54,38 @@ def _logarithm(value: Ratio, facts: Facts) -> Ratio:
     parts += [(facts.magnitude(p), k) for p, k in factors]
     result = field.zero
     for part, k in parts:
-        name = sp.log(field.term(part), evaluate=False)
-        result += field.number(k) * (facts.logarithms.get(name.args[0]) or field.atom(name))
+        result += field.number(k) * _logarithm_of_factor(part, facts)
     return result
+
+
+def _logarithm_of_factor(factor: Ratio, facts: Facts) -> Ratio:
+    field, written = facts.field, facts.field.term(factor)
+    if written in facts.logarithms:
+        return facts.logarithms[written]
+    if (radicand := facts.radicands.get(str(factor.num))) is not None:
+        constant, factors = radicand.factored
+        if constant != 1 or [k for _, k in factors] != [2]:
+            return logarithm(radicand, facts) / field.number(2)
+        # It is a magnitude, which is as far as a logarithm comes apart.
+        if signed := facts.signed(factors[0][0]):
+            return logarithm(signed, facts)
+    return field.atom(sp.log(written, evaluate=False))
+
+
+def _without_turns(angle: Ratio, facts: Facts) -> Ratio:
+    """Drop each term that is a whole multiple of 2π."""
+    field = facts.field
+    if sp.pi not in field or not angle.den.is_one():
+        return angle
+    turn = field.number(2) * field.atom(sp.pi)
+    parts = [Ratio.of(part) for part in summands(angle.num)]
+    return sum((part for part in parts if not field.is_whole(part / turn)), field.zero)
 
 
 def delta(difference: Ratio, facts: Facts) -> Ratio:
     """1 where the difference of two indices is zero, and 0 elsewhere."""
     field = facts.field
+    weigh(difference, facts)
     if not difference or facts.is_nonzero(difference):
         return field.zero if difference else field.one
     difference = -difference if difference.num.leading_coefficient() < 0 else difference
@@ -73,14 +98,15 @@ def applied(function: Term, argument: Ratio, facts: Facts) -> Ratio:
     if function is sp.Abs:
         return square_root(argument**2, facts)
     if function is sp.log:
-        return _logarithm(argument, facts)
+        return logarithm(argument, facts)
+    if function in (sp.sin, sp.cos):
+        argument = _without_turns(argument, facts)
     if not argument:
         return field.number(int(function(0)))
     name = function(field.term(argument), evaluate=False)
     is_new, atom = name not in field, field.atom(name)
     if is_new and function is sp.exp:
-        facts.assume_nonnegative(atom)
-        facts.assume_nonzero(atom)
+        facts.assume_positive(atom)
         facts.logarithms[name] = argument
     if is_new and function is sp.cos:
         facts.assume_zero(atom**2 + applied(sp.sin, argument, facts) ** 2 - field.one)

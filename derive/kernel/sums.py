@@ -1,17 +1,17 @@
-"""Sums, pushed through their summands until only sums of single products remain.
+"""Sums of single products, which become atoms.
 
-Those become atoms. Two that differ only in the names or the order of their indices, or by a few
-terms at the ends of the range, are written with the same atom.
+Two that differ only in the names or the order of their indices, or in where they start and stop,
+are written with the same atoms. A sum that runs backwards is minus the terms that it skips.
 """
 
-from collections.abc import Callable
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache
 from itertools import permutations
+from typing import NamedTuple
 
 import sympy as sp
 
 from derive.kernel.facts import Facts
-from derive.kernel.field import Poly, Ratio, split
+from derive.kernel.field import Ratio
 from derive.kernel.terms import Term, free, substitute
 
 MAX_REORDERED_INDICES = 4
@@ -31,58 +31,85 @@ def picked_term(summand: Ratio, index: Term, facts: Facts) -> tuple[Ratio, Term,
     return None
 
 
-def summed(body: Ratio, limit: Term, facts: Facts, normal: Callable[[Term], Ratio]) -> Ratio:
-    """The normal form of a sum over a range that is not empty."""
-    field, summand, (index, low, high) = facts.field, facts.reduce(body), limit
+class StandardSum(NamedTuple):
+    pieces: Term  # The terms that stand outside every sum.
+    atoms: list[tuple[int, Term]]  # Each with its sign.
 
-    def varying(p: Poly) -> list[int]:
-        return [at for at in Ratio.of(p).degrees if index in free(field.atoms[at])]
 
-    def total(num: Poly, den: Poly) -> Ratio:
-        result = field.zero
-        for monomial, coefficient in split(num, varying(num)):
-            product = Ratio(monomial, den)
-            pieces, atom = _standard_form(field.term(product), limit)
-            part = normal(pieces) + (field.atom(atom) if atom else field.zero)
-            facts.note_total([product], part)
-            result += Ratio.of(coefficient) * part
-        return result
-
-    # Sums of quotients are comparable only over one denominator, so the range keeps a common one.
-    fixed = reduce(lambda p, q: p.gcd(q), (c for _, c in split(summand.den, varying(summand.den))))
-    own, known = summand.den / fixed, facts.denominators[index]
-    extra = known / known.gcd(own)
-    common = own / own.term_content() * extra
-    if common.total_degree() > known.total_degree():
-        facts.denominators[index] = common
-        facts.assume_zero(total(common, common) - normal(high - low + 1))
-    result = total(summand.num * extra, own * extra) / Ratio.of(fixed)
-    facts.note_total([body], result)
-    return result
+def _is_data(product: Term) -> bool:
+    """Only a product of data, and of their sums, is sure to be defined outside its range."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(product))
+    return all(
+        k.is_Integer and k > 0 and (_is_data(b.function) if isinstance(b, sp.Sum) else b.is_symbol)
+        for b, k in powers
+    )
 
 
 @lru_cache(maxsize=4096)
-def _standard_form(product: Term, limit: Term) -> tuple[Term, Term]:
-    """Write the sum as a term without sums, plus an atom or None."""
+def standard_form(product: Term, limit: Term) -> StandardSum:
     index, low, high = limit
     base, exponent = product.as_base_exp()
     if product == 1:
-        return high - low + 1, None
+        return StandardSum(high - low + 1, [])
     if base == index and exponent.is_Integer and exponent > 0:
         k = exponent + 1
-        return (sp.bernoulli(k, high + 1) - sp.bernoulli(k, low)) / k, None
-    offsets = [i - index for datum in product.atoms(sp.Indexed) for i in datum.indices]
-    if shift := min((offset for offset in offsets if offset.is_Integer), default=0):
+        return StandardSum((sp.bernoulli(k, high + 1) - sp.bernoulli(k, low)) / k, [])
+    if shift := _shift(product, index):
         product, low, high = product.xreplace({index: index - shift}), low + shift, high + shift
-    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(product)]
-    ends = sp.S.Zero
-    # Only a product of data is sure to be defined outside the range.
-    if all(isinstance(b, sp.Indexed) and k.is_Integer and k > 0 for b, k in powers):
-        below, above = 1 - low.as_coeff_Add()[0], high.as_coeff_Add()[0]
-        if all(n.is_Integer and abs(n) <= MAX_END_TERMS for n in (below, above)):
-            low, high = low + below, high - above
-            ends = _stretch(product, index, high, above) - _stretch(product, index, low - 1, -below)
-    return ends, _canonical(product, (index, low, high))
+    is_near = low.is_Integer and abs(low - 1) <= MAX_END_TERMS
+    if is_near and not _is_data(product):
+        return StandardSum(sp.S.Zero, [(1, _canonical(product, (index, low, high)))])
+    # From low to high is from 1 to high, less from 1 to low − 1.
+    pieces, atoms = sp.S.Zero, []
+    for sign, end in ((1, high), (-1, low - 1)):
+        extra = end.as_coeff_Add()[0]
+        if _is_data(product) and abs(extra) <= MAX_END_TERMS:
+            end -= extra
+            pieces += sign * _stretch(product, index, end, extra)
+        if end != 0:
+            atoms.append((sign, _canonical(product, (index, sp.S.One, end))))
+    return StandardSum(pieces, atoms)
+
+
+def standard_product(factor: Term, limit: Term) -> Term:
+    index, *ends = limit
+    own = _index(-1 - len(factor.atoms(sp.Product)))  # Apart from the indices of sums.
+    return sp.Product(substitute(factor, {index: own}), (own, *ends))
+
+
+def _shift(product: Term, index: Term) -> Term:
+    """The offset to take out of the subscripts."""
+    subscripts = (k for datum in product.atoms(sp.Indexed) for k in datum.indices)
+    offsets = {k - index for k in subscripts if index in free(k)}
+    if numbers := [offset for offset in offsets if offset.is_Integer]:
+        return min(numbers)
+    if len(offsets) == 1 and (offset := offsets.pop()).is_integer and not offset.has(sp.Dummy):
+        return offset
+    return sp.S.Zero
+
+
+@lru_cache(maxsize=4096)
+def mirrored(atom: Term) -> Term:
+    """A sum over j ≤ i by way of its mirror image, if that comes first; otherwise None.
+
+    The two triangles make up the square, and share its diagonal.
+    """
+    if len(atom.limits) != 2 or not _is_data(body := atom.function):
+        return None
+    (j, start, stop), (i, *ends) = atom.limits
+    is_plain = all(
+        k in (i, j) or not k.has(i, j) for e in body.atoms(sp.Indexed) for k in e.indices
+    )
+    if (start, stop, ends[0]) != (1, i, 1) or body.has(sp.Sum) or not is_plain:
+        return None
+    both = sp.Sum(body, (j, *ends), (i, *ends)) + sp.Sum(body.xreplace({j: i}), (i, *ends))
+    image = body.xreplace({i: j, j: i})
+    if image == body:
+        return both / 2
+    has_data = [any(e.has(j) for e in each.atoms(sp.Indexed)) for each in (image, body)]
+    if (has_data[0], sp.default_sort_key(image)) < (has_data[1], sp.default_sort_key(body)):
+        return both - sp.Sum(image, *atom.limits)
+    return None
 
 
 def _stretch(product: Term, index: Term, end: Term, count: int) -> Term:

@@ -12,16 +12,30 @@ from typing import Any, TypeAlias
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
+from sympy.matrices.expressions.matexpr import MatrixElement
 
-from derive.errors import DeriveError
+from derive.errors import DeriveError, Undecided
 
 Term: TypeAlias = Any
 _serials = count()
+
+MAX_NESTING = 100
 
 
 def term(value: object) -> Term:
     """Turn a Python number or a sympy object into a term. Text is refused, never evaluated."""
     return sp.sympify(value, strict=True)
+
+
+def as_term(value: object) -> Term:
+    """A user's number, expression or matrix. Text is refused, never evaluated."""
+    try:
+        e = term(value)
+    except sp.SympifyError:
+        e = None
+    if not isinstance(e, sp.Expr):
+        raise DeriveError(f"expected a sympy expression or a number, not {value!r}")
+    return e
 
 
 def is_matrix(e: Term) -> bool:
@@ -90,7 +104,16 @@ class Named(sp.Expr):
         return self.definition.name + (f"({arguments})" if arguments else "")
 
 
-class NamedMatrix(Named, sp.MatrixExpr):
+class Opaque(sp.MatrixExpr):
+    """A matrix of ours, whose entries sympy cannot work out."""
+
+    is_commutative = False
+
+    def _entry(self, row: Term, column: Term, **options: object) -> Term:
+        return element(self, row, column)
+
+
+class NamedMatrix(Named, Opaque):
     is_commutative = False
     shape = property(lambda self: self.unfolded.shape)
 
@@ -117,13 +140,30 @@ class ForAll(Boolean):
         return Boolean.__new__(cls, term(condition), sp.Tuple(*limit))
 
 
-class Gradient(sp.MatrixExpr):
+class Whole(Boolean):
+    """`Whole(n)`: n is a whole number."""
+
+
+class At(sp.Subs):
+    """A Subs that equals only its like. sympy compares the points by how they print."""
+
+    __eq__, __hash__ = sp.Basic.__eq__, sp.Basic.__hash__
+    _hashable_content = sp.Basic._hashable_content
+
+
+class Unit(Opaque):
+    """`Unit(n, k)`: column k of the n×n identity, counted from 1."""
+
+    shape = property(lambda self: (self.args[0], sp.S.One))
+
+
+class Gradient(Opaque):
     """`Gradient(scalar, X)`: the partial derivatives by X's entries, in X's shape."""
 
     shape = property(lambda self: self.args[1].shape)
 
 
-class MatrixSum(sp.MatrixExpr):
+class MatrixSum(Opaque):
     """`MatrixSum(matrix, (i, 1, N))`: a sum of matrices, which sympy's Sum cannot multiply."""
 
     shape = property(lambda self: self.args[0].shape)
@@ -136,15 +176,15 @@ class Delta(sp.KroneckerDelta):
     """A Kronecker delta of two subscripts, which are whole numbers whatever sympy was told."""
 
 
-BINDERS = sp.Sum | MatrixSum | ForAll
+BINDERS = sp.Sum | sp.Product | MatrixSum | ForAll
 DERIVED = sp.Derivative | Gradient | sp.Subs
 VARIABLES = sp.Symbol | sp.Idx | sp.MatrixSymbol
 
 
 def peel(binder: Term) -> tuple[Term, Term]:
-    """Split a sum or a ForAll into its body and its outermost (index, *bounds)."""
+    """Split a sum, a product or a ForAll into its body and its outermost (index, *bounds)."""
     body, *inner, outer = binder.args
-    return (sp.Sum(body, *inner) if inner else body), outer
+    return (binder.func(body, *inner) if inner else body), outer
 
 
 @lru_cache(maxsize=1 << 16)
@@ -159,6 +199,8 @@ def free(e: Term) -> frozenset[Term]:
         return free(body) - {limit[0]} | free(sp.Tuple(*limit[1:]))
     if isinstance(e, sp.Lambda):
         return free(e.expr) - set(e.variables)
+    if isinstance(e, At):
+        return free(e.expr) - set(e.variables) | free(e.point)
     own = [e] if isinstance(e, sp.MatrixSymbol) else [e.func] if isinstance(e, AppliedUndef) else []
     return frozenset(own).union(*map(free, e.args))
 
@@ -173,8 +215,20 @@ def walk(*terms: Term, closed: Container[Term] = ()) -> Iterator[Term]:
             yield e
 
 
+def require_shallow(*terms: Term, closed: Container[Term] = ()) -> None:
+    """All that reads a term is recursive, and Python's stack is short."""
+    level = set(terms)
+    for _ in range(MAX_NESTING):
+        parts = ([e.body] if isinstance(e, Definition) else e.args for e in level)
+        if not (level := {part for each in parts for part in each if part not in closed}):
+            return
+    raise Undecided(f"it is nested more than {MAX_NESTING} deep")
+
+
 def rebuild(e: Term, *args: Term) -> Term:
     """The same operation on other arguments, with nothing simplified."""
+    if isinstance(e, MatrixElement):
+        return element(*args)
     simplifies = isinstance(e, sp.Add | sp.Mul | sp.Pow | sp.Function | sp.Rel)
     return e.func(*args, evaluate=False) if simplifies else e.func(*args)
 
@@ -204,17 +258,29 @@ def substitute(e: Term, values: Mapping[Term, Term], moving: bool = False) -> Te
         renamed = {v: sp.Dummy(v.name, integer=True) for v in e.variables}
         return sp.Lambda(tuple(renamed.values()), within(e.expr, renamed))
     if isinstance(e, DERIVED):
-        from derive.kernel.calculus import worked_out  # The two are defined by mutual recursion.
-
+        is_subs = isinstance(e, sp.Subs)
+        variables = e.variables if is_subs or isinstance(e, sp.Derivative) else e.args[1:]
         changed = set(values) if moving else incoming.union(values)
-        if not changed.isdisjoint(
-            free(e.args[1] if isinstance(e, sp.Subs) else sp.Tuple(*e.args[1:]))
-        ):
-            return within(worked_out(e))
+        clashing = [v for v in variables if source(v) in changed]
+        if not all(isinstance(v, VARIABLES) and (is_subs or not is_matrix(v)) for v in clashing):
+            raise Undecided("a gradient is evaluated at another point")
+        # The variable is bound inside, so it moves out of the way under a new name.
+        renamed = {v: new_matrix(*v.shape) if is_matrix(v) else sp.Dummy(v.name) for v in clashing}
+        if renamed and is_subs:
+            bound = [renamed.get(v, v) for v in variables]
+            return At(within(e.expr, renamed), bound, [*map(within, e.point)])
+        if renamed:
+            inner = sp.Derivative(*(within(part, renamed) for part in e.args))
+            return At(inner, [*renamed.values()], [*map(within, renamed)])
     args = [*map(within, e.args)]
     if isinstance(e, sp.Indexed) and e.base in values:
         return values[e.base](*args[1:])
     return values[e.func](*args) if e.func in values else rebuild(e, *args)
+
+
+def source(variable: Term) -> Term:
+    """The column or the matrix of which this is an entry, or else the variable itself."""
+    return variable.args[0] if isinstance(variable, sp.Indexed | MatrixElement) else variable
 
 
 @lru_cache(maxsize=1 << 12)
@@ -225,6 +291,11 @@ def _unfold(e: Named) -> Term:
 
 def new_matrix(rows: Term, cols: Term) -> Term:
     return sp.MatrixSymbol(f"d{sp.Dummy().dummy_index}", rows, cols)
+
+
+def element(m: Term, row: Term, column: Term) -> Term:
+    """An entry, counted from 0 as sympy does, and not worked out."""
+    return sp.Expr.__new__(MatrixElement, m, sp.S(row), sp.S(column))
 
 
 def delta(i: Term, j: Term) -> Term:

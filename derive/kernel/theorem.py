@@ -9,6 +9,7 @@ import sympy as sp
 
 from derive import display
 from derive.errors import Undecided
+from derive.kernel.chance import Randomness, averaged
 from derive.kernel.decide import decide
 from derive.kernel.terms import Definition, Term, is_matrix, substitute, term
 
@@ -89,6 +90,18 @@ def _distinct(items: Iterable[Term]) -> tuple[Term, ...]:
     return tuple(item for item in dict.fromkeys(items) if item is not sp.true)
 
 
+def _joined(contents: Iterable[_Content], hypotheses: Sequence[Term]) -> Randomness:
+    """A theorem takes as fixed whatever it does not declare. More hypotheses must not undo that."""
+    joined = Randomness(hypotheses)
+    for content in contents if joined.declared else ():
+        own = Randomness(content.hypotheses)
+        changed = joined.tied | (joined.varying - own.varying)
+        inside = averaged(content.statement, *content.hypotheses)
+        if inside and (names := sorted(map(str, changed & (inside | own.parameters)))):
+            raise Undecided(f"{names[0]} is fixed in one theorem and random in another")
+    return joined
+
+
 def deduce(
     claim: Term,
     given: Iterable[Term] = (),
@@ -106,7 +119,9 @@ def deduce(
     # An assumed equation has done its work in the theorem that assumed it.
     inherited = [h for h in assumed if h in given or not isinstance(h, sp.Eq)]
     known = [content.statement for content in cited]
-    needed = [] if claim in known else decide(claim, [*inherited, *known], frozenset(folded))
+    randomness, needed = _joined(cited, assumed), []
+    if claim not in known:
+        needed = decide(claim, [*inherited, *known], frozenset(folded), randomness)
     return _make(_Content(claim, _distinct([*assumed, *needed]), tuple(using), reason=reason))
 
 
@@ -116,6 +131,8 @@ def instantiate(theorem: Theorem, values: Mapping[Term, Term]) -> Theorem:
         if not symbol.is_Symbol or symbol.assumptions0 != {"commutative": True} or is_matrix(value):
             raise Undecided(f"{symbol} is not free to take any value")
     content = _contents[theorem]
+    if Randomness(content.hypotheses).declared:
+        raise Undecided("a theorem about random variables cannot be instantiated")
     statement, *hypotheses = (
         substitute(e, values) for e in (content.statement, *content.hypotheses)
     )
@@ -136,5 +153,6 @@ def conclude(steps: Sequence[Theorem], linked: int = 1) -> Theorem:
     kind = next((k for k in (sp.Lt, sp.Gt, sp.Le, sp.Ge, sp.Ne) if k in kinds), sp.Eq)
     statement = kind(relations[0].lhs, relations[-1].rhs, evaluate=False)
     hypotheses = _distinct(h for content in contents for h in content.hypotheses)
+    _joined(contents, hypotheses)
     uses = _distinct(used for content in contents for used in content.uses if used not in steps)
     return _make(_Content(statement, hypotheses, uses, tuple(steps)))

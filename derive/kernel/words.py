@@ -4,10 +4,10 @@ A part of a word that is 1×1 is a scalar, and moves into the coefficient as a t
 assumed equations become rules that rewrite a word into shorter or earlier ones.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from heapq import heappop, heappush
-from itertools import combinations, count
+from itertools import combinations, combinations_with_replacement, count
 from typing import NamedTuple, TypeAlias
 
 import sympy as sp
@@ -16,7 +16,7 @@ from derive.errors import Undecided
 from derive.kernel.entries import require_same
 from derive.kernel.facts import Facts
 from derive.kernel.field import Ratio
-from derive.kernel.terms import Term
+from derive.kernel.terms import Term, Unit, delta
 
 Word: TypeAlias = tuple[int, ...]  # Letter 2k + 1 is the transpose of letter 2k.
 
@@ -34,22 +34,28 @@ class Matrix(NamedTuple):
     words: dict[Word, Ratio]
 
 
-def _flipped(word: Word) -> Word:
+class Placement(sp.MatrixExpr):
+    """`Placement(rows, cols, k, sizes)`: block k of the identity's columns, cut to these sizes."""
+
+    shape = property(lambda self: self.args[:2])
+
+
+def flipped(word: Word) -> Word:
     return tuple(letter ^ 1 for letter in reversed(word))
 
 
-def _rank(word: Word) -> tuple[int, Word]:
+def rank(word: Word) -> tuple[int, Word]:
     return len(word), word
 
 
 class Words:
-    def __init__(self, facts: Facts) -> None:
-        self.facts, self.field = facts, facts.field
+    def __init__(self, facts: Facts, normal: Callable[[Term], Ratio]) -> None:
+        self.facts, self.field, self._normal = facts, facts.field, normal
         self.traces: dict[Term, Word] = {}
-        self._letters: list[Term] = []
-        self._shapes: list[tuple[Term, Term]] = []
+        self.letters: list[Term] = []
+        self.shapes: list[tuple[Term, Term]] = []
         self._rules: dict[Word, dict[Word, Ratio]] = {}
-        self._inverses: list[tuple[Matrix, Matrix]] = []
+        self.semidefinite: set[int] = set()  # Letters whose quadratic forms are not negative.
         self._work = 0
 
     @property
@@ -57,10 +63,15 @@ class Words:
         return bool(self._rules)
 
     def letter(self, name: Term, rows: Term, cols: Term) -> Matrix:
-        if name not in self._letters:
-            self._letters += [name, sp.Transpose(name)]
-            self._shapes += [(rows, cols), (cols, rows)]
-        return self.collect(rows, cols, [((self._letters.index(name),), self.field.one)])
+        if name not in self.letters:
+            self.letters += [name, sp.Transpose(name)]
+            self.shapes += [(rows, cols), (cols, rows)]
+        return self.collect(rows, cols, [((self.letters.index(name),), self.field.one)])
+
+    def of(self, word: Word, size: Term) -> Matrix:
+        """The size is that of the identity, if the word is empty."""
+        rows, cols = (self.shapes[word[0]][0], self.shapes[word[-1]][1]) if word else (size, size)
+        return self.collect(rows, cols, [(word, self.field.one)])
 
     def identity(self, size: Term, scale: Ratio) -> Matrix:
         return self.collect(size, size, [((), scale)])
@@ -70,9 +81,63 @@ class Words:
         if size == 1:
             return self.identity(size, self.field.one)
         ones = self.letter(sp.OneMatrix(size, 1), size, sp.S.One)
-        letter = self._letters.index(sp.OneMatrix(size, 1))
-        self._rules[letter ^ 1, letter] = {(): self._trace((), size)}
+        self._set_product(sp.OneMatrix(size, 1), sp.OneMatrix(size, 1), self._normal(size))
         return ones
+
+    def unit(self, size: Term, position: Term) -> Matrix:
+        """A column of the identity, at a position that is known to be one of its own."""
+        ones, name = self.ones(size), Unit(size, position)
+        if size == 1:
+            return ones
+        if name not in self.letters:
+            self.letter(name, size, sp.S.One)
+            self._set_product(name, sp.OneMatrix(size, 1), self.field.one)
+            for other in [e for e in self.letters if isinstance(e, Unit) and e.rows == size]:
+                self._set_product(name, other, self._normal(delta(position, other.args[1])))
+        return self.letter(name, size, sp.S.One)
+
+    def partition(self, whole: Term, sizes: Sequence[Term]) -> list[Matrix]:
+        """The identity, cut into blocks of columns, which put a matrix's blocks in place."""
+        if len(sizes) == 1:
+            return [self.identity(whole, self.field.one)]
+        names = [Placement(whole, size, sp.S(k), sp.Tuple(*sizes)) for k, size in enumerate(sizes)]
+        is_new = names[0] not in self.letters
+        blocks = [self.letter(name, *name.shape) for name in names]
+        if is_new:
+            for first, second in combinations_with_replacement(names, 2):
+                self._set_product(first, second, self.field.number(1 if first == second else 0))
+            *others, last = map(self.letters.index, names)
+            squares: dict[Word, Ratio] = {(k, k ^ 1): -self.field.one for k in others}
+            self._rules[last, last ^ 1] = {(): self.field.one, **squares}
+        return blocks
+
+    def _set_product(self, first: Term, second: Term, value: Ratio) -> None:
+        """The one's transpose times the other is this multiple of the identity."""
+        j, k = self.letters.index(first), self.letters.index(second)
+        self._rules[j ^ 1, k] = self._rules[k ^ 1, j] = {(): value} if value else {}
+
+    def is_semidefinite(self, a: Matrix) -> bool:
+        """Whether it is, by its form, symmetric with no negative quadratic form."""
+        terms = a.words.items()
+        return all(self._is_semidefinite(w) and self.facts.is_nonnegative(c) for w, c in terms)
+
+    def _is_semidefinite(self, word: Word) -> bool:
+        if len(word) < 2:
+            return not word or word[0] & ~1 in self.semidefinite
+        first, last = word[0], word[-1]
+        mirrors = first ^ 1 == last or (first == last and self._is_symmetric(first))
+        return mirrors and self._is_semidefinite(word[1:-1])
+
+    def _is_symmetric(self, letter: int) -> bool:
+        rule = self._rules.get((letter | 1,), {})
+        return [(word, c.integer) for word, c in rule.items()] == [((letter & ~1,), 1)]
+
+    def assume_semidefinite(self, a: Matrix) -> None:
+        self.assume_zero(self.subtract(a, self.transpose(a)))
+        if len(a.words) == 1:
+            ((word, scale),) = a.words.items()
+            if len(word) == 1 and self.facts.is_positive(scale):
+                self.semidefinite.add(word[0] & ~1)
 
     def add(self, a: Matrix, b: Matrix) -> Matrix:
         require_same(a[:2], b[:2])
@@ -81,14 +146,14 @@ class Words:
     def subtract(self, a: Matrix, b: Matrix) -> Matrix:
         return self.add(a, self.scale(b, -self.field.one))
 
-    def _equal(self, a: Matrix, b: Matrix) -> bool:
+    def equal(self, a: Matrix, b: Matrix) -> bool:
         return a[:2] == b[:2] and not self.subtract(a, b).words
 
     def scale(self, a: Matrix, factor: Ratio) -> Matrix:
         return self.collect(a.rows, a.cols, [(w, c * factor) for w, c in a.words.items()])
 
     def transpose(self, a: Matrix) -> Matrix:
-        return self.collect(a.cols, a.rows, [(_flipped(w), c) for w, c in a.words.items()])
+        return self.collect(a.cols, a.rows, [(flipped(w), c) for w, c in a.words.items()])
 
     def multiply(self, a: Matrix, b: Matrix) -> Matrix:
         require_same(a.cols, b.rows)
@@ -106,7 +171,7 @@ class Words:
             return factors[0]
         left, right = (reduce(self.multiply, part) for part in (factors[:half], factors[half:]))
         result = self.multiply(left, right)
-        if result[:2] == (1, 1) and self._equal(self.transpose(left), right):
+        if result[:2] == (1, 1) and self.equal(self.transpose(left), right):
             self.facts.assume_nonnegative(self.trace(result))
         return result
 
@@ -135,8 +200,8 @@ class Words:
         return []
 
     def _without_scalars(self, word: Word) -> list[tuple[Word, Ratio]]:
-        for start in (k for k, letter in enumerate(word) if self._shapes[letter][0] == 1):
-            for end in (k + 1 for k in range(start, len(word)) if self._shapes[word[k]][1] == 1):
+        for start in (k for k, letter in enumerate(word) if self.shapes[letter][0] == 1):
+            for end in (k + 1 for k in range(start, len(word)) if self.shapes[word[k]][1] == 1):
                 return [(word[:start] + word[end:], self._trace(word[start:end], 1))]
         return []
 
@@ -147,28 +212,28 @@ class Words:
     def _trace(self, word: Word, size: Term) -> Ratio:
         """A trace keeps its value when the word is rotated or transposed."""
         if not word:
-            return self.field.number(int(size)) if sp.S(size).is_Integer else self.field.atom(size)
-        spellings = [w[k:] + w[:k] for w in (word, _flipped(word)) for k in range(len(word))]
+            return self._normal(sp.S(size))
+        spellings = [w[k:] + w[:k] for w in (word, flipped(word)) for k in range(len(word))]
         for spelling in spellings:
             terms = self._rewritten(spelling)
             if terms and all(len(w) < len(word) for w, _ in terms):
-                side = self._shapes[spelling[0]][0]
+                side = self.shapes[spelling[0]][0]
                 return sum((c * self._trace(w, side) for w, c in terms if c), self.field.zero)
         for spelling in spellings[:]:
             # Transposing the word has also transposed its symmetric letters: put those back.
             while [(len(w), c.integer) for w, c in self._rewritten(spelling)] == [(len(word), 1)]:
                 spellings.append(spelling := self._rewritten(spelling)[0][0])
-        least = min(spellings, key=_rank)
+        least = min(spellings, key=rank)
         if least != word:
             return self._trace(least, size)
         name = sp.Trace(self._written(word, size))
         self.traces[name] = word
-        if any(spelling == _flipped(spelling) for spelling in spellings):  # It is trace(MᵀM).
+        if any(map(self._is_semidefinite, spellings)):
             self.facts.assume_nonnegative(self.field.atom(name))
         return self.field.atom(name)
 
     def _written(self, word: Word, size: Term) -> Term:
-        return sp.MatMul(*(self._letters[k] for k in word)) if word else sp.Identity(size)
+        return sp.MatMul(*(self.letters[k] for k in word)) if word else sp.Identity(size)
 
     def term(self, a: Matrix) -> Term:
         """A term with this value; the same term for the same matrix."""
@@ -186,7 +251,7 @@ class Words:
         terms, rest = [], differential
         for position in differential.degrees:
             word = self.traces.get(self.field.atoms[position], ())
-            word = _flipped(word) if letter in word else word
+            word = flipped(word) if letter in word else word
             if letter ^ 1 in word:
                 at = word.index(letter ^ 1)
                 coefficient = Ratio(differential.num.derivative(position), differential.den)
@@ -196,37 +261,6 @@ class Words:
             raise Undecided("cannot read the gradient off the differential")
         return self.collect(direction.rows, direction.cols, terms)
 
-    def inverse(self, a: Matrix) -> Matrix:
-        """The inverse of a matrix that is known to have one."""
-        if not a.words:
-            raise Undecided("it inverts a matrix that is always zero")
-        word = max(a.words, key=_rank)
-        lead = a.words[word]
-        if len(a.words) == 1:
-            self.facts.assume_nonzero(lead)
-        if not self.facts.is_nonzero(lead):
-            lead = self.field.one
-        monic, scale = self.scale(a, lead**-1), self.identity(a.rows, lead**-1)
-        # A product of square matrices is invertible only if each of them is.
-        cuts = [k + 1 for k, letter in enumerate(word) if self._shapes[letter][1] == a.rows]
-        parts = [monic]
-        if len(a.words) == 1:
-            pieces = [word[start:end] for start, end in zip([0, *cuts], cuts, strict=False)]
-            parts = [Matrix(a.rows, a.rows, {piece: self.field.one}) for piece in pieces]
-        return reduce(self.multiply, map(self._inverse_letter, reversed(parts)), scale)
-
-    def _inverse_letter(self, a: Matrix) -> Matrix:
-        inverse = next((b for m, b in self._inverses if self._equal(m, a)), None)
-        if inverse is None:
-            inverse = self.letter(sp.Inverse(self.term(a)), a.rows, a.rows)
-            self._inverses += [(a, inverse), (self.transpose(a), self.transpose(inverse))]
-        if self._equal(a, self.transpose(a)):
-            self.assume_zero(self.subtract(inverse, self.transpose(inverse)))
-        for left, right in ((a, inverse), (inverse, a)):
-            product = self.multiply(left, right)
-            self.assume_zero(self.subtract(product, self.identity(a.rows, self.field.one)))
-        return inverse
-
     def assume_zero(self, a: Matrix) -> None:
         """Make rules of a = 0 and aᵀ = 0, then of the shortest things that follow from overlaps."""
         pending = [(0, 0, a), (0, 1, self.transpose(a))]
@@ -235,7 +269,7 @@ class Words:
             zero = self.scale(heappop(pending)[-1], self.field.one)
             if not zero.words:
                 continue
-            word = max(zero.words, key=_rank)
+            word = max(zero.words, key=rank)
             lead = zero.words.pop(word)
             if not word:
                 self.facts.assume_zero(lead)
@@ -260,5 +294,5 @@ class Words:
                         )
                     yield (
                         len(word),
-                        Matrix(self._shapes[word[0]][0], self._shapes[word[-1]][1], words),
+                        Matrix(self.shapes[word[0]][0], self.shapes[word[-1]][1], words),
                     )

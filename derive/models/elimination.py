@@ -119,19 +119,19 @@ def _completed(rounds: list[Round], unknowns: list[Term], conditions: list[Term]
             for old, new in zip(each.before, each.after, strict=True)
         ]
         products = column(*(_inner(pairs, 0, k + 1) for k in range(len(each.ratios))))
-        orthogonal = calc(products, conditions).folding(closed).eq(sp.S.Zero).qed()
+        orthogonal = calc(products, conditions).folding(closed).eq(sp.S.Zero).lemma()
         square = each.pivot * each.miss(unknowns[j:]) ** 2
         step = (
             calc(_squares(each.before, unknowns[j:]))
             .folding(closed | _definitions(*each.ratios))
             .eq(square + _squares(each.after, unknowns[j + 1 :]), by=orthogonal)
-            .qed()
+            .lemma()
         )
         done.append(square)
         chain = chain.folding(_all_definitions(rounds)).eq(
             plus(*done, _squares(each.after, unknowns[j + 1 :])), by=("complete the square", step)
         )
-    return chain.qed()
+    return chain.lemma()
 
 
 def _all_definitions(rounds: list[Round]) -> set[Term]:
@@ -176,14 +176,14 @@ def eliminate(problem: Problem) -> Recipe:
         rest = (rounds[k].pivot * rounds[k].miss(best[k:]) ** 2 for k in range(j + 1, size))
         chain = chain.folding(named | _definitions(*best[j + 1 :]))
         chain = chain.eq(plus(*rest, remainder), by="back-substitution")
-    least = chain.qed()
+    least = chain.lemma()
     theorem = (
         as_squares(parameters, anything)
         .folding(named - _definitions(*(each.pivot for each in rounds)) | _definitions(*anything))
         .ge(remainder, by="squares are not negative")
         .folding(named | {problem.loss} | _definitions(*fitted))
         .eq(problem.loss(*fitted), by=("the fitted values make each square zero", least))
-        .qed()
+        .lemma()
         .titled("stable_solution", "Completing one square at a time reaches the global minimum.")
     )
     return Recipe(
@@ -213,6 +213,6 @@ def absorb_a_point() -> Theorem:
     return (
         calc(d * (r - t) ** 2 + w * (v - u * t) ** 2)
         .eq(d_new * (r_new - t) ** 2 + w_new * v_new**2, by="complete the square in t")
-        .qed()
+        .lemma()
         .titled("absorb_a_point", "A new point joins a completed square.")
     )

@@ -12,7 +12,7 @@ from flint import arb, ctx, fmpq
 
 from derive.errors import DeriveError
 from derive.kernel.terms import Term
-from derive.refute.exact import ball
+from derive.refute.numbers import ball
 
 BITS = 1024
 POINTS_TRIED = 2_000

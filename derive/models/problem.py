@@ -1,4 +1,7 @@
-"""A least-squares problem that is linear in its parameters, and its derivation from the loss."""
+"""A least-squares problem that is linear in its parameters, and its derivation from the loss.
+
+Its hypotheses ask only for independent columns, which `independence` has found data for.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -76,7 +79,7 @@ class Problem:
             .eq(tactics.chain_rule, by="the chain rule")
             .eq(partial(tactics.multiply_out, unknowns=self.parameters), by="multiply out")
             .eq(tactics.split_sums, by=linearity)
-            .qed()
+            .lemma()
             .titled(f"derivative_by_{parameter}", f"The slope of the loss along {parameter}.")
             for parameter in self.parameters
         )
@@ -93,7 +96,7 @@ class Problem:
                 equation(sp.MatMul(gram, column(*self.parameters)), column(*right)),
                 by=("halve, and move the sums without a parameter to the right", *self.gradient),
             )
-            .qed()
+            .lemma()
             .titled("normal_equations", "Where the gradient is zero, a linear system holds.")
         )
 
@@ -109,7 +112,7 @@ class Problem:
             .implies(
                 equation(unknowns, sp.MatMul(sp.Inverse(gram), right)), by="multiply by the inverse"
             )
-            .qed()
+            .lemma()
             .titled("solution", "With independent columns, the system has exactly one solution.")
         )
 
@@ -131,7 +134,7 @@ class Problem:
             .eq(plus(self.loss(*best), *first_order, squares), by="expand about the solution")
             .eq(plus(self.loss(*best), squares), by="the normal equations make each slope zero")
             .ge(self.loss(*best), by="a sum of squares is not negative")
-            .qed()
+            .lemma()
             .titled("minimum", "A solution of the normal equations is a global minimum.")
         )
 

@@ -7,11 +7,11 @@ from typing import TypeAlias
 import sympy as sp
 
 from derive import display
-from derive.errors import DeriveError
+from derive.errors import DeriveError, Undecided
 from derive.kernel import Definition, Theorem, conclude
-from derive.kernel.terms import Term
-from derive.proofs.claims import as_conditions, as_term, require_plain_derivatives
-from derive.proofs.verdict import Verdict, judge
+from derive.kernel.terms import Term, as_term, require_shallow
+from derive.proofs.claims import as_conditions, require_plain_derivatives
+from derive.proofs.verdict import Verdict, judge, require_distinct_names, require_witness
 
 Reason: TypeAlias = str | Theorem | tuple[str | Theorem, ...]
 Target: TypeAlias = Term | Callable[[Term], Term]
@@ -59,7 +59,7 @@ class Chain:
         """What has been shown so far implies the target, an equation or an inequality."""
         if self.failure is not None:
             return self
-        premise = self.steps[-1] if self.linked == 1 else self.qed()
+        premise = self.steps[-1] if self.linked == 1 else self.lemma()
         if not isinstance(claim := _aimed(target, premise.statement), sp.Rel):
             raise DeriveError(f"expected an equation or an inequality, not {claim!r}")
         return replace(self, linked=0)._step(claim, by, premise)
@@ -72,39 +72,49 @@ class Chain:
         claim = relation(self.line, as_term(_aimed(target, self.line)), evaluate=False)
         chain = self._step(claim, by)
         if relation is not sp.Eq and chain.failure is None:
-            chain.qed()  # Raises if the inequalities point different ways.
+            chain.lemma()  # Raises if the inequalities point different ways.
         return chain
 
     def _step(self, claim: Term, by: Reason, *premises: Theorem) -> "Chain":
         if self.failure is not None:
             return self
+        require_shallow(claim, closed=self.folded)
         reasons = by if isinstance(by, tuple) else (by,)
         cited = [*premises, *(reason for reason in reasons if isinstance(reason, Theorem))]
         words = ", ".join(reason for reason in reasons if isinstance(reason, str))
         given = as_conditions(self.given, claim) if self.given else []
         require_plain_derivatives(claim, [*given, *(theorem.statement for theorem in cited)])
-        verdict = judge(claim, given, cited, words, self.folded)
-        if verdict.theorem is None:
-            place = f"step {len(self.steps) + 1}, {display.text(claim)}: {verdict.reason}"
-            return replace(self, failure=replace(verdict, reason=place))
-        steps = (*self.steps, verdict.theorem)
-        return replace(self, line=claim.rhs, steps=steps, linked=self.linked + 1)
+        step = judge(claim, given, cited, words, self.folded)
+        if isinstance(step, Verdict):
+            place = f"step {len(self.steps) + 1}, {display.text(claim)}: {step.reason}"
+            return replace(self, failure=replace(step, reason=place))
+        return replace(self, line=claim.rhs, steps=(*self.steps, step), linked=self.linked + 1)
 
     @property
     def verdict(self) -> Verdict:
         """Proved if every step is; otherwise the verdict on the first that is not."""
-        return (
-            Verdict("every step holds", self.qed(), hypotheses=self.qed().hypotheses)
-            if self.failure is None
-            else self.failure
-        )
+        if self.failure is not None:
+            return self.failure
+        try:
+            theorem = self.lemma()
+            require_distinct_names(*(step.statement for step in self.steps), *theorem.hypotheses)
+            require_witness(theorem, theorem.hypotheses)
+        except Undecided as failure:
+            return Verdict(str(failure))
+        return Verdict("every step holds", theorem, hypotheses=theorem.hypotheses)
 
     def qed(self) -> Theorem:
         """The Theorem that the chain proves.
 
         Raises:
-            StepError: A step was refuted or undecided.
+            StepError: A step was refuted or undecided, or no data meet all the hypotheses.
         """
+        if (verdict := self.verdict).theorem is None:
+            raise StepError(verdict)
+        return verdict.theorem
+
+    def lemma(self) -> Theorem:
+        """Like `qed`, for a part of a longer proof: it seeks no data that meet the hypotheses."""
         if self.failure is not None:
             raise StepError(self.failure)
         if not self.steps:

@@ -10,8 +10,19 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import BooleanAtom
 
 from derive.errors import DeriveError
-from derive.kernel import Definition, ForAll
-from derive.kernel.terms import DERIVED, Term, free, is_matrix, substitute, term, walk
+from derive.kernel import Definition, ForAll, Random, Whole
+from derive.kernel.calculus import can_be_undefined
+from derive.kernel.terms import (
+    DERIVED,
+    Term,
+    free,
+    is_matrix,
+    require_shallow,
+    source,
+    substitute,
+    term,
+    walk,
+)
 from derive.refute.exact import subscripts
 from derive.refute.sample import Variables
 
@@ -23,16 +34,8 @@ SIGNS = {
     "nonzero": sp.Ne,
 }
 
-
-def as_term(value: object) -> Term:
-    """A user's number, expression or matrix. Text is refused, never evaluated."""
-    try:
-        e = term(value)
-    except sp.SympifyError:
-        e = None
-    if not isinstance(e, sp.Expr):
-        raise DeriveError(f"expected a sympy expression or a number, not {value!r}")
-    return e
+# A name that is, or is not, one of these asks more of its value than a definition would.
+KINDS = ("integer", "rational", "algebraic")
 
 
 def as_conditions(given: Iterable[Term] | Term, *context: Term) -> list[Term]:
@@ -41,12 +44,17 @@ def as_conditions(given: Iterable[Term] | Term, *context: Term) -> list[Term]:
         list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     )
     for condition in conditions:
-        if not isinstance(condition, sp.Rel | sp.And | ForAll | BooleanAtom | bool):
+        if not isinstance(
+            condition, sp.Rel | sp.And | ForAll | Random | Whole | BooleanAtom | bool
+        ):
             raise DeriveError(f"given must hold conditions such as Eq(a, b), not {condition!r}")
     conditions = [part for c in map(term, conditions) for part in sp.And.make_args(c)]
-    indices = {i for e in walk(*context, *conditions) if isinstance(e, sp.Sum) for i in e.variables}
+    require_shallow(*conditions)
+    series = (e for e in walk(*context, *conditions) if isinstance(e, sp.Sum | sp.Product))
+    indices = {index for e in series for index in e.variables}
+    only_indices = indices - free(sp.Tuple(*context))
     for k, condition in enumerate(conditions):
-        used = free(sp.Tuple(*subscripts(condition)))
+        used = free(sp.Tuple(*subscripts(condition))) | only_indices
         for index in sorted(indices & used & free(condition), key=str):
             conditions[k] = ForAll(conditions[k], index)
     return conditions
@@ -64,7 +72,7 @@ def with_function_definitions(claim: Term, given: list[Term]) -> list[Term]:
         )
 
     pinned = free(sp.Tuple(*(c for c in given if not parameters(c)))).union(
-        Variables(claim, *given).sizes
+        Variables([], claim, *given).sizes
     )
     return [
         reduce(ForAll, ts, c)
@@ -74,10 +82,16 @@ def with_function_definitions(claim: Term, given: list[Term]) -> list[Term]:
     ]
 
 
-def _definition(
-    condition: Term, kept: set[Term]
-) -> tuple[dict[Term, Term], list[Term], Term] | None:
-    """What an equation defines, the sign declared for that name, and "the name has a value"."""
+class Meaning(NamedTuple):
+    """What an equation defines."""
+
+    values: dict[Term, Term]
+    signs: list[Term]  # What sympy was told of the name.
+    has_value: list[Term]  # Nothing, if it always has one.
+    equation: Term  # The same equation, about the name with its meaning.
+
+
+def _definition(condition: Term, kept: set[Term]) -> Meaning | None:
     universal = []
     while isinstance(condition, ForAll) and len(condition.args[1]) == 1:
         condition, (index,) = condition.args
@@ -89,9 +103,13 @@ def _definition(
             meaning = substitute(name, values)
             signs = (kind for sign, kind in SIGNS.items() if getattr(name, f"is_{sign}"))
             facts = [kind(meaning, 0, evaluate=False) for kind in islice(signs, 1)]
-            facts.append(sp.Eq(meaning, meaning, evaluate=False))
-            *declared, defined = (reduce(ForAll, universal, fact) for fact in facts)
-            return values, declared, defined
+            facts += [sp.Eq(meaning, side, evaluate=False) for side in (meaning, body)]
+            *declared, has_value, equation = (reduce(ForAll, universal, fact) for fact in facts)
+            # A function is defined wherever its formula is; a name or a column must be throughout.
+            is_partial = any(map(can_be_undefined, walk(body))) and not isinstance(
+                name, AppliedUndef
+            )
+            return Meaning(values, declared, [has_value] if is_partial else [], equation)
     return None
 
 
@@ -99,7 +117,9 @@ def _as_definition(
     left: Term, body: Term, universal: set[Term], kept: set[Term]
 ) -> dict[Term, Term] | None:
     """Read `name = body`, `name[i] = body` or `name(a) = body` as {variable: its replacement}."""
-    if isinstance(left, sp.Symbol | sp.MatrixSymbol) and not (universal or left.is_integer):
+    if any(getattr(left, f"is_{kind}", None) is not None for kind in KINDS) and not is_matrix(left):
+        return None
+    if isinstance(left, sp.Symbol | sp.MatrixSymbol) and not universal:
         variable, parameters = left, ()
     elif isinstance(left, sp.Indexed) and set(left.indices) == universal:
         variable, parameters = left.base, left.indices
@@ -130,30 +150,29 @@ class Reading(NamedTuple):
     given: list[Term]
     names: dict[Term, Term]  # What each plain name stands for.
     defined: list[Term]  # True of the data on which each name has a value.
+    definitions: list[Term]  # The equations that were read as definitions.
 
 
 def with_definitions(claim: Term, given: list[Term]) -> Reading:
-    variables = Variables(claim, *given)
+    variables = Variables([], claim, *given)
     kept = _variables_of_derivatives(claim, *given).union(variables.indices, variables.sizes)
-    pending, reading = list(given), Reading(claim, [], {}, [])
+    kept |= {source(c.variable) for c in given if isinstance(c, Random)}
+    pending, reading = list(given), Reading(claim, [], {}, [], [])
     while pending:
         condition = pending.pop(0)
         if not (found := _definition(condition, kept)):
             reading.given.append(condition)
             continue
-        values, declared, defined = found
-        written = partial(substitute, values=values, moving=True)
+        written = partial(substitute, values=found.values, moving=True)
         names = {name: written(e) for name, e in reading.names.items()}
-        names |= {name: e for name, e in values.items() if not isinstance(e, Definition)}
+        names |= {name: e for name, e in found.values.items() if not isinstance(e, Definition)}
         pending = [*map(written, pending)]
-        have_values = [*map(written, reading.defined)]
-        if not isinstance(defined, ForAll):
-            have_values.append(defined)
         reading = Reading(
             written(reading.claim),
-            [*map(written, reading.given), *declared],
+            [*map(written, reading.given), *found.signs],
             names,
-            have_values,
+            [*map(written, reading.defined), *found.has_value],
+            [*map(written, reading.definitions), found.equation],
         )
     return reading
 
@@ -163,7 +182,9 @@ def require_plain_derivatives(claim: Term, given: list[Term]) -> None:
     for e in (e for e in walk(claim) if isinstance(e, DERIVED)) if given else ():
         variables = _variables_of_derivatives(e)
         found = (_definition(c, variables) for c in with_function_definitions(claim, given))
-        meanings = {name: free(body) for each in found if each for name, body in each[0].items()}
+        meanings = {
+            name: free(body) for each in found if each for name, body in each.values.items()
+        }
         moving = set(variables)
         for _ in meanings:
             moving |= {name for name, parts in meanings.items() if parts & moving}

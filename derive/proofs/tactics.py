@@ -1,12 +1,13 @@
 """Functions that work out the next line of a proof. They are not trusted: the kernel checks it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
 import sympy as sp
 
 from derive.kernel import Theorem
+from derive.kernel.chance import Randomness
 from derive.kernel.normal import Normaliser
 from derive.kernel.terms import Term, free
 from derive.proofs.symbols import equation, i, total
@@ -102,9 +103,9 @@ def then(first: Tactic, second: Tactic) -> Tactic:
     return lambda e: second(first(e))
 
 
-def matrix_algebra(e: Term) -> Term:
+def matrix_algebra(e: Term, given: Sequence[Term] = ()) -> Term:
     """Multiply out a matrix term and work out its gradients, as the kernel would."""
-    normaliser = Normaliser(capacity=32, folded=(), entrywise=False)
+    normaliser = Normaliser(capacity=32, folded=(), entrywise=False, randomness=Randomness(given))
     return normaliser.words.term(normaliser.matrix(e))
 
 

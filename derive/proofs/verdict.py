@@ -1,17 +1,19 @@
-"""Proved, refuted or undecided: ask the kernel, then look for a counterexample."""
+"""Proved, refuted or undecided: ask the kernel, then look for a witness or a counterexample."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 import sympy as sp
+from sympy.logic.boolalg import BooleanAtom
 
 from derive import display
-from derive.errors import Undecided
+from derive.errors import DeriveError, Undecided
 from derive.kernel import Definition, Theorem, deduce
-from derive.kernel.terms import Term
-from derive.proofs.claims import as_conditions, as_term, with_definitions, with_function_definitions
-from derive.refute import Counterexample, find_counterexample
+from derive.kernel.terms import DERIVED, Term, as_term, require_shallow, walk
+from derive.proofs.claims import Reading, as_conditions, with_definitions, with_function_definitions
+from derive.refute import Counterexample, find_counterexample, find_witness
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,44 +44,124 @@ class Verdict:
         return f"{self.status}: {self.reason}"
 
     def _repr_latex_(self) -> str | None:
-        return (
-            self.theorem
-            and f"$${display.provided_latex(self.theorem.statement, self.hypotheses)}$$"
+        if self.theorem is None:
+            return None
+        return f"$${display.provided_latex(self.theorem.statement, self.hypotheses)}$$"
+
+
+def _listed(hypotheses: Sequence[Term], statement: Term) -> str:
+    return ", ".join(display.texts(statement, *hypotheses)[1:])
+
+
+def require_distinct_names(*terms: Term) -> None:
+    """A verdict on a claim that reads as another would mislead, whichever it was."""
+    if name := display.lookalike(*terms):
+        raise Undecided(
+            f"two different things are both written {name}: use one of them, or rename the other"
         )
 
 
-def _proved(theorem: Theorem, hypotheses: tuple[Term, ...]) -> Verdict:
-    provided = ", ".join(map(display.text, hypotheses))
-    reason = f"it holds whenever {provided}" if provided else "it always holds"
-    return Verdict(reason, theorem, hypotheses=hypotheses)
+def require_witness(theorem: Theorem, conditions: Sequence[Term]) -> None:
+    """The conditions are the theorem's hypotheses, in a form in which they can be evaluated."""
+    if conditions and not find_witness(conditions):
+        raise Undecided(
+            f"it follows from {_listed(theorem.hypotheses, theorem.statement)}, but no data were "
+            "found that meet all of that, so the hypotheses may contradict each other"
+        )
+
+
+def _refuted(counterexample: Counterexample) -> Verdict:
+    return Verdict(str(counterexample), counterexample=counterexample)
 
 
 def judge(
     claim: Term,
-    given: Sequence[Term] = (),
-    using: Sequence[Theorem] = (),
-    reason: str = "",
-    folded: Collection[Definition] = (),
-) -> Verdict:
-    """The verdict on an unevaluated equation or inequality."""
+    given: Sequence[Term],
+    using: Sequence[Theorem],
+    reason: str,
+    folded: Collection[Definition],
+) -> Theorem | Verdict:
+    """One step of a chain, or the verdict on its failure. The chain needs a witness as a whole."""
     try:
-        theorem = deduce(claim, given, using, reason=reason, folded=folded)
+        return deduce(claim, given, using, reason=reason, folded=folded)
     except Undecided as failure:
         assumed = [*given, *(hypothesis for cited in using for hypothesis in cited.hypotheses)]
+        try:
+            require_shallow(claim, *assumed)
+            require_distinct_names(claim, *assumed)
+        except Undecided as muddle:
+            return Verdict(str(muddle))
         if counterexample := find_counterexample(claim, assumed):
-            return Verdict(str(counterexample), counterexample=counterexample)
+            return _refuted(counterexample)
         return Verdict(f"{failure}, and no counterexample was found")
-    return _proved(theorem, theorem.hypotheses)
 
 
-def prove(lhs: object, rhs: object, given: Iterable[Term] | Term = ()) -> Verdict:
-    """Decide whether lhs = rhs for all real data of every size.
+def _as_claim(lhs: object, rhs: object) -> Term:
+    if rhs is not None:
+        return sp.Eq(as_term(lhs), as_term(rhs), evaluate=False)
+    if isinstance(lhs, bool | BooleanAtom):
+        raise Undecided(
+            f"the claim had become {lhs} before it arrived: pass its two sides, or build it with "
+            "evaluate=False"
+        )
+    if not isinstance(lhs, sp.Rel):
+        raise DeriveError(f"expected two sides, or an equation or an inequality, not {lhs!r}")
+    return lhs.func(*map(as_term, lhs.args), evaluate=False)
+
+
+def _deduced(reading: Reading) -> Theorem:
+    try:
+        return deduce(reading.claim, reading.given)
+    except Undecided:
+        if not reading.defined:
+            raise
+    return deduce(reading.claim, [*reading.given, *reading.defined])
+
+
+def _restated(theorem: Theorem, claim: Term, conditions: list[Term], reading: Reading) -> Theorem:
+    """The theorem with the equations that define its names among its hypotheses."""
+    if not reading.definitions:
+        return theorem
+    if not any(isinstance(e, DERIVED) for e in walk(claim, *conditions)):
+        with suppress(Undecided):  # In the user's own symbols, so that a chain can cite it.
+            restated = deduce(claim, conditions)
+            if len(restated.hypotheses) <= len(conditions) + len(_added(theorem, reading)):
+                require_witness(restated, restated.hypotheses)
+                return restated
+    return deduce(theorem.statement, reading.definitions, [theorem])
+
+
+def _added(theorem: Theorem, reading: Reading) -> list[Term]:
+    return [h for h in theorem.hypotheses if h not in (*reading.given, *reading.defined)]
+
+
+def _prove(claim: Term, given: Iterable[Term] | Term) -> Verdict:
+    require_shallow(claim)
+    conditions = with_function_definitions(claim, as_conditions(given, claim))
+    require_distinct_names(claim, *conditions)
+    reading = with_definitions(claim, conditions)
+    try:
+        theorem = _deduced(reading)
+    except Undecided as failure:
+        if found := find_counterexample(reading.claim, [*reading.given, *reading.defined]):
+            return _refuted(found.naming(reading.names))
+        raise Undecided(f"{failure}, and no counterexample was found") from None
+    require_witness(theorem, [*theorem.hypotheses, *reading.defined])
+    hypotheses = (*conditions, *_added(theorem, reading))
+    reason = f"it holds whenever {_listed(hypotheses, claim)}" if hypotheses else "it always holds"
+    return Verdict(reason, _restated(theorem, claim, conditions, reading), hypotheses=hypotheses)
+
+
+def prove(lhs: object, rhs: object = None, given: Iterable[Term] | Term = ()) -> Verdict:
+    """Decide whether lhs = rhs, or a relation such as `a <= b`, for all real data of every size.
 
     Args:
-        lhs: A sympy expression, with plain `Sum`, `IndexedBase`, `MatrixSymbol` and `Derivative`.
-        rhs: Another.
-        given: Equations and inequalities to assume. An equation with a lone name on one side
-            defines that name. A condition that uses the index of a sum holds for every index.
+        lhs: A sympy expression, with plain `Sum`, `IndexedBase`, `MatrixSymbol` and `Derivative`,
+            and with `E`, `Var` and `Cov`. Or a whole equation or inequality.
+        rhs: The other side, unless `lhs` is the whole claim.
+        given: Equations, inequalities and `Random` declarations to assume. An equation with a lone
+            name on one side defines that name. A condition that uses the index of a sum holds for
+            every index.
 
     >>> x, (i, N) = sp.IndexedBase("x"), sp.symbols("i N", integer=True, positive=True)
     >>> mean = sp.Sum(x[i], (i, 1, N)) / N
@@ -87,21 +169,10 @@ def prove(lhs: object, rhs: object, given: Iterable[Term] | Term = ()) -> Verdic
     proved: it always holds
     >>> prove(sp.Sum(x[i] ** 2, (i, 1, N)), N * mean**2).status
     'refuted'
+    >>> prove(sp.Sum(x[i] ** 2, (i, 1, N)) >= N * mean**2)
+    proved: it always holds
     """
-    claim = sp.Eq(as_term(lhs), as_term(rhs), evaluate=False)
     try:
-        conditions = with_function_definitions(claim, as_conditions(given, claim))
-        reading = with_definitions(claim, conditions)
-        verdict = judge(reading.claim, reading.given)
+        return _prove(_as_claim(lhs, rhs), given)
     except Undecided as failure:
         return Verdict(str(failure))
-    except RecursionError:
-        return Verdict("it is nested too deeply")
-    if verdict.theorem:
-        added = (h for h in verdict.hypotheses if h not in reading.given)
-        return _proved(verdict.theorem, (*conditions, *added))
-    if not (verdict.counterexample and reading.defined):
-        return verdict
-    if found := find_counterexample(reading.claim, reading.given + reading.defined):
-        return Verdict(str(named := found.naming(reading.names)), counterexample=named)
-    return Verdict("it failed only on data for which a name in the conditions has no value")

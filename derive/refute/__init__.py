@@ -1,5 +1,10 @@
-"""Look for a small data set on which a claim is false. Nothing here uses the kernel's algebra."""
+"""Look for small data sets: one on which a claim is false, or one that meets its hypotheses.
 
-from derive.refute.search import Counterexample, find_counterexample
+Nothing here uses the kernel's algebra.
+"""
 
-__all__ = ["Counterexample", "find_counterexample"]
+from derive.refute.examples import Counterexample
+from derive.refute.search import find_counterexample
+from derive.refute.witness import Witness, find_witness
+
+__all__ = ["Counterexample", "Witness", "find_counterexample", "find_witness"]

@@ -4,56 +4,44 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain
 from operator import add, matmul, neg
+from typing import NamedTuple, TypeAlias
 
 import sympy as sp
-from flint import arb, ctx, fmpq
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from derive.kernel.terms import ForAll, Gradient, MatrixSum, Named, Term, free, is_matrix, walk
-from derive.refute.grid import Grid, Undefined
+from derive.kernel.terms import (
+    ForAll,
+    Gradient,
+    MatrixSum,
+    Named,
+    Term,
+    Unit,
+    Whole,
+    free,
+    is_matrix,
+    peel,
+    walk,
+)
+from derive.refute.grid import Grid
+from derive.refute.numbers import (
+    FUNCTIONS,
+    Undefined,
+    Unsupported,
+    added,
+    indices_between,
+    linear_part,
+    multiplied,
+    raised,
+    sign,
+)
+
+Cell: TypeAlias = tuple[Term, tuple[Term, ...]]  # A variable, and the indices of one entry.
+Data: TypeAlias = Callable[[Term, tuple[Term, ...]], Term]
 
 MAX_OPERATIONS = 100_000
-MAX_RANGE = 2_000
-MAX_EXPONENT = 200
-MAX_BITS = 20_000
 MAX_SIDE = 32
-FUNCTIONS = (sp.atan, sp.cos, sp.cosh, sp.exp, sp.log, sp.sin, sp.sinh, sp.tan, sp.tanh)
-
-
-class Unsupported(Exception):
-    """The term cannot be evaluated on any data."""
-
-
-def ball(value: Term, point: Mapping[Term, Term] = {}) -> Term:
-    """An interval that is sure to hold the value, when the variables are at this point."""
-    if value in point:
-        return point[value]
-    if value.is_Rational:
-        return arb(fmpq(value.p, value.q))
-    if value in (sp.pi, sp.E):
-        return arb.pi() if value is sp.pi else arb.const_e()
-    parts = [ball(part, point) for part in value.args]
-    if value.is_Add or value.is_Mul:
-        return reduce(add if value.is_Add else arb.__mul__, parts)
-    if value.is_Pow:
-        return parts[0] ** (int(value.exp) if value.exp.is_Integer else parts[1])
-    if value.func in (*FUNCTIONS, sp.Abs):
-        return abs(parts[0]) if value.func is sp.Abs else getattr(parts[0], value.func.__name__)()
-    raise Undefined
-
-
-def sign(value: Term) -> int:
-    """The sign of an exact real number, certified."""
-    if value.is_Rational:
-        return int(sp.sign(value.p))
-    with ctx.workprec(256):
-        interval = ball(value)
-    if interval > 0 or interval < 0:
-        return 1 if interval > 0 else -1
-    if interval.is_finite() and sp.expand(sp.numer(sp.together(value))) == 0:
-        return 0
-    raise Undefined
+PICKING = sp.Indexed | MatrixElement | AppliedUndef
 
 
 def _scalar(value: Term) -> Term:
@@ -62,45 +50,25 @@ def _scalar(value: Term) -> Term:
     return value.rows[0][0] if isinstance(value, Grid) else value
 
 
-def _grid(rows: Term, cols: Term, entry: Callable[[Term, Term], Term]) -> Term:
-    if not all(side.is_Integer and side > 0 for side in (rows, cols)):
-        raise Undefined
-    if max(rows, cols) > MAX_SIDE:
-        raise Unsupported
-    return Grid.of((entry(sp.S(r), sp.S(c)) for c in range(cols)) for r in range(rows))
+def _picks(e: Term) -> Sequence[Term]:
+    picks: Sequence[Term] = e.args if isinstance(e, AppliedUndef) else e.args[1:]
+    return picks
 
 
-def _power(base: Term, exponent: Term) -> Term:
-    if exponent.is_number and abs(exponent) > MAX_EXPONENT:
-        raise Undefined
-    bits = (base.p * base.q).bit_length() if base.is_Rational else 0
-    if exponent.is_Rational and bits * abs(exponent) > MAX_BITS:
-        raise Undefined
-    if base.is_number and not (exponent.is_Integer and exponent >= 0):
-        base_sign = sign(base)
-        if (base_sign < 0 and not exponent.is_Integer) or (
-            not base_sign and not exponent.is_positive
-        ):
-            raise Undefined
-    return base**exponent
-
-
-def _linear_part(polynomial: Term, step: Term) -> tuple[Term, Term]:
-    """Its value and its slope at step = 0. sympy's `diff` takes a hundred times as long."""
-    if polynomial == step or not polynomial.has_free(step):
-        return (sp.S.Zero, sp.S.One) if polynomial == step else (polynomial, sp.S.Zero)
-    parts = [polynomial.base] * polynomial.exp if polynomial.is_Pow else polynomial.args
-    pairs = (_linear_part(part, step) for part in parts)
-    if polynomial.is_Add:
-        return reduce(lambda p, q: (p[0] + q[0], p[1] + q[1]), pairs)
-    return reduce(lambda p, q: (p[0] * q[0], p[0] * q[1] + p[1] * q[0]), pairs)
+def _only_picks(index: Term, e: Term) -> bool:
+    """Whether the index stands nowhere but as a whole subscript."""
+    if index not in free(e) or e == index:
+        return bool(e != index)
+    if isinstance(e, PICKING):
+        return all(k == index or index not in free(k) for k in _picks(e))
+    return all(
+        _only_picks(index, part) for part in ([e.unfolded] if isinstance(e, Named) else e.args)
+    )
 
 
 def subscripts(condition: Term) -> list[Term]:
     """Whatever picks an entry of a column or a matrix, or the argument of an unknown function."""
-    picking = sp.Indexed | MatrixElement | AppliedUndef
-    parts = (e for e in walk(condition) if isinstance(e, picking))
-    return [k for e in parts for k in (e.args if isinstance(e, AppliedUndef) else e.args[1:])]
+    return [k for e in walk(condition) if isinstance(e, PICKING) for k in _picks(e)]
 
 
 def allowance() -> Iterator[int]:
@@ -108,24 +76,32 @@ def allowance() -> Iterator[int]:
     return iter(range(MAX_OPERATIONS))
 
 
+class Reach(NamedTuple):
+    """How far the data go."""
+
+    indices: Sequence[Term] = ()  # Those at which a condition for every index is checked.
+    is_whole: bool = False  # There are no others.
+    entries: int = MAX_SIDE**2  # The most in one matrix.
+
+
 class Evaluator:
     """`data(variable, indices)` supplies each number, which is called a cell."""
 
     def __init__(
         self,
-        data: Callable[[Term, tuple[Term, ...]], Term],
-        span: Sequence[Term] = (),
+        data: Data,
+        reach: Reach = Reach(),  # noqa: B008 (it is immutable)
         operations: Iterator[int] | None = None,
     ) -> None:
-        self._data, self._span = data, span
-        self._operations = operations or allowance()
+        self.data, self.reach = data, reach
+        self.operations = operations or allowance()
         self._known: dict[Term, Term] = {}
 
     def __call__(self, e: Term, bound: Mapping[Term, Term] = {}) -> Term:
         variables = free(e) if bound else ()
         key = e, tuple((v, x) for v, x in bound.items() if v in variables or isinstance(v, tuple))
         if key not in self._known:
-            if next(self._operations, None) is None:
+            if next(self.operations, None) is None:
                 raise Unsupported
             self._known[key] = self._value(e, dict(key[1]))
         return self._known[key]
@@ -133,7 +109,15 @@ class Evaluator:
     def _cell(self, variable: Term, indices: tuple[Term, ...], bound: Mapping[Term, Term]) -> Term:
         if not all(index.is_Rational for index in indices):
             raise Unsupported
-        return bound.get((variable, indices), self._data(variable, indices))
+        return bound.get((variable, indices), self.data(variable, indices))
+
+    def _grid(self, rows: Term, cols: Term, entry: Callable[[Term, Term], Term]) -> Term:
+        if not all(side.is_Integer and side > 0 for side in (rows, cols)):
+            raise Undefined
+        if rows * cols > self.reach.entries:
+            raise Unsupported
+        across = [*map(sp.Integer, range(cols))]
+        return Grid.of((entry(r, c) for c in across) for r in map(sp.Integer, range(rows)))
 
     def _value(self, e: Term, bound: dict[Term, Term]) -> Term:
         def value(part: Term) -> Term:
@@ -160,20 +144,18 @@ class Evaluator:
                 return self(e.definition.body, bound | dict(arguments))
             case sp.Subs() if all(variable.is_Symbol for variable in e.variables):
                 return self(e.expr, bound | dict(zip(e.variables, scalars(e.point), strict=True)))
-            case sp.Sum():
-                *inner, (index, *ends) = e.limits
-                body = sp.Sum(e.function, *inner) if inner else e.function
-                return sp.Add(
-                    *(_scalar(self(body, bound | {index: k})) for k in _range(*scalars(ends)))
-                )
+            case sp.Sum() | sp.Product():
+                body, (index, *ends) = peel(e)
+                parts = (self(body, bound | {index: k}) for k in indices_between(*scalars(ends)))
+                return (added if isinstance(e, sp.Sum) else multiplied)(map(_scalar, parts))
             case sp.Derivative() | Gradient():
                 return self._derivative(e, bound)
             case sp.MatrixExpr():
                 return self._matrix(e, scalars(e.shape), bound)
             case sp.Add() | sp.Mul():
-                return e.func(*scalars(e.args))
+                return (added if e.is_Add else multiplied)(scalars(e.args))
             case sp.Pow():
-                return _power(*scalars(e.args))
+                return raised(*scalars(e.args))
             case sp.KroneckerDelta():
                 return sp.KroneckerDelta(*scalars(e.args))
             case sp.Abs():
@@ -201,18 +183,24 @@ class Evaluator:
         rows, cols = shape
         match e:
             case sp.MatrixSymbol():
-                return _grid(rows, cols, lambda r, c: self._cell(e, (r + 1, c + 1), bound))
+                return self._grid(rows, cols, lambda r, c: self._cell(e, (r + 1, c + 1), bound))
             case sp.ImmutableMatrix():
                 return Grid.of(e.tolist()).map(lambda entry: _scalar(self(entry, bound)))
             case sp.FunctionMatrix():
                 (row, column), entry = e.lamda.args
-                return _grid(
+                return self._grid(
                     rows, cols, lambda r, c: _scalar(self(entry, bound | {row: r, column: c}))
                 )
             case sp.Identity():
-                return _grid(rows, cols, lambda r, c: sp.Integer(r == c))
+                return self._grid(rows, cols, lambda r, c: sp.S.One if r == c else sp.S.Zero)
             case sp.ZeroMatrix() | sp.OneMatrix():
-                return _grid(rows, cols, lambda r, c: sp.Integer(isinstance(e, sp.OneMatrix)))
+                filling = sp.S.One if isinstance(e, sp.OneMatrix) else sp.S.Zero
+                return self._grid(rows, cols, lambda r, c: filling)
+            case Unit():
+                at = _scalar(self(e.args[1], bound))
+                if not (at.is_Integer and 1 <= at <= rows):
+                    raise Undefined
+                return self._grid(rows, cols, lambda r, c: sp.S.One if r + 1 == at else sp.S.Zero)
             case sp.BlockMatrix():
                 lines = [[self(block, bound).rows for block in line] for line in e.blocks.tolist()]
                 return Grid.of(chain(*parts) for line in lines for parts in zip(*line, strict=True))
@@ -220,7 +208,7 @@ class Evaluator:
                 body, (index, *ends) = e.args
                 terms = (
                     self(body, bound | {index: k})
-                    for k in _range(*(self(end, bound) for end in ends))
+                    for k in indices_between(*(self(end, bound) for end in ends))
                 )
                 return sum(terms, self(sp.ZeroMatrix(rows, cols)))
             case sp.Transpose():
@@ -260,7 +248,7 @@ class Evaluator:
 
         def rate(value: Term) -> Term:
             if value.is_polynomial(step):
-                return _linear_part(value, step)[1]
+                return linear_part(value, step)[1]
             result = value.diff(step).subs(step, 0)
             if result.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
                 raise Undefined
@@ -288,10 +276,12 @@ class Evaluator:
         rows, cols = map(sp.S, point.shape)
 
         def partial(row: Term, column: Term) -> Term:
-            unit = _grid(rows, cols, lambda r, c: step if (r, c) == (row, column) else sp.S.Zero)
+            unit = self._grid(
+                rows, cols, lambda r, c: step if (r, c) == (row, column) else sp.S.Zero
+            )
             return slope(variable, point + unit)
 
-        slopes = _grid(rows, cols, partial)
+        slopes = self._grid(rows, cols, partial)
         if not isinstance(at_point, Grid) or at_point.shape == (1, 1):
             return slopes.map(_scalar)
         if e.args[1:] == ((variable, 2),) and point.shape[1] == 1:
@@ -301,7 +291,7 @@ class Evaluator:
     def gaps(self, equation: Term, bound: Mapping[Term, Term] = {}) -> list[Term] | None:
         """Left minus right, entry by entry; None if the two sides differ in shape."""
         if isinstance(equation, ForAll):
-            parts = [self.gaps(*instance) for instance in self._instances(equation, bound)]
+            parts = [self.gaps(*instance) for instance in self.instances(equation, bound)]
             return None if None in parts else [gap for part in parts for gap in part or ()]
         sides = [self(side, bound) for side in equation.args]
         left, right = (side if isinstance(side, Grid) else Grid(((side,),)) for side in sides)
@@ -311,22 +301,25 @@ class Evaluator:
             return [-entry for entry in right.entries]
         return (left + right.map(neg)).entries if left.shape == right.shape else None
 
-    def _instances(self, e: Term, bound: Mapping[Term, Term]) -> list[tuple[Term, Term]]:
+    def instances(self, e: Term, bound: Mapping[Term, Term]) -> list[tuple[Term, Term]]:
         condition, (index, *ends) = e.args
-        # Without a range, it can be met on the data drawn only if the index is a plain subscript.
-        picks = [] if ends else [k for k in subscripts(condition) if index in free(k)]
-        if not ends and set(picks) != {index}:
+        if ends:
+            values = indices_between(*(self(end, bound) for end in ends))
+            return [(condition, {**bound, index: k}) for k in values]
+        # Entries that were not drawn can copy those that were, but an index never repeats.
+        if not (self.reach.is_whole or _only_picks(index, condition)):
             raise Unsupported
-        values = _range(*(self(end, bound) for end in ends)) if ends else self._span
-        return [(condition, {**bound, index: k}) for k in values]
+        return [(condition, {**bound, index: k}) for k in self.reach.indices]
 
     def holds(self, condition: Term, bound: Mapping[Term, Term] = {}) -> bool:
         if isinstance(condition, ForAll):
-            return all(self.holds(*instance) for instance in self._instances(condition, bound))
+            return all(self.holds(*instance) for instance in self.instances(condition, bound))
         if isinstance(condition, sp.And):
             return all(self.holds(part, bound) for part in condition.args)
         if condition in (sp.true, sp.false):
             return bool(condition)
+        if isinstance(condition, Whole):
+            return bool(self(condition.args[0], bound).is_Integer)
         if not isinstance(condition, sp.Rel):
             raise Unsupported
         gaps = self.gaps(condition, bound)
@@ -336,12 +329,3 @@ class Evaluator:
         if gaps is None or len(gaps) != 1:
             raise Unsupported
         return bool(condition.func(sign(gaps[0]), 0))
-
-
-def _range(low: Term, high: Term) -> list[Term]:
-    """A range that runs backwards is left undefined: conventions for it differ."""
-    if not (low.is_Integer and high.is_Integer and low <= high + 1):
-        raise Undefined
-    if high - low > MAX_RANGE:
-        raise Unsupported
-    return [*map(sp.Integer, range(low, high + 1))]

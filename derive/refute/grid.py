@@ -7,10 +7,7 @@ import sympy as sp
 from flint import fmpq, fmpq_mat
 
 from derive.kernel.terms import Term
-
-
-class Undefined(Exception):
-    """The term has no value on these data, or its sign cannot be certified."""
+from derive.refute.numbers import Undefined, added
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,8 @@ class Grid:
     def __add__(self, other: "Grid") -> "Grid":
         if self.shape != other.shape:
             raise Undefined
-        return Grid.of(map(sp.Add, *pair) for pair in zip(self.rows, other.rows, strict=True))
+        pairs = zip(self.rows, other.rows, strict=True)
+        return Grid.of(map(added, zip(*pair, strict=True)) for pair in pairs)
 
     def __matmul__(self, other: "Grid") -> "Grid":
         if self.shape[1] != other.shape[0]:

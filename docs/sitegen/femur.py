@@ -11,8 +11,9 @@ import numeric
 from derive import Theorem, display
 from derive.kernel.terms import Term, is_matrix
 from derive.proofs.symbols import penalty
-from derive.refute.exact import Evaluator, sign
+from derive.refute.exact import Evaluator
 from derive.refute.grid import Grid
+from derive.refute.numbers import sign
 from derive.theorems import line
 
 CSV = (Path(__file__).parents[1] / "examples" / "femur.csv").read_text(encoding="utf-8")

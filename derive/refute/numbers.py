@@ -1,0 +1,104 @@
+"""Exact real numbers: their arithmetic, and their signs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from operator import add, mul
+
+import sympy as sp
+from flint import arb, ctx, fmpq
+
+from derive.kernel.terms import Term
+
+MAX_RANGE = 2_000
+MAX_EXPONENT = 200
+MAX_BITS = 20_000
+FUNCTIONS = (sp.atan, sp.cos, sp.cosh, sp.exp, sp.log, sp.sin, sp.sinh, sp.tan, sp.tanh)
+
+
+class Undefined(Exception):
+    """The term has no value on these data, or its sign cannot be certified."""
+
+
+class Unsupported(Exception):
+    """The term cannot be evaluated on any data."""
+
+
+def added(values: Iterable[Term]) -> Term:
+    """sympy's Add takes ten times as long over plain numbers."""
+    values = list(values)
+    return sum(values, sp.S.Zero) if _are_rational(values) else sp.Add(*values)
+
+
+def multiplied(values: Iterable[Term]) -> Term:
+    values = list(values)
+    return reduce(mul, values, sp.S.One) if _are_rational(values) else sp.Mul(*values)
+
+
+def _are_rational(values: Sequence[Term]) -> bool:
+    return all(value.is_Rational for value in values)
+
+
+def ball(value: Term, point: Mapping[Term, Term] = {}) -> Term:
+    """An interval that is sure to hold the value, when the variables are at this point."""
+    if value in point:
+        return point[value]
+    if value.is_Rational:
+        return arb(fmpq(value.p, value.q))
+    if value in (sp.pi, sp.E):
+        return arb.pi() if value is sp.pi else arb.const_e()
+    parts = [ball(part, point) for part in value.args]
+    if value.is_Add or value.is_Mul:
+        return reduce(add if value.is_Add else arb.__mul__, parts)
+    if value.is_Pow:
+        return parts[0] ** (int(value.exp) if value.exp.is_Integer else parts[1])
+    if value.func in (*FUNCTIONS, sp.Abs):
+        return abs(parts[0]) if value.func is sp.Abs else getattr(parts[0], value.func.__name__)()
+    raise Undefined
+
+
+def sign(value: Term) -> int:
+    """The sign of an exact real number, certified."""
+    if value.is_Rational:
+        return 0 if not value.p else 1 if value.p > 0 else -1
+    with ctx.workprec(256):
+        interval = ball(value)
+    if interval > 0 or interval < 0:
+        return 1 if interval > 0 else -1
+    if interval.is_finite() and sp.expand(sp.numer(sp.together(value))) == 0:
+        return 0
+    raise Undefined
+
+
+def raised(base: Term, exponent: Term) -> Term:
+    if exponent.is_number and abs(exponent) > MAX_EXPONENT:
+        raise Undefined
+    bits = (base.p * base.q).bit_length() if base.is_Rational else 0
+    if exponent.is_Rational and bits * abs(exponent) > MAX_BITS:
+        raise Undefined
+    if base.is_number and not (exponent.is_Integer and exponent >= 0):
+        base_sign = sign(base)
+        if (base_sign < 0 and not exponent.is_Integer) or (
+            not base_sign and not exponent.is_positive
+        ):
+            raise Undefined
+    return base**exponent
+
+
+def linear_part(polynomial: Term, step: Term) -> tuple[Term, Term]:
+    """Its value and its slope at step = 0. sympy's `diff` takes a hundred times as long."""
+    if polynomial == step or not polynomial.has_free(step):
+        return (sp.S.Zero, sp.S.One) if polynomial == step else (polynomial, sp.S.Zero)
+    parts = [polynomial.base] * polynomial.exp if polynomial.is_Pow else polynomial.args
+    pairs = (linear_part(part, step) for part in parts)
+    if polynomial.is_Add:
+        return reduce(lambda p, q: (p[0] + q[0], p[1] + q[1]), pairs)
+    return reduce(lambda p, q: (p[0] * q[0], p[0] * q[1] + p[1] * q[0]), pairs)
+
+
+def indices_between(low: Term, high: Term) -> list[Term]:
+    """A range that runs backwards is left undefined: conventions for it differ."""
+    if not (low.is_Integer and high.is_Integer and low <= high + 1):
+        raise Undefined
+    if high - low > MAX_RANGE:
+        raise Unsupported
+    return [*map(sp.Integer, range(low, high + 1))]
