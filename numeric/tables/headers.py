@@ -1,5 +1,6 @@
 """Which rows above a table's body name its columns."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import chain, groupby
@@ -67,9 +68,12 @@ def headings(rows: list[Row], body: Body, declared: set[int]) -> Iterator[Headin
             yield Heading([], rows[first].line, False)
             continue
         best = stack[0].row
-        wordy = [row for row, _ in stack if not (row.values | row.flaws) & body.numeric]
+        # A row with numbers below the best header is damaged data, and the heading ends there.
+        numbered = (row.line for row, _ in stack if (row.values | row.flaws) & body.numeric)
+        end = min((line for line in numbered if line > best.line), default=math.inf)
+        stack = [header for header in stack if header.row.line < end]
         could_be_data = bool(best.values & body.numeric) and not best.is_marked
-        yield Heading(stack, 1 + max(row.line for row in (best, *wordy)), could_be_data)
+        yield Heading(stack, 1 + max(row.line for row, _ in stack), could_be_data)
 
 
 def _stacks(above: list[Row], body: Body) -> Iterator[list[Header]]:
@@ -84,7 +88,7 @@ def _stacks(above: list[Row], body: Body) -> Iterator[list[Header]]:
 
     for _, group in groupby((_as_header(row, body) for row in reversed(above)), bool):
         stack = sorted(filter(None, group), key=merit, reverse=True)
-        if any(row.words and any(names[1:]) for row, names in stack):  # and so not just a title
+        if any(row.words and any(names[1:] or names) for row, names in stack):  # not just a title
             yield stack
 
 

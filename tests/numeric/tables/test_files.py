@@ -130,6 +130,7 @@ def test_missing_cells_are_dropped_and_counted(fit, line, gap):
     ("table", "message"),
     [
         (CLEAN.replace("41", "about 41"), "line 3, column 'size': 'about 41' is not a number"),
+        (CLEAN.replace("40.5", "ca. 40"), "line 2, column 'size': 'ca. 40' is not a number"),
         (CLEAN.replace("40.5", "<40.5"), "line 2, column 'size': '<40.5' is not a number"),
         (CLEAN.replace("\n44", "\nsecond,run\n44"), "line 6, column 'size': 'second' is not"),
         (f"{CLEAN}5 mm,7 kg\n", "line 8, column 'size': '5 mm' is not a number"),
