@@ -29,7 +29,7 @@ _HASHES = np.full(MAX_CELL_BYTES // 8, 0x9E3779B97F4A7C15, np.uint64).cumprod()
 class Block(NamedTuple):
     """Whole rows of a table. Row i is the `widths[i]` cells from number `firsts[i]` on."""
 
-    text: Bytes
+    data: bytes
     separator: str
     starts: Indices
     ends: Indices
@@ -38,6 +38,10 @@ class Block(NamedTuple):
     lines: Indices
     next_line: int
     is_last: bool = False
+
+    @property
+    def text(self) -> Bytes:
+        return np.frombuffer(self.data, np.uint8)
 
     def only(self, rows: Mask | Indices | slice) -> "Block":
         firsts, widths, lines = self.firsts[rows], self.widths[rows], self.lines[rows]
@@ -59,12 +63,12 @@ class Block(NamedTuple):
 
     def raw(self, row: int) -> bytes:
         first, width = self.firsts[row], self.widths[row]
-        return self.text[self.starts[first] : self.ends[first + width - 1]].tobytes()
+        return self.data[self.starts[first] : self.ends[first + width - 1]]
 
     def row(self, row: int) -> list[str]:
         cells = slice(self.firsts[row], self.firsts[row] + self.widths[row])
         spans = zip(self.starts[cells].tolist(), self.ends[cells].tolist(), strict=True)
-        return [cell_text(self.text[start:end].tobytes()) for start, end in spans]
+        return [cell_text(self.data[start:end]) for start, end in spans]
 
     def column(self, index: int) -> tuple[Bytes, Mask]:
         """A column's cells as the rows of a zero-padded matrix, and which were too long for it."""
@@ -74,10 +78,15 @@ class Block(NamedTuple):
         lengths[self.widths <= index] = 0
         width = min(MAX_CELL_BYTES, (int(lengths.max(initial=1)) + 7) // 8 * 8)
         # Item i is the `width` bytes from i on, so that one index copies a whole cell.
-        windows = np.ndarray(len(self.text) - width, f"V{width}", self.text, strides=(1,))
+        windows = np.ndarray(len(self.data) - width, f"V{width}", self.data, strides=(1,))
         matrix = windows[starts].view(np.uint8).reshape(-1, width)
         matrix &= _PREFIXES[:, :width].take(lengths, axis=0, mode="clip")
         return matrix, lengths > width
+
+    def starts_with(self, byte: bytes) -> Mask:
+        if byte not in self.data:
+            return np.zeros(len(self.lines), bool)
+        return np.asarray(self.text[self.starts[self.firsts]] == ord(byte))
 
     def has_text(self, rows: Mask, column: int = 0) -> Mask:
         """Which of these rows have anything in `column` or to the right of it."""
@@ -127,8 +136,9 @@ def split(pieces: Sequence[bytes], separator: str, first_line: int = 1) -> tuple
         breaks |= (text == _TAB) | (text == _RETURN)
     if has_quotes := b'"' in padded:
         breaks &= ~_quoted(text, breaks, separator, first_line)
-    ends = np.flatnonzero(breaks)
-    starts = np.concatenate([[0], ends + 1])
+    ends = _places(breaks)
+    starts = np.zeros(len(ends) + 1, np.int64)
+    np.add(ends, 1, out=starts[1:])
     lasts = np.flatnonzero(newlines.take(ends))
     rest = padded[starts[lasts[-1] + 1] if len(lasts) else 0 : -MAX_CELL_BYTES]
     lines = np.arange(first_line, first_line + len(lasts) + 1)
@@ -141,7 +151,18 @@ def split(pieces: Sequence[bytes], separator: str, first_line: int = 1) -> tuple
         is_filled = np.diff(lasts, prepend=-1) > 0
         lasts, lines = lasts[is_filled], lines[is_filled]
     widths = np.diff(lasts, prepend=-1)
-    return Block(text, separator, starts, ends, lasts + 1 - widths, widths, lines, next_line), rest
+    return Block(
+        padded, separator, starts, ends, lasts + 1 - widths, widths, lines, next_line
+    ), rest
+
+
+def _places(mask: Mask) -> Indices:
+    """np.flatnonzero, which is twice as quick on packed bits if no eight hold more than one."""
+    packed = np.packbits(mask, bitorder="little")
+    if (packed & (packed - 1)).any():
+        return np.flatnonzero(mask)
+    places = np.flatnonzero(packed != 0)
+    return np.asarray(8 * places + np.bitwise_count(packed.take(places) - 1))
 
 
 def _quoted(text: Bytes, breaks: Mask, separator: str, first_line: int) -> Mask:

@@ -22,9 +22,10 @@ from numeric.tables.locating import find_outline
 from numeric.tables.outline import Outline
 from numeric.tables.ranges import Extent
 from numeric.tables.request import Request
-from numeric.tables.screen import Screen, counted
+from numeric.tables.screen import Screen
 from numeric.tables.selection import Selection
 from numeric.tables.sources import Progress, TableText
+from numeric.tables.wording import counted
 
 _THREADS = min(os.cpu_count() or 1, 4)
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -81,7 +82,7 @@ def _open(
     file: BinaryIO, request: Request, progress: Progress
 ) -> tuple[TableText, Selection, Iterator[Block]]:
     """The first table of the file that has the columns asked for. Its first bytes tell its kind."""
-    head = file.read(sources.CHUNK_BYTES)
+    head = file.read(2 * sources.CHUNK_BYTES)
     if head.startswith(_WORKBOOK_MAGIC):
         from numeric.tables.workbooks import Workbook
 

@@ -76,8 +76,8 @@ class Grouping:
         """Sum a block. This keeps no state, so blocks can be summed side by side."""
         columns = [batch.values[k] for k in self._columns]
         labels, codes = [""], np.zeros(len(dropped), np.int64)
-        if self._selection.by is not None:
-            labels, codes = batch.labels[self._selection.by]
+        if batch.labels:
+            labels, codes = batch.labels
             rows = rows[np.argsort(codes[rows], kind="stable")]
         owners, points = codes.take(rows), []
         if self._keep_points:

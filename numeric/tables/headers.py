@@ -9,7 +9,8 @@ from typing import NamedTuple
 from numeric.tables.cells import WHITESPACE
 from numeric.tables.rows import Row
 
-_MARK = r"^(#+|[%!;]+\s|//)\s*(?=\S)"
+_MARKS = "#+|%+|!|;|//"
+_MARK = rf"^(?!%\w)(?:{_MARKS})\s*(?=[^\s#])"
 _UNIT = r"""(?xi) [(\[].*[)\]] | [-:=]* | .*[/°%$€].* | [kcmµun]?(m|g|s|l|v|a|n|j|w|pa|hz)
     | min | h | sec(onds)? | years | days | volts | deg.* | ts | rn"""
 _YEARS = range(1900, 2101)
@@ -88,7 +89,8 @@ def _stacks(above: list[Row], body: Body) -> Iterator[list[Header]]:
 
     for _, group in groupby((_as_header(row, body) for row in reversed(above)), bool):
         stack = sorted(filter(None, group), key=merit, reverse=True)
-        if any(row.words and any(names[1:] or names) for row, names in stack):  # not just a title
+        # A word in the first of several columns is only a title.
+        if any(row.words | row.flaws and any(names[1:] or names) for row, names in stack):
             yield stack
 
 
@@ -97,9 +99,12 @@ def _as_header(row: Row, body: Body) -> Header | None:
     if not any(row.cells) or (row.values & body.numeric and not row.words & body.numeric):
         return None
     cells = [re.sub(_MARK, "", row.cells[0]), *row.cells[1:]]
+    is_bare_mark = re.fullmatch(_MARKS, row.cells[0])
+    if is_bare_mark and body.separator == "\t" and not body.rows[0].cells[0].isdecimal():
+        cells = cells[1:]  # Only a column of row numbers is called #.
     if body.separator == WHITESPACE or (row.is_marked and len(cells) != body.width):
         text = re.sub(_MARK, "", row.text)
-        splits = [] if row.cells[0] in ("#", "%", "//") else [cells]
+        splits = [] if is_bare_mark else [cells]
         # As in "x (m) y (s)", "arm span  height" and "x, y", each perhaps after "Data:".
         for rest in (text, re.sub(r"^\S+:\s+", "", text)):
             splits += [re.split(gap, rest) for gap in (r"\s+(?![(\[])", r"\s\s+|\t", r",\s*")]
@@ -129,11 +134,18 @@ def _has_row_names(body: Body) -> bool:
 
 def _could_be_names(row: Row, body: Body, *, has_rival: bool) -> bool:
     """Whether a row of numbers is unlike the rest, as a header of years, doses or 0, 1 would be."""
-    columns = sorted(row.values)
+    columns, others = sorted(row.values), [other for other in body.rows if other is not row]
+    if 0 not in columns and not has_rival and len(others) > 2:
+        stems = [re.sub(r"\d+", "0", each.cells[0]) for each in (row, *others)]
+        if (
+            len({*stems[1:]}) == 1 < len({other.cells[0] for other in others})
+            and stems[0] != stems[1]
+        ):
+            return True  # as where "site" stands above "site 1", "site 2" and "site 3"
     numbers = [int(row.cells[k]) for k in columns if re.fullmatch(r"\d{1,9}", row.cells[k])]
     if len({*numbers}) < max(2, len(columns)):
         return False
-    below = [[other.cells[k] for other in body.rows if other is not row] for k in columns]
+    below = [[other.cells[k] for other in others] for k in columns]
     below = [[cell for cell in cells if re.fullmatch(r"-?\d+([.,]\d+)?", cell)] for cells in below]
     floats = [[float(cell.replace(",", ".")) for cell in cells] for cells in below]
     if all(number in _YEARS for number in numbers):

@@ -43,7 +43,10 @@ class Outline:
         self.remark = ""
         if header is None:
             self.remark = "there is no header"
-            if above and (count := len([cell for cell in above[-1].cells if cell != "#"])) > 1:
+            if (
+                above
+                and (count := len([cell for cell in above[-1].cells if re.search(r"\w", cell)])) > 1
+            ):
                 self.remark += f": line {above[-1].line} has {count} names for {self.width} columns"
         elif heading.could_be_data:
             self.remark = f"line {header.line} is taken as the header"

@@ -12,11 +12,12 @@ from numeric.tables.values import DAY, Values
 
 # Codes for a missing value, and by how many times their range the other values must keep away.
 _CODES = {
-    r"-9[9.]*9|9{2,}(\.9+)?|-999\.25|-?(6999|7777|7999|8888|9998|3276[78])|65535|-(777|888)": 1,
-    r"-[19]": 3,
+    r"-9[9.]*90*|9{2,}(\.9+)?|9990|-999\.25": 1,
+    r"-?(6999|7777|7999|8888|9998|32767)|-32768|65535|-777|-888": 1,
+    r"-(1|9|127)": 3,
     r"-?(1|9\.9\d*|3\.4\d*|1\.7\d*)e\+(20|3\d|99|308)": 1e6,
 }
-_MOST_CODES = 3
+_MOST_CODES = 5
 # Where clocks start again: after a day or 12:59, and for 1:02 also after an hour.
 _PERIODS = {TIME: (DAY, 13 * 3600), SHORT_TIME: (24 * 60, 13 * 60, 3600)}
 
@@ -34,18 +35,21 @@ class Extent:
         floats = values.rough if len(rows) == len(lines) else values.rough[rows]
         if not len(floats):
             return
-        low, high = values.nearest(rows[[floats.argmin(), floats.argmax()]]).tolist()
-        self.low, self.high = min(self.low, low), max(self.high, high)
+        ends = rows[[floats.argmin(), floats.argmax()]]
+        low, high = values.rough[ends].tolist()
+        if low < self.low or high > self.high:
+            low, high = values.nearest(ends).tolist()
+            self.low, self.high = min(self.low, low), max(self.high, high)
         if self.unit in _PERIODS:
             self._watch_clock(floats, lines[rows])
         others = floats
         for _ in range(_MOST_CODES):
-            if codes := [end for end in (low, high) if self.unit == "" and _distance(end)]:
-                for code in codes:
-                    line = lines[rows[np.isclose(floats, code, 1e-12, 0).argmax()]]
-                    self._codes.setdefault(float(f"{code:.12g}"), line)
-                    others = others[~np.isclose(others, code, 1e-12, 0)]
-                low, high = others.min(initial=math.inf), others.max(initial=-math.inf)
+            if self.unit or not (code := next(filter(_distance, (low, high)), None)):
+                break
+            line = lines[rows[np.isclose(floats, code, 1e-12, 0).argmax()]]
+            self._codes.setdefault(float(f"{code:.12g}"), line)
+            others = others[~np.isclose(others, code, 1e-12, 0)]
+            low, high = others.min(initial=math.inf), others.max(initial=-math.inf)
         self._others = [min(self._others[0], low), max(self._others[1], high)]
         self._count += len(others)
 

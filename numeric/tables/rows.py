@@ -22,7 +22,7 @@ _COMMENT = re.compile(r"(?i)[#%!;]|//|(sources?|notes?|quelle):")
 class Role(Enum):
     DATA = "data"
     COMMENT = "a comment"
-    WORDS = "text"
+    WORDS = "text, not data"
     SUMMARY = "a summary of other rows"
 
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.errors import FitError
-from numeric.tables.cells import Block, cell_text
+from numeric.tables.cells import Block, Mask, cell_text
+from numeric.tables.conditions import OPERATORS
 from numeric.tables.outline import Outline
 from numeric.tables.request import Request
-from numeric.tables.spelling import DATE, Status, Style, fold, kind
+from numeric.tables.spelling import DATE, Status, Style, fold, is_absent, kind
 from numeric.tables.styles import column_style, typed_value
 from numeric.tables.values import Labels, Values, read_labels, read_values
 
@@ -23,11 +24,13 @@ class Test(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """The used columns of a block."""
+    """The used columns of a block, the rows that fail a test, and those that lack a cell."""
 
     block: Block
     values: dict[int, Values]
-    labels: dict[int, Labels]
+    labels: Labels | None  # of the groups
+    unwanted: Mask
+    incomplete: Mask
 
 
 class Selection:
@@ -48,19 +51,31 @@ class Selection:
 
     def read(self, block: Block) -> Batch:
         """This keeps no state, so blocks can be read side by side."""
-        texts = {self.by, *(test.column for test in self.tests if isinstance(test.value, str))}
         values = {column: self._values(block, column) for column in self.styles}
-        return Batch(block, values, {k: read_labels(block, k) for k in texts if k is not None})
+        unwanted = np.zeros(len(block.lines), bool)
+        needed = {*self.xs, self.y, self.weights}
+        for column, sign, value in self.tests:
+            if isinstance(value, str):
+                is_equal = read_labels(block, column).are([value])
+                unwanted |= ~is_equal if sign == "==" else is_equal
+                continue
+            unwanted |= values[column].is_value & ~OPERATORS[sign](values[column].signs(value), 0)
+            if sign != "!=":
+                needed.add(column)
+        gaps = [values[column].is_missing for column in needed if column is not None]
+        if labels := None if self.by is None else read_labels(block, self.by):
+            gaps.append(labels.are({*filter(is_absent, labels.texts), *self.request.missing}))
+        return Batch(block, values, labels, unwanted, np.any(gaps, axis=0))
 
     def _values(self, block: Block, column: int) -> Values:
         values = read_values(block, column, self.styles[column])
         for code in self.request.missing:
-            is_code = values.status >= Status.TEXT
+            is_code = values.is_bad
             labels = read_labels(block.only(is_code), column)
             spellings = [text for text in labels.texts if text.casefold() == code.casefold()]
             is_code[is_code.copy()] = labels.are(spellings)
             if (number := typed_value(code, self.styles[column])) is not None:
-                is_code |= (values.status == Status.VALUE) & (values.signs(number) == 0)
+                is_code |= values.is_value & (values.signs(number) == 0)
             values.status[is_code], values.rough[is_code] = Status.MISSING, np.nan
         return values
 

@@ -11,7 +11,7 @@ from numeric.errors import FitError
 from numeric.tables.request import Request
 from numeric.tables.spelling import fold
 
-CHUNK_BYTES = 1 << 21
+CHUNK_BYTES = 1 << 20  # What is made of one fits a core's cache. The first is twice as long.
 CHUNK_CELLS = 1 << 17
 _COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh91AY": "bzip2", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zstd"}
 _BEFORE_ASCII = re.compile(rb"(?s)(?:....)*?(?=[\0-\x7f])")
@@ -72,10 +72,8 @@ def _decoded(chunks: Iterator[bytes], encoding: str | None, notes: list[str]) ->
         characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
         decoder = io.IncrementalNewlineDecoder(characters, translate=True)
         is_wide = encoding == "utf-8" and raw.count(b"\0") > len(raw) / 3  # UTF-16 with no mark
-        for chunk in chain([raw], chunks):
-            text = decoder.decode(
-                chunk.replace(b"\0", b"") if is_wide else chunk, len(chunk) < CHUNK_BYTES
-            )
+        for chunk in chain([raw], chunks, [b""]):
+            text = decoder.decode(chunk.replace(b"\0", b"") if is_wide else chunk, final=not chunk)
             yield text.removeprefix("\ufeff").encode(errors="surrogateescape")
     except LookupError:
         raise FitError(f"unknown encoding {encoding!r}") from None
@@ -86,7 +84,7 @@ def _decoded(chunks: Iterator[bytes], encoding: str | None, notes: list[str]) ->
 def _encoding(chunk: bytes, notes: list[str]) -> str:
     from bs4 import UnicodeDammit
 
-    if len(chunk) == CHUNK_BYTES and (cut := _BEFORE_ASCII.match(chunk, len(chunk) // 16 * 14)):
+    if len(chunk) >= CHUNK_BYTES and (cut := _BEFORE_ASCII.match(chunk, len(chunk) // 16 * 14)):
         chunk = chunk[: cut.end()]  # between characters
     # Latin-1 decodes anything, so it is the answer where the others fail.
     found = UnicodeDammit(chunk, user_encodings=["utf-8", "windows-1252", "latin-1"])

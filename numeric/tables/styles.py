@@ -10,7 +10,7 @@ import numpy as np
 from numeric.tables.cells import Block, split
 from numeric.tables.outline import Outline
 from numeric.tables.request import Request
-from numeric.tables.spelling import DATE, ORDERS, SHORT_TIME, TIME, TRUTH, Status, Style
+from numeric.tables.spelling import DATE, ORDERS, SHORT_TIME, TIME, TRUTH, Style
 from numeric.tables.values import Values, read_values
 
 _FIRST_ROWS = 500
@@ -19,12 +19,12 @@ _MARKS = [Style("."), Style(",")]
 _ORDERS = [Style(orders=(order,), years_from=1969) for order in ORDERS]
 _CLOCK = "(?:[t_ ]?(?P<hour>00)(?P<minute>00)?(?P<seconds>00)?)?"
 _PACKED = {
-    f"(?P<year>0000)(?P<month>00)(?:(?P<day>00){_CLOCK})?": "year-first",
+    f"(?P<year>0000)(?P<month>00)(?:(?P<day>00){_CLOCK})?(?:[.](?P<tenths>0))?": "year-first",
     "(?P<year>00)(?P<month>00)(?P<day>00)": "year-first",
     "(?P<day>00?)(?P<month>00)(?P<year>0000|(?<=0000)00)": "day-first",
     "(?P<month>00?)(?P<day>00)(?P<year>0000|(?<=0000)00)": "month-first",
 }
-_DATED = r"(?i)dat(e|um)|day|time|stamp|month|period|fecha|yy|ymd"
+_DATED = r"(?i)dat(e|um)|day|time|stamp|month|period|fecha|jour|^tag$|yy|ymd"
 _USUAL_DAYS = -62091, 47847  # 1800 to 2100
 UNIT_NOTES = {
     DATE: "dates count days since 1970-01-01 UTC",
@@ -106,9 +106,10 @@ def _with_mark(style: Style, trial: _Trial, separator: str) -> Style:
     lead = np.count_nonzero(np.isnan(usual)) - np.count_nonzero(np.isnan(other))
     if len(trial.best) == 1 and not 0 < lead < np.count_nonzero(other > 2 * usual):
         return style._replace(decimal=trial.best[0].decimal)
-    # 985 beside 1.020 suggests thousands, unless commas between cells rule that custom out.
+    # 985 beside 1.020 suggests thousands. Between commas, that takes the 0 which %g would drop.
     is_inflated, is_same = other > 2 * usual, (other == usual) & (usual > 0)
-    is_mixed = is_inflated.any() and is_same.any() and separator != ","
+    is_mixed = is_inflated.any() and is_same.any()
+    is_mixed &= separator != "," or (other[is_inflated].round() % 10 == 0).any()
     is_odd = is_mixed and np.median(usual[is_same]) > 30 * np.median(usual[is_inflated])
     return style._replace(decimal=natural.decimal, doubt="marks" if is_odd else "thousands marks")
 
@@ -119,9 +120,7 @@ def _packed(block: Block, column: int, style: Style, is_named: bool) -> Style:
     for pattern, order in [*_PACKED.items()][: None if is_named or len(style.orders) == 1 else 1]:
         values = read_values(block, column, Style(packed=pattern, years_from=1969, unit=DATE))
         count = np.count_nonzero((values.rough >= _USUAL_DAYS[0]) & (values.rough < _USUAL_DAYS[1]))
-        if order in style.orders and count > 0.9 * np.count_nonzero(
-            values.status != Status.MISSING
-        ):
+        if order in style.orders and count > 0.9 * np.count_nonzero(~values.is_missing):
             found.append(pattern)
     if not found:
         return style
@@ -139,6 +138,6 @@ def typed_value(text: str, style: Style) -> Fraction | None:
     block, _ = split([re.sub(r'["\n]', " ", text).encode(errors="replace"), b"\n"], "\n")
     for candidate in (Style(doubt="thousands marks"), style._replace(unit=None)):
         values = read_values(block, 0, candidate)
-        if values.status[0] == Status.VALUE and (DATE in values.units) == (style.unit == DATE):
+        if values.is_value[0] and (DATE in values.units) == (style.unit == DATE):
             return Fraction(values.integers(np.arange(1))[0] * values.scale)
     return None

@@ -27,7 +27,7 @@ class Frame(NamedTuple):
     """How to read a matrix of products. Matrices of one frame add up as plain integers."""
 
     scales: tuple[tuple[int, int], ...]  # of each column, as ratios, which hash quickly
-    layout: limbs.Layout
+    layout: limbs.LimbCounts
 
     def sums(self, model: Model, n: int, matrix: Array) -> Sums:
         if (count := len(model.x_names)) > 1:  # One decimal column may be computed from another.
@@ -49,17 +49,13 @@ def products(
     scales = tuple(column.scale.as_integer_ratio() for column in columns)
     held = sum(len(column.groups) for column in columns) * (1 + model.degree**2)
     step = min(_EXACT_ROWS, 1 + _HELD_GROUPS // held)
+    is_all = np.array_equal(rows, np.arange(len(columns[0].rough)))  # Then nothing is copied.
     for start in range(0, len(rows), step):
-        some, whose = rows[start : start + step], owners[start : start + step]
-        groups = [_taken(column.groups, some) for column in columns]
+        part = slice(start, start + step)
+        some, whose = part if is_all else rows[part], owners[part]
+        groups = [column.groups[:, some] for column in columns]
         left, right, layout = limbs.stack(groups, model.degree, model.weighted, GROUP)
         frame = Frame(scales, layout)
         cuts = np.flatnonzero(whose[1:] != whose[:-1]) + 1
-        for a, b in pairwise([0, *cuts.tolist(), len(some)]):
+        for a, b in pairwise([0, *cuts.tolist(), len(whose)]):
             yield int(whose[a]), frame, b - a, limbs.products(left[:, a:b], right[:, a:b])
-
-
-def _taken(groups: Array, rows: Indices) -> Array:
-    """These rows, with no copy if they are a range, as they are when none was left out."""
-    is_range = (rows[1:] - rows[:-1] == 1).all()
-    return groups[:, rows[0] : rows[-1] + 1] if is_range else groups.take(rows, axis=1)

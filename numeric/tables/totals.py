@@ -12,6 +12,8 @@ from numeric.tables.rows import SUMMARY
 from numeric.tables.values import read_labels
 
 _TAIL_ROWS = 16
+_BLOCK_ROWS = 6  # How far below its start a block of summaries may have its proof.
+_NEAR_ROWS = 2000  # Above these, only sums and counts are known.
 _HEAD_BYTES = 1 << 16
 _LABEL_COLUMNS = 50
 _SHOWN = 0.01  # A total may be shown with as few as three digits.
@@ -46,41 +48,44 @@ class Totals:
     def find(self, block: Block, columns: list[Floats], live: Mask) -> list[Footer]:
         """The summaries in a block. `columns` has y first, with nan for what is missing."""
         found: list[Footer] = []
-        numbers = np.array(columns) if live.all() else np.array(columns)[:, live]
-        block, is_first = block.only(live), not self._counts.any()
-        if block.is_last and (footer := self._at_end(block, numbers)):
-            found.append(footer)
-        if is_first:
-            body = block.only(slice(found[0].rows[0] if found else None))
-            found += [Footer([row], False) for row in self._at_start(body, numbers)]
+        numbers = np.array(columns)
+        if not live.all():
+            block, numbers = block.only(live), numbers[:, live]
+        early = [] if self._counts.any() else [*self._at_start(block, numbers)]
+        if block.is_last:
+            found += self._at_end(block, numbers)
+        found += [Footer([row], False) for row in early if not found or row < found[0].rows[0]]
         self._sums, self._counts = self._totals(numbers)
         return [Footer(np.flatnonzero(live)[rows].tolist(), proved) for rows, proved in found]
 
-    def _at_end(self, block: Block, numbers: Floats) -> Footer | None:
+    def _at_end(self, block: Block, numbers: Floats) -> list[Footer]:
         """The block of summaries that ends the table, if there is one."""
-        tail = np.flatnonzero(~np.isnan(numbers).all(axis=0))[-_TAIL_ROWS:].tolist()
+        tail = np.flatnonzero(~np.isnan(numbers).any(axis=0))[-_TAIL_ROWS:].tolist()
         labels = {row: label for row in tail if (label := _label(block, row))}
         labels = {row: label for row, label in labels.items() if not _is_category(block, label)}
         # A label to the right may belong to a number in the margin, and not to its row.
         own = {row for row, label in labels.items() if label.column <= self._last_fitted}
-        strong = {row for row, label in labels.items() if label.kind != "weak"}
+        near = max(0, min(tail, default=0) - _NEAR_ROWS)
+        self._sums, self._counts = self._totals(numbers[:, :near])
         for place, start in reversed([*enumerate(tail)]):
-            rows, above = tail[place:], numbers[:, :start]
-            claims = [row for row in rows if row in strong or row == start in own]
-            if any(self._sums_up(numbers[:, row], above) for row in claims):
+            rows, above = tail[place:], numbers[:, near:start]
+            claims = numbers[:, [row for row in rows[:_BLOCK_ROWS] if row in labels]].T
+            if any(self._sums_up(claim, above) for claim in claims):
                 while place and tail[place - 1] in own:
                     place -= 1
-                return Footer(tail[place:], labels.keys() >= {*tail[place:]})
+                return [Footer(tail[place:], labels.keys() >= {*tail[place:]})]
             is_apart = start > 1 and np.diff(block.lines[start - 2 : start + 1], 2)[0] > 0
-            if (is_apart and start in own) or self._may_sum_up(numbers[:, start], above, is_apart):
+            suspects = numbers[:, rows[:_BLOCK_ROWS]].T
+            if (is_apart and start in own) or self._may_sum_up(suspects, above, is_apart):
                 is_exact = np.allclose(numbers[:, start], self._totals(above)[0], _COMPUTED, 0)
-                return Footer(rows, is_exact and len(rows) == 1)
+                return [Footer(rows, is_exact and len(rows) == 1)]
         run = [row for place, row in enumerate(tail) if own >= {*tail[place:]}]
-        return Footer(run, False) if len(run) > 1 or strong & {*run} else None
+        is_likely = len(run) > 1 or any(labels[row].kind != "weak" for row in run)
+        return [Footer(run, False)] if is_likely else []
 
     def _at_start(self, block: Block, numbers: Floats) -> Iterator[int]:
         """A total on top, or the first subtotals."""
-        starts, text = block.starts[block.firsts], block.text[:_HEAD_BYTES].tobytes().lower()
+        starts, text = block.starts[block.firsts], block.data[:_HEAD_BYTES].lower()
         stems = (b"tota", b"sum", b"somme", b"gesamt", b"av", b"mean", b"mittelwert", b"moyenne")
         places = [match.start() for stem in stems for match in re.finditer(stem, text)]
         seen = set()
@@ -99,24 +104,37 @@ class Totals:
         return self._sums + np.nansum(above, axis=1), self._counts + (~np.isnan(above)).sum(axis=1)
 
     def _sums_up(self, own: Floats, above: Floats) -> bool:
-        """Whether a row that says so is the sum in y, or the mean or least in every column."""
+        """Whether a row with a label is the sum in y, or one statistic in every column."""
         sums, counts = self._totals(above)
-        is_sum = abs(own[0] - sums[0]) < _SHOWN * abs(sums[0])
-        is_least = (own == np.fmin.reduce(above, axis=1, initial=np.inf)).all()
-        return bool(counts.min() > 1 and (is_sum or is_least or _rounds_to(sums / counts, own)))
+        if counts.min() < 2 or np.isnan(above).all(axis=1).any():
+            return False
+        low, median, high = np.nanpercentile(above, [0, 50, 100], axis=1)
+        statistics = [sums / counts, counts, low, median, high, high - low, *_spreads(above)]
+        return bool(abs(own[0] - sums[0]) < _SHOWN * abs(sums[0])) or _rounds_to(statistics, own)
 
-    def _may_sum_up(self, own: Floats, above: Floats, is_apart: bool) -> bool:
-        """Whether a row with no label holds the sums or means, and hardly by chance."""
+    def _may_sum_up(self, rows: Floats, above: Floats, is_apart: bool) -> bool:
+        """Whether one of some rows with no label is a statistic, and hardly by chance."""
         sums, counts = self._totals(above)
+        if counts.min() < (2 if is_apart else 3):
+            return False
+        statistics, recent = [sums / counts, *_spreads(above)], above[:, -_TAIL_ROWS:]
         if is_apart:
-            return counts.min() > 1 and (_rounds_to(sums, own) or _rounds_to(sums / counts, own))
-        recent = above[:, -_TAIL_ROWS:]
-        if _rounds_to(sums, own):  # Where y = cx, the x of 1, 2, 3, 4, 10 would do it.
-            y, x = recent[:2] / own[:2, None]
-            return int(counts.min()) > 3 and not np.allclose(y, x, _COMPUTED, 0)
+            return any(_rounds_to([sums, statistics[0]], row) for row in rows)
+        if counts.min() > 3 and _rounds_to([sums], rows[0]):
+            y, x = recent[:2] / rows[0][:2, None]  # Where y = cx, x = 1, 2, 3, 4, 10 would do it.
+            return not np.allclose(y, x, _COMPUTED, 0)
+        # Data seldom gain decimals, and a mean seldom fails to.
         most = [max(map(_places, column), default=0) for column in recent]
-        is_finer = np.greater([*map(_places, own)], most).any()
-        return bool(counts.min() > 2 and is_finer and _rounds_to(sums / counts, own))
+        finer = [row for row in rows if np.greater([*map(_places, row)], most).any()]
+        return any(_rounds_to(statistics, row) for row in finer)
+
+
+def _spreads(above: Floats) -> list[Floats]:
+    """The variance, the standard deviation and the standard error of each column."""
+    counts = np.count_nonzero(~np.isnan(above), axis=1)
+    squares = np.nansum((above.T - np.nansum(above, axis=1) / counts) ** 2, axis=0)
+    variance = squares / (counts - 1)
+    return [variance, np.sqrt(variance), np.sqrt(squares / counts), np.sqrt(variance / counts)]
 
 
 def _label(block: Block, row: int) -> _Label | None:
@@ -135,6 +153,7 @@ def _places(number: float) -> int:
     return len(mantissa.partition(".")[2]) - int(exponent or 0)
 
 
-def _rounds_to(exact: Floats, shown: Floats) -> bool:
-    halves = 0.5 * np.power(0.1, [*map(_places, shown)])
-    return bool((np.abs(exact - shown) <= halves + _COMPUTED * np.abs(exact)).all())
+def _rounds_to(statistics: list[Floats], shown: Floats) -> bool:
+    """Whether one of the statistics, rounded as a row is, gives that row."""
+    margins = 0.5 * np.power(0.1, [*map(_places, shown)]) + _COMPUTED * np.abs(shown)
+    return bool((np.abs(statistics - shown) <= margins).all(axis=1).any())

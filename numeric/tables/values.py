@@ -43,6 +43,19 @@ class Values(NamedTuple):
     status: Statuses
     units: Counter[str]
 
+    # numpy compares with a plain int ten times as fast as with a member of an enum.
+    @property
+    def is_value(self) -> Mask:
+        return np.equal(self.status, Status.VALUE.value)
+
+    @property
+    def is_missing(self) -> Mask:
+        return np.equal(self.status, Status.MISSING.value)
+
+    @property
+    def is_bad(self) -> Mask:
+        return self.status >= Status.TEXT.value
+
     def signs(self, bound: Fraction | int) -> Floats:
         """The exact sign of each cell minus `bound`."""
         whole, part = divmod(bound / self.scale, 1)
@@ -120,9 +133,11 @@ def read_values(block: Block, column: int, style: Style) -> Values:
     powers = [float(f"1e{exponent + GROUP_DIGITS * j}") / unit for j in range(len(groups))]
     with np.errstate(over="ignore", invalid="ignore"):
         rough = np.minimum(powers, sys.float_info.max) @ groups
-    status[np.abs(rough) >= sys.float_info.max] = Status.OUT_OF_RANGE
-    status[too_long & (status != Status.TEXT)] = Status.TOO_LONG
-    rough[status != Status.VALUE] = np.nan
+    if powers[-1] > sys.float_info.max / GROUP:
+        status[~(np.abs(rough) < sys.float_info.max)] = Status.OUT_OF_RANGE
+    if too_long.any():
+        status[too_long & (status != Status.TEXT)] = Status.TOO_LONG
+    rough[status.astype(bool)] = np.nan
     return Values(groups, Fraction(10) ** exponent / unit, rough, status, +units)
 
 
@@ -171,7 +186,7 @@ def _seconds(moment: Moment, style: Style, run: slice, digits: Bytes, status: St
             status[own[:-6].any(axis=0)] = Status.OUT_OF_RANGE
             field[name] = np.einsum("i,ij", 10 ** np.arange(len(own[-6:]))[::-1], own[-6:])
     hour, minute, seconds = field["hour"], field["minute"], field["seconds"]
-    exists = (seconds < 61) & ((minute < 60) | ("hour" not in field))
+    exists = (seconds < 61) & ((minute < 60) | ("hour" not in field)) & (field["tenths"] == 0)
     if half := texts.get("half"):
         exists &= hour <= 12
         hour = hour % 12 + (12 if half == "pm" else 0)

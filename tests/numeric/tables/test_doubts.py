@@ -62,11 +62,16 @@ READ = {
         "Source,World Bank,\nid,2019,2020\n" + body("a,{x},{y}"),
         ("--x", "2019", "--y", "2020"),
     ),
-    "ranges as names": ("age,0-9,10-19\n" + body("a,{x},{y}"), ()),
+    "ranges as names": (",0-9,10-19\n" + body("a,{x},{y}"), ()),
     "second table by its names": ("a,b\n1,7\n2,9\n\n" + PLAIN, XY),
     "stars": (PLAIN + "6,***\n7,*****\n", ()),
     "summary block": (LABELLED + "Mean,3,6.02\nSEM,0.7,1.4\nN,5,5\n", ()),
     "summary block that starts weakly": (LABELLED + "n,5,5\nSD,1.6,3.2\nAverage,3,6.0\n", ()),
+    **{
+        f"lone {summary}": (f"{LABELLED}{summary}\n", ())
+        for summary in ("N,5,5", "Range,4,8", "SD,1.58,3.15", "Var,2.5,9.93", "Max,5,10.1")
+    },
+    "footnote with a number": (f"x y\n{SPACED}Divide by 100 to get degrees.\n", ()),
     "label to the right": ("x,y,z\n" + body("{x},{y},") + "15,30.1,Total\n", XY),
     "statistics in the margin": ("x,y,,\n" + body("{x},{y},,")[:-2] + "Mean,6.02\n", ()),
     "blank flags": ("x,y,f\n" + body("{x},{y},") + "6,9,bad\n", (*XY, "--where", "f != bad")),
@@ -94,7 +99,11 @@ DOUBTS = {
     "foreign rounded total": (LABELLED + "Итого,15,30\n", "line 7", "--rows=2:6"),
     "unlabelled sum and mean": (PLAIN + "15,30.1\n3,6.02\n", "line 7", "--rows=2:6"),
     "unlabelled mean set apart": (PLAIN + "\n3,6\n", "line 8", "--rows=2:6"),
-    "spread set apart": (LABELLED + "\nSD,1.58,3.15\n", "line 8", "--rows=2:6"),
+    "unlabelled spread and mean": (PLAIN + "1.58,3.15\n3,6.02\n", "line 7", "--rows=2:6"),
+    "count and sum set apart": (PLAIN + "\n5,5\n15,30.1\n", "line 8", "--rows=2:6"),
+    "median and an unknown": (LABELLED + "Median,3,6.2\nIQR,2,3.9\n", "line 7", "--rows=2:6"),
+    "header above like labels": ("well,0.5,3\n" + body("A{k},{x},{y}"), "line 1", "--rows=2:"),
+    "spread set apart": (LABELLED + "\nSD,1.5,3\n", "line 8", "--rows=2:6"),
     "unknown label for x": (PLAIN + "Slope,1.99\n", "line 7, column 'x'", "--rows=2:6"),
     "total on top": ("id,x,y\nTotal,15,30.1\n" + body("s,{x},{y}"), "line 2", "--rows=3:"),
     "totals of groups": (
@@ -103,6 +112,11 @@ DOUBTS = {
         "--where=id != Total",
     ),
     "subtotal": (LABELLED.replace("s13", "Subtotal,3,6\ns13"), "line 4", "--rows=2:3,5:"),
+    "subtotal by its label": (
+        LABELLED.replace("s13", "Sum,3,6\ns13"),
+        "line 4",
+        "--where=id != Sum",
+    ),
     "second table": (PLAIN + "\na,b\n1,7\n2,9\n", "line 8", "--rows=2:6"),
     "first table": ("a,b\n1,7\n2,9\n\n" + PLAIN, "line 5", "--rows=6:10"),
     "header of years": ("id,2020,2019\n" + body("a,{x},{y}"), "line 1 may be", "--rows=2:"),
@@ -169,7 +183,11 @@ def test_what_only_resembles_a_doubt_is_data(fit, table):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("# x y\n" + body("{x} {y} 0.5"), "line 1 has 2 names for 3 columns"),
+        *(
+            (f"{mark} x y\n" + body("{x} {y} 0.5"), "line 1 has 2 names for 3 columns")
+            for mark in ("#", "##", "%", ";", "!", "//")
+        ),
+        ("#\tx\ty\n" + body("{y}\t{x}\t0.5"), "line 1 has 2 names for 3 columns"),
         ("x,y\n" + body().replace(".", ","), "line 1 has 2 names for 3 columns"),
         (LOGGER.replace('"x"', '"t"') + body("{x},{y},5"), "the columns are 't', 'y', 'RH'"),
         ("id x y\nNew York 1 2\n" + body("a {x} {y}"), "line 2 has 4 cells"),
@@ -180,7 +198,7 @@ def test_what_only_resembles_a_doubt_is_data(fit, table):
         (f"荷重,伸び\n{body()}".encode("shift_jis"), "--encoding"),
         (f"Длина,Рост\n{body()}".encode("cp1251"), "--encoding"),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_messages_name_the_true_cause(fit, table, message):
     assert message in fit.refusal(table, *XY)
@@ -206,6 +224,7 @@ def days(*day):
         ("15-Jan-45 15-Jan-15", "19xx", "--years-from=2000", [(2045, 1, 15), (2015, 1, 15)]),
         ("20260131 20260201", "--dates none", "--dates=year-first", [(2026, 1, 31), (2026, 2, 1)]),
         ("192612 192701", "--dates none", "--dates=year-first", [(1926, 12, 1), (1927, 1, 1)]),
+        ("20260131.0 20260201.0", None, "--dates=year-first", [(2026, 1, 31), (2026, 2, 1)]),
         ("31012026 1022026", None, "--dates=day-first", [(2026, 1, 31), (2026, 2, 1)]),
         ("03.01.2026 03.02.2026", None, "--dates=month-first", [(2026, 3, 1), (2026, 3, 2)]),
         ("03.01.2026 03.02.2026", None, "", [(2026, 1, 3), (2026, 2, 3)]),
@@ -253,7 +272,9 @@ def test_a_clock_that_starts_again(fit, times):
     assert fit(table, "--rows=2:")["n"] == 4
 
 
-@pytest.mark.parametrize("table", ["x\ty\n1\t985\n2\t1.020\n", "x;y\n1;985\n2;1,020\n"])
+@pytest.mark.parametrize(
+    "table", ["x\ty\n1\t985\n2\t1.020\n", "x;y\n1;985\n2;1,020\n", "x,y\n1,985\n2,1.020\n"]
+)
 def test_thousands_or_decimals(fit, table):
     assert "line 3, column 'y'" in fit.refusal(table)
     mark = "--decimal=comma" if "." in table else "--decimal=point"

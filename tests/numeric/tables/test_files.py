@@ -87,7 +87,7 @@ def test_same_result_as_the_clean_file(fit, line, name, flags):
         ("metadata", "Skipped lines 1, 2: above the data."),
         ("units", "Skipped line 2: above the data."),
         ("total", "Skipped line 8: a summary of other rows."),
-        ("text below", "Skipped line 8: text below the data."),
+        ("text below", "Skipped line 8: text, not data."),
         ("thousands commas", "In cost, 1,650 is read as 1650."),
     ],
 )
