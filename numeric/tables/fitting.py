@@ -59,6 +59,8 @@ def fit_table(
     """
     check_terms(request.degree, request.intercept)
     choose("method", request.method, METHODS)
+    if request.years_from is not None and not 1000 <= request.years_from <= 9900:
+        raise FitError(f"--years-from must be a year such as 1950, not {request.years_from}")
     # glibc keeps freed memory up to twice the largest block yet freed. This one is never touched,
     # and spares every later array its page faults.
     np.empty(31 << 20, np.uint8)

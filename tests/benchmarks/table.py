@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import polars as pl
 
 from tests.benchmarks.harness import ROOT, SHARED, record, seconds
@@ -34,7 +35,16 @@ FORMS = {
 def cases(folder):
     yield "10 rows", ROOT / "docs" / "examples" / "femur.csv", "femur", "height", 9
     yield "HVAC workbook", SHARED / "data" / "temperature_raw.xlsx", "t_out", "hvac", 5
-    for power, repeats in ((6, 3), (7, 2)):
+    wide = np.random.default_rng(0).normal(size=(300, 2000))
+    pl.DataFrame(wide).write_csv(folder / "table.csv", float_precision=3)
+    yield "2,000 columns, 300 rows", folder / "table.csv", "column_0", "column_1", 5
+    book = openpyxl.Workbook()
+    for row in [["x", "y"], *wide[:, :2].tolist()]:
+        book.active.append(row)
+    book.active["Z1048576"] = "stray"
+    book.save(folder / "table.xlsx")
+    yield "A sheet with a cell at Z1048576", folder / "table.xlsx", "x", "y", 1
+    for power, repeats in ((6, 7), (7, 3)):
         x, noise = np.random.default_rng(power).normal(50, 20, (2, 10**power))
         table = pl.DataFrame({"x": x, "y": 3 * x - 4 * noise})
         for form, options in FORMS.items():

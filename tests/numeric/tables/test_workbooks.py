@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 import openpyxl
 import pytest
 
-from numeric.tables.workbooks import hidden_in_xls
+from numeric.tables.markup import read_markup
 
 XS, YS = [1, 2, 3, 4], ["2.1", "3.9", "6.234", "7.8"]
 ROWS = [["x", "y"], *([x, float(y)] for x, y in zip(XS, YS, strict=True))]
@@ -94,7 +94,10 @@ def test_hidden_rows_in_ods(fit):
 def test_hidden_rows_in_the_records_of_xls():
     sheet = struct.pack("<4H12x", 0x809, 16, 0x600, 0x10)
     shown, hidden = (struct.pack("<3H10xI", 0x208, 16, *row) for row in ((3, 0x100), (9, 0x120)))
-    assert [hidden_in_xls(sheet + shown + sheet + shown + hidden, k) for k in (0, 1)] == [[], [10]]
+    assert [read_markup(sheet + shown + sheet + shown + hidden, k).hidden for k in (0, 1)] == [
+        [],
+        [10],
+    ]
 
 
 @pytest.mark.parametrize("value", [b"<v />", b"<v></v>", b"", b"<v>0</v>"])
@@ -110,5 +113,7 @@ def test_formulas_that_are_saved_or_unused(fit):
 
 def test_a_stray_cell_far_away(fit, line):
     book = workbook(A=ROWS)
-    book["A"]["Z100000"] = "oops"
+    book["A"]["XFD1048576"] = "oops"
     assert fit(saved(book))["coef"] == line(XS, YS)
+    book["A"]["A500000"], book["A"]["B500000"] = 5, "a"
+    assert "line 500000, column 'y'" in fit.refusal(saved(book))
