@@ -45,6 +45,7 @@ class TableFit(NamedTuple):
     selection: Selection
 
 
+@np.errstate(all="ignore")  # Only the checks use floats, and an overflow makes none of them hold.
 def fit_table(
     file: BinaryIO,
     request: Request,
@@ -101,8 +102,11 @@ def _open(
     if request.sheet is not None:
         raise FitError("--sheet needs a workbook, and this file is not one")
     if head.startswith(b"PAR1\x15"):
+        from numeric.tables.parquet import parquet_table
+
+        request = request._replace(decimal=request.decimal or ".")
         whole = file if file.seekable() else io.BytesIO(head + file.read())
-        return _select(sources.parquet_table(whole, request, progress), request)
+        return _select(parquet_table(whole, request, progress), request)
     return _select(sources.text_table(file, head, request.encoding, progress), request)
 
 

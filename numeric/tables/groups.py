@@ -16,7 +16,7 @@ from numeric.result import Fit
 from numeric.tables.cells import Indices, Mask
 from numeric.tables.selection import Batch, Selection
 from numeric.tables.spelling import is_absent
-from numeric.tables.summing import Frame, products
+from numeric.tables.summing import Scaling, products
 
 MAX_GROUPS = 10_000
 
@@ -34,7 +34,7 @@ class Share(NamedTuple):
     """What one block adds to the groups, each of which is known by its place in `labels`."""
 
     labels: list[str]
-    products: list[tuple[int, Frame, int, Indices]]
+    products: list[tuple[int, Scaling, int, Indices]]
     dropped: Indices
     points: list[tuple[int, Floats]]
 
@@ -43,8 +43,8 @@ class Share(NamedTuple):
 class _Tally:
     """What the blocks so far have added to one group."""
 
-    counts: Counter[Frame] = field(default_factory=Counter)
-    matrices: dict[Frame, Array] = field(default_factory=dict)
+    counts: Counter[Scaling] = field(default_factory=Counter)
+    matrices: dict[Scaling, Array] = field(default_factory=dict)
     dropped: int = 0
     points: list[Floats] = field(default_factory=list)
 
@@ -93,10 +93,10 @@ class Grouping:
     def fit(self, shares: Iterable[Share]) -> list[Group]:
         tallies: dict[str, _Tally] = defaultdict(_Tally)
         for labels, matrices, dropped, points in shares:
-            for owner, frame, count, matrix in matrices:
+            for owner, scaling, count, matrix in matrices:
                 tally = tallies[labels[owner]]
-                tally.counts[frame] += count
-                tally.matrices[frame] = tally.matrices.get(frame, 0) + matrix.astype(object)
+                tally.counts[scaling] += count
+                tally.matrices[scaling] = tally.matrices.get(scaling, 0) + matrix.astype(object)
             for owner, count in Counter(dropped.tolist()).items():
                 if self._selection.by is None or not is_absent(labels[owner]):
                     tallies[labels[owner]].dropped += count
@@ -108,7 +108,9 @@ class Grouping:
 
     def _group(self, label: str, tally: _Tally) -> Group:
         model, count = self._model, len(self._model.x_names)
-        parts = [frame.sums(model, n, tally.matrices[frame]) for frame, n in tally.counts.items()]
+        parts = [
+            scaling.sums(model, n, tally.matrices[scaling]) for scaling, n in tally.counts.items()
+        ]
         points = np.hstack(tally.points or [np.empty((0, 0))])
         try:
             if not parts:

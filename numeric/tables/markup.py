@@ -18,7 +18,7 @@ _MAX_LINES = 1 << 20
 _MAX_GAP = 10_000
 
 
-class Markup(NamedTuple):
+class SheetMarkup(NamedTuple):
     """Of one sheet. If it is mostly gaps, `packed` is a workbook with only these `lines` in it."""
 
     hidden: list[int]
@@ -27,10 +27,12 @@ class Markup(NamedTuple):
     lines: Sequence[int] = ()
 
 
-def read_markup(content: bytes, index: int) -> Markup:
+def read_markup(content: bytes, index: int) -> SheetMarkup:
     if not content.startswith(b"PK"):
         rows = re.findall(_XLS_ROW, b"".join(re.split(_XLS_SHEET, content)[index + 1 : index + 2]))
-        return Markup([int.from_bytes(row, "little") + 1 for row, flags in rows if flags[0] & 0x20])
+        return SheetMarkup(
+            [int.from_bytes(row, "little") + 1 for row, flags in rows if flags[0] & 0x20]
+        )
     archive = ZipFile(io.BytesIO(content))
     parts = set(archive.namelist())
     if "content.xml" in parts:
@@ -43,10 +45,10 @@ def read_markup(content: bytes, index: int) -> Markup:
             targets = [link.get("Target", "") for link in links if link.get("Id") in keys]
             for part in parts & {"xl/" + target.removeprefix("/xl/") for target in targets}:
                 return _xlsx(archive, part, is_stale=b'fullCalcOnLoad="1"' in book)
-    return Markup([])
+    return SheetMarkup([])
 
 
-def _xlsx(archive: ZipFile, part: str, *, is_stale: bool) -> Markup:
+def _xlsx(archive: ZipFile, part: str, *, is_stale: bool) -> SheetMarkup:
     xml = archive.read(part)
     # Some writers save 0 for each formula, and ask the spreadsheet to compute them on opening.
     unsaved = _UNSAVED % (rb"<v ?/>|<v>0?</v>" if is_stale else rb"<v ?/>|<v></v>")
@@ -57,22 +59,22 @@ def _xlsx(archive: ZipFile, part: str, *, is_stale: bool) -> Markup:
     hidden = [*map(int, re.findall(_HIDDEN, xml))] if b"hidden" in xml else []
     lines = sorted({*map(int, re.findall(_ROW, xml))})
     if max(lines, default=0) < 2 * len(lines) + _MAX_GAP:
-        return Markup(hidden, formulas)
+        return SheetMarkup(hidden, formulas)
     # calamine would fill the gaps, with 900 MB for one stray cell at Z1048576.
     ranks = {b"%d" % line: b"%d" % rank for rank, line in enumerate(lines, 1)}
     xml = re.sub(rb'( r="[A-Z]*)(\d+)', lambda cell: cell[1] + ranks.get(cell[2], b"0"), xml)
     with ZipFile(packed := io.BytesIO(), "w") as copy:
         for name in set(archive.namelist()):
             copy.writestr(name, xml if name == part else archive.read(name))
-    return Markup(hidden, formulas, packed.getvalue(), lines)
+    return SheetMarkup(hidden, formulas, packed.getvalue(), lines)
 
 
 def _column(letters: bytes) -> int:
     return sum((letter - 64) * 26**k for k, letter in enumerate(reversed(letters))) - 1
 
 
-def _ods(xml: bytes, index: int) -> Markup:
-    markup, line = Markup([]), 1
+def _ods(xml: bytes, index: int) -> SheetMarkup:
+    markup, line = SheetMarkup([]), 1
     if b"table:visibility" in xml:
         for table in ElementTree.fromstring(xml).findall(f".//{_ODS}table")[index : index + 1]:
             for row in table.iter(f"{_ODS}table-row"):

@@ -65,9 +65,10 @@ class Extent:
         """The line and text of a code for a missing value that lies far from the other values."""
         low, high = self._others
         for code, line in self._codes.items():
-            gap = max(low - code, code - high)
-            is_far = gap > max(_distance(code) * (high - low), abs(code) / 3) and high > low
-            is_negative = code < -9 and _distance(code) == 1 and gap > -code / 2
+            gap, distance = max(low - code, code - high), _distance(code)
+            is_far = gap > max(distance * (high - low), abs(code) / 3)
+            is_far &= high > low or abs(code) > 9  # A factor may be coded as -1 and 1.
+            is_negative = code < -9 and distance == 1 and gap > -code / 2
             if (is_far and self._count > 2) or (is_negative and self._count > 1):
                 return line, f"{code:.12g}"
         return None
@@ -84,5 +85,6 @@ class Extent:
 
 
 def _distance(number: float) -> float:
+    """How far off the other values must be for this to be a code, or 0 if it never is one."""
     text = f"{number:.12g}"
     return next((times for code, times in _CODES.items() if re.fullmatch(code, text)), 0)

@@ -14,6 +14,7 @@ from numeric.tables.spelling import DATE
 from numeric.text import printable
 
 MAX_DRAWN_GROUPS = 10
+_CALENDAR = -719_162, 2_932_896  # The days of the years 1 to 9999, which matplotlib can name.
 
 
 def as_text(table: TableFit) -> str:
@@ -110,7 +111,9 @@ def as_picture(table: TableFit, kind: str) -> bytes:
     picture = Figure()
     for fit, group in drawn:
         plot(fit, group.points[:-1].T, group.points[-1], figure=picture, label=_title(table, group))
-    if [table.selection.styles[x].unit for x in table.selection.xs] == [DATE]:
+    first, last = picture.axes[1].get_xlim()
+    are_dates = [table.selection.styles[x].unit for x in table.selection.xs] == [DATE]
+    if are_dates and _CALENDAR[0] < first < last < _CALENDAR[1]:
         show_dates(picture.axes[1])
     content = io.BytesIO()
     picture.savefig(content, format=kind, dpi=150)

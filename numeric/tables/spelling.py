@@ -50,7 +50,7 @@ class Style(NamedTuple):
     unit: str | None = None
 
 
-class Numeral(NamedTuple):
+class NumberShape(NamedTuple):
     """A shape whose first `digits` digits, times sign · 10^shift, precede any exponent."""
 
     sign: int
@@ -66,14 +66,14 @@ class Truth(NamedTuple):
     unit: str = TRUTH
 
 
-class Moment(NamedTuple):
+class TimeShape(NamedTuple):
     """A date or time whose digits make the `fields` that are zeros, in this order."""
 
     fields: dict[str, str]
     unit: str
 
 
-Spelling = Numeral | Truth | Moment | Status
+Spelling = NumberShape | Truth | TimeShape | Status
 
 _ABSENT = {"", "na", "n/a", "nan", "null", "<na>", "nat", "#n/a", "\\n"}
 _NO_NUMBER = r"[-—_.*?]+|n\.a\.?|none|nil|missing|-nan|#(div/0!|value!|ref!|name\?|num!|null!|nv)"
@@ -128,7 +128,7 @@ def spelling(text: str, style: Style) -> Spelling:
     """What cells of the shape of `text` mean in a column of this style.
 
     >>> spelling("(1.234,5) # redone", Style(decimal=","))
-    Numeral(sign=-1, digits=5, shift=-1, exponent='', is_grouped=True, unit='')
+    NumberShape(sign=-1, digits=5, shift=-1, exponent='', is_grouped=True, unit='')
     """
     shape = re.sub(r"(\s|(?<=0))#.*", "", text.translate(_PLAIN).lower()).rstrip()
     found = _packed(shape, style) or _numeral(shape, style) or _word(shape) or _moment(shape, style)
@@ -143,7 +143,7 @@ def spelling(text: str, style: Style) -> Spelling:
 def _packed(shape: str, style: Style) -> Spelling | None:
     if not (style.packed and (match := re.fullmatch(style.packed, shape))):
         return None
-    return Status.AMBIGUOUS_DIGITS if style.doubt else Moment(match.groupdict(""), DATE)
+    return Status.AMBIGUOUS_DIGITS if style.doubt else TimeShape(match.groupdict(""), DATE)
 
 
 def _numeral(shape: str, style: Style) -> Spelling | None:
@@ -156,7 +156,7 @@ def _numeral(shape: str, style: Style) -> Spelling | None:
     return found
 
 
-def _with_mark(shape: str, mark: str) -> Numeral | None:
+def _with_mark(shape: str, mark: str) -> NumberShape | None:
     pattern = _NUMBER.replace("MARK", mark).replace("GROUP", ".,".replace(mark, ""))
     if "0" not in shape or not (match := re.fullmatch(pattern, shape)):
         return None
@@ -165,7 +165,7 @@ def _with_mark(shape: str, mark: str) -> Numeral | None:
     unit = part["prefix"] + part["suffix"]
     if len(signs) > 1 or len(unit) > 1:
         return None
-    return Numeral(
+    return NumberShape(
         sign=1 if signs in ("", "+") else -1,
         digits=part["whole"].count("0") + len(part["fraction"]),
         shift=-len(part["fraction"]) - (2 if unit == "%" else 0),
@@ -188,7 +188,7 @@ def _moment(shape: str, style: Style) -> Spelling | None:
         return None
     for pattern, unit in _TIMES.items():
         if ":" in shape and (match := re.fullmatch(pattern, shape, re.VERBOSE)):
-            return Moment(match.groupdict(""), unit)
+            return TimeShape(match.groupdict(""), unit)
     for day in _DAYS:
         if match := re.fullmatch(rf"{day}(?:(?:t|,?\s+){_CLOCK}{_ZONE})?", shape, re.VERBOSE):
             return _date(match.groupdict(""), style.orders)
@@ -199,7 +199,7 @@ def _date(fields: dict[str, str], orders: tuple[str, ...]) -> Spelling | None:
     if f" {fields.get('name', '')}" not in f" {MONTHS}":
         return None
     if "first" not in fields:
-        return Moment(fields, DATE)
+        return TimeShape(fields, DATE)
     if (fields["first"], fields["third"]) != ("00", "00"):
         orders = tuple(order for order in orders if order != "year-first")
     is_customary = "name" in fields or (fields["dash"], fields["third"]) == (".", "0000")
@@ -208,4 +208,4 @@ def _date(fields: dict[str, str], orders: tuple[str, ...]) -> Spelling | None:
     if len(orders) != 1:
         return Status.AMBIGUOUS_ORDER if orders else Status.NO_SUCH_DATE
     roles = dict(zip(("first", "second", "third"), ORDERS[orders[0]], strict=True))
-    return Moment({roles.get(key, key): text for key, text in fields.items()}, DATE)
+    return TimeShape({roles.get(key, key): text for key, text in fields.items()}, DATE)

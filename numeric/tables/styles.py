@@ -15,18 +15,19 @@ from numeric.tables.values import Values, read_values
 
 _FIRST_ROWS = 500
 _NEIGHBOURS = 20
-_MARKS = [Style("."), Style(",")]
+_MARKS = _POINT, _COMMA = [Style("."), Style(",")]
 _ORDERS = [Style(orders=(order,), years_from=1969) for order in ORDERS]
 _CLOCK = "(?:[t_ ]?(?P<hour>00)(?P<minute>00)?(?P<seconds>00)?)?"
+_YEAR_FIRST = f"(?P<year>0000)(?P<month>00)(?:(?P<day>00){_CLOCK})?(?:[.](?P<tenths>0))?"
 _PACKED = {
-    f"(?P<year>0000)(?P<month>00)(?:(?P<day>00){_CLOCK})?(?:[.](?P<tenths>0))?": "year-first",
+    _YEAR_FIRST: "year-first",
     "(?P<year>00)(?P<month>00)(?P<day>00)": "year-first",
     "(?P<day>00?)(?P<month>00)(?P<year>0000|(?<=0000)00)": "day-first",
     "(?P<month>00?)(?P<day>00)(?P<year>0000|(?<=0000)00)": "month-first",
 }
 _DATED = r"(?i)dat(e|um)|day|time|stamp|month|period|fecha|jour|^tag$|yy|ymd"
 _USUAL_DAYS = -62091, 47847  # 1800 to 2100
-UNIT_NOTES = {
+_UNIT_NOTES = {
     DATE: "dates count days since 1970-01-01 UTC",
     TIME: "times count seconds",
     SHORT_TIME: "1:30 is read as 90, whether minutes or seconds",
@@ -69,7 +70,12 @@ def column_style(
     block: Block, column: int, outline: Outline, request: Request, is_fitted: bool
 ) -> tuple[Style, list[str]]:
     """A column's style, and notes on it. The user's word decides, or else the clues."""
-    marks = _settled(block, column, outline, _MARKS)
+    cells, _ = block.column(column)
+    has_mark = np.zeros(len(cells), bool)
+    has_mark[np.flatnonzero((cells == ord(".")) | (cells == ord(","))) // cells.shape[1]] = True
+    has_mark[:_FIRST_ROWS] = True
+    marked = block.only(has_mark)  # Other rows hold no clue to the decimal mark.
+    marks = _settled(marked, column, outline, _MARKS)
     orders = (request.dates,) if request.dates in ORDERS else tuple(ORDERS)
     dated = read_values(block.only(slice(_FIRST_ROWS)), column, _ORDERS[0])
     units: Counter[str] = max(marks.readings, key=lambda values: values.units.total()).units
@@ -86,18 +92,20 @@ def column_style(
             notes.append(f"{block.row(example)[column]} is read {style.orders[0]}")
     elif request.decimal is None:
         style = _with_mark(style, marks, block.separator)
-        cell = "" if marks.example is None else block.row(marks.example)[column]
+        cell = "" if marks.example is None else marked.row(marks.example)[column]
         if cell and ("," in cell or style.decimal == ","):
             plain = cell.replace(".,".replace(style.decimal, ""), "").replace(",", ".")
             notes.append(f"{cell} is read as {plain}")
     if is_fitted and unit == "" and request.dates != "none":
         style = _packed(block, column, style, bool(re.search(_DATED, outline.name(column))))
-    return style, [UNIT_NOTES[style.unit], *notes] if style.unit in UNIT_NOTES else notes
+    if style.unit in _UNIT_NOTES:
+        notes.insert(0, _UNIT_NOTES[style.unit])
+    return style, notes
 
 
 def _with_mark(style: Style, trial: _Trial, separator: str) -> Style:
     """With no clue, the mark that goes with the separator, and a doubt if the other suits too."""
-    natural = _MARKS[1] if separator == ";" else _MARKS[0]
+    natural = _COMMA if separator == ";" else _POINT
     point, comma = (np.abs(values.rough) for values in trial.readings)
     usual, other = (comma, point) if separator == ";" else (point, comma)
     if trial.best == [natural]:
@@ -117,17 +125,18 @@ def _with_mark(style: Style, trial: _Trial, separator: str) -> Style:
 def _packed(block: Block, column: int, style: Style, is_named: bool) -> Style:
     """The style of dates such as 20260129, if nearly all cells are such. They may be numbers."""
     block, found = block.only(slice(_FIRST_ROWS)), []
-    for pattern, order in [*_PACKED.items()][: None if is_named or len(style.orders) == 1 else 1]:
+    is_expected = is_named or len(style.orders) == 1
+    for pattern in _PACKED if is_expected else [_YEAR_FIRST]:
         values = read_values(block, column, Style(packed=pattern, years_from=1969, unit=DATE))
-        count = np.count_nonzero((values.rough >= _USUAL_DAYS[0]) & (values.rough < _USUAL_DAYS[1]))
-        if order in style.orders and count > 0.9 * np.count_nonzero(~values.is_missing):
+        is_usual = (values.rough >= _USUAL_DAYS[0]) & (values.rough < _USUAL_DAYS[1])
+        if _PACKED[pattern] in style.orders and is_usual.sum() > 0.9 * (~values.is_missing).sum():
             found.append(pattern)
     if not found:
         return style
     is_sure = len(style.orders) == 1 or (is_named and len(found) == 1)
     return style._replace(
         packed=found[0],
-        orders=tuple(dict.fromkeys(map(_PACKED.__getitem__, found))),
+        orders=tuple(dict.fromkeys(_PACKED[pattern] for pattern in found)),
         doubt=None if is_sure else "digits",
         unit=DATE,
     )

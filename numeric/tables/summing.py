@@ -23,8 +23,8 @@ _HELD_GROUPS = 1 << 20
 _SHEET_ROUNDING = 5e-15  # Spreadsheets keep 15 digits of what they compute.
 
 
-class Frame(NamedTuple):
-    """How to read a matrix of products. Matrices of one frame add up as plain integers."""
+class Scaling(NamedTuple):
+    """How to read a matrix of products. Matrices of one scaling add up as plain integers."""
 
     scales: tuple[tuple[int, int], ...]  # of each column, as ratios, which hash quickly
     layout: limbs.LimbCounts
@@ -41,10 +41,10 @@ class Frame(NamedTuple):
 
 def products(
     model: Model, columns: list[Values], rows: Indices, owners: Indices
-) -> Iterator[tuple[int, Frame, int, Indices]]:
+) -> Iterator[tuple[int, Scaling, int, Indices]]:
     """Sum these rows of each x, y and any weights, apart for each run of equal `owners`.
 
-    Yields an owner, a frame, a count of rows and their matrix, perhaps several times an owner.
+    Yields an owner, a scaling, a count of rows and their matrix, perhaps several times an owner.
     """
     scales = tuple(column.scale.as_integer_ratio() for column in columns)
     held = sum(len(column.groups) for column in columns) * (1 + model.degree**2)
@@ -55,7 +55,7 @@ def products(
         some, whose = part if is_all else rows[part], owners[part]
         groups = [column.groups[:, some] for column in columns]
         left, right, layout = limbs.stack(groups, model.degree, model.weighted, GROUP)
-        frame = Frame(scales, layout)
+        scaling = Scaling(scales, layout)
         cuts = np.flatnonzero(whose[1:] != whose[:-1]) + 1
         for a, b in pairwise([0, *cuts.tolist(), len(whose)]):
-            yield int(whose[a]), frame, b - a, limbs.products(left[:, a:b], right[:, a:b])
+            yield int(whose[a]), scaling, b - a, limbs.products(left[:, a:b], right[:, a:b])

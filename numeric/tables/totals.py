@@ -44,7 +44,6 @@ class Totals:
         self._last_fitted, self._numeric = max(fitted), numeric
         self._sums, self._counts = np.zeros((2, len(fitted)))
 
-    @np.errstate(all="ignore")
     def find(self, block: Block, columns: list[Floats], live: Mask) -> list[Footer]:
         """The summaries in a block. `columns` has y first, with nan for what is missing."""
         found: list[Footer] = []

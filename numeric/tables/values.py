@@ -15,11 +15,11 @@ from numeric.tables.cells import Block, Bytes, Indices, Mask, cell_text, equal_r
 from numeric.tables.spelling import (
     DATE,
     MONTHS,
-    Moment,
-    Numeral,
+    NumberShape,
     Spelling,
     Status,
     Style,
+    TimeShape,
     Truth,
     spelling,
 )
@@ -118,7 +118,7 @@ def read_values(block: Block, column: int, style: Style) -> Values:
         units[meaning.unit] += run.stop - run.start
         if isinstance(meaning, Truth):
             parts.append(_Part(run, np.full_like(digits[run, :1], meaning.value), (0,)))
-        elif isinstance(meaning, Moment):
+        elif isinstance(meaning, TimeShape):
             parts.append(_seconds(meaning, style, run, digits[run].T[[*places]], status[run]))
         else:
             parts += _numbers(meaning, places, run.start, digits[run], order[run], status[run])
@@ -149,7 +149,7 @@ def _shape(shape: bytes, style: Style) -> tuple[Spelling, tuple[int, ...]]:
 
 
 def _numbers(
-    number: Numeral,
+    number: NumberShape,
     places: tuple[int, ...],
     start: int,
     digits: Bytes,
@@ -174,7 +174,7 @@ def _numbers(
             start, digits = start + count, digits[count:]
 
 
-def _seconds(moment: Moment, style: Style, run: slice, digits: Bytes, status: Statuses) -> _Part:
+def _seconds(moment: TimeShape, style: Style, run: slice, digits: Bytes, status: Statuses) -> _Part:
     """The seconds in a time, or from the start of 1970 to a date: in UTC, if it gives a zone."""
     texts, part = moment.fields, digits[:0]
     field: Counter[str] = Counter()

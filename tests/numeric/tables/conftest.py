@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from derive.cli import main
-from numeric.tables import sources
+from numeric.tables import parquet, sources
 
 
 class Command:
@@ -44,7 +44,7 @@ def fit(tmp_path, capsys, monkeypatch):
 def small_chunks(monkeypatch):
     """Makes a table of a few hundred rows stream in many blocks."""
     monkeypatch.setattr(sources, "CHUNK_BYTES", 256)
-    monkeypatch.setattr(sources, "CHUNK_CELLS", 64)
+    monkeypatch.setattr(parquet, "CHUNK_CELLS", 64)
 
 
 @pytest.fixture(scope="session")

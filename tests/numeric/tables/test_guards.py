@@ -6,6 +6,7 @@ import io
 import os
 import random
 import re
+import sys
 import zipfile
 from contextlib import suppress
 from datetime import date, timedelta
@@ -182,3 +183,22 @@ def test_fuzzed_parquet():
     table = parquet(x=[1, 2, 3], y=[2.5, 4, None], g=["a", "b", "é"], t=[timedelta(1)] * 3)
     requests = [Request(x=["x"], y="y"), Request(x=["t"], y="col2", by="g")]
     assert count_fits((damaged(rng, table), rng.choice(requests)) for _ in range(200 * ROUNDS)) > 9
+
+
+def test_parquet_numbers_keep_their_meaning_beside_text(fit):
+    table = parquet(x=[1.234, 2.345], y=["1,5", "2,5"], t=[timedelta(seconds=1.5), timedelta(1)])
+    assert "line 2, column 'y'" in fit.refusal(table, "--x=x", "--y=y")
+    ranges = fit(table, "--x=x", "--y=y", "--decimal=comma")["ranges"]
+    assert ranges == {"x": [1.234, 2.345], "y": [1.5, 2.5]}
+    assert fit(table, "--x=col3", "--y=x")["ranges"]["t"] == [1.5, 86400]
+
+
+def test_parquet_without_its_extra(fit, monkeypatch):
+    table = parquet(x=[1, 2], y=[2, 4])
+    monkeypatch.delitem(sys.modules, "numeric.tables.parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert "provenfit[parquet]" in fit.refusal(table)
+
+
+def test_dates_at_the_ends_of_the_calendar_can_be_drawn(fit, tmp_path):
+    assert fit("d,y\n0001-01-01,1\n9999-12-31,2\n", "--plot", tmp_path / "fit.svg")["n"] == 2
