@@ -5,10 +5,10 @@ from pathlib import Path
 
 from derive.errors import DeriveError
 from derive.notes.faults import Fault, working_on
+from derive.notes.judge.document import check_document
 from derive.notes.read.books import Book
 from derive.notes.read.sources import cells
 from derive.notes.read.walk import Contents, read_files, read_page
-from derive.notes.reader import check_document
 from derive.notes.report.render import Report
 from derive.notes.report.results import Step
 

@@ -10,7 +10,7 @@ import math_verify
 from sympy.core.cache import clear_cache
 
 from derive.notes import check
-from derive.notes.derivations import Display
+from derive.notes.judge.document import SectionWalk
 from tests.benchmarks.harness import ROOT, SHARED, record, seconds
 
 CASES = sorted(SHARED.glob("cases/notes/*.md"))
@@ -19,13 +19,13 @@ CHAPTERS = [path for path in CASES if int(path.name[:2]) in (1, 3, 5, 7, 8, 14, 
 
 def timed_steps(path):
     """Each step, with all the time spent since the step before it, reading included."""
-    text, record_step = path.read_text(encoding="utf-8"), Display.record
+    text, record_step = path.read_text(encoding="utf-8"), SectionWalk.record
 
     def stamped(display, *arguments):
         record_step(display, *arguments)
-        stamps.append((display.report.steps[-1], time.perf_counter()))
+        stamps.append((display.results.steps[-1], time.perf_counter()))
 
-    with patch.object(Display, "record", stamped):
+    with patch.object(SectionWalk, "record", stamped):
         stamps = [(None, time.perf_counter())]
         check(text, name=path.name)
     return [(step, end - start) for (_, start), (step, end) in pairwise(stamps)]

@@ -95,7 +95,7 @@ def test_no_text_crashes_the_reader(texts, name):
 @pytest.mark.parametrize(
     ("math", "limit"),
     [
-        ("(a+b+c+d)^{500}", "limit of 64"),
+        ("(a+b+u+v)^{500}", "limit of 64"),
         ("{" * 5000 + "a" + "}" * 5000, "limit of 40"),
         ("(" * 5000 + "a" + ")" * 5000, "limit of 40"),
         ("-" * 5000 + "a", "limit of 40"),

@@ -14,6 +14,7 @@ SLIPS = {
     "slr-pss.md": [108],
     "slr-wls.md": [86, 87],
     "mlr-ols3.md": [56],
+    "anova2-ols.md": [87],
 }
 
 

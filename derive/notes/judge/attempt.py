@@ -1,0 +1,313 @@
+"""One step, with one meaning, as the kernel gets it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from derive.display.terms import text
+from derive.errors import DeriveError
+from derive.kernel import ForAll
+from derive.kernel.terms import Term, free
+from derive.notes.causes import Cause
+from derive.notes.judge import screen
+from derive.notes.judge.constraints import admissible
+from derive.notes.meaning import chance
+from derive.notes.meaning.choices import Choices
+from derive.notes.meaning.environment import Environment, Fact
+from derive.notes.meaning.expansion import ROOT, Depth, Expansion
+from derive.notes.meaning.lowering import RELATIONS, TermBuilder, free_indices
+from derive.notes.meaning.reach import stems, with_open_sum
+from derive.notes.meaning.shapes import Shapes, has_arrays, infer
+from derive.notes.read.nodes import (
+    SIZES,
+    Binder,
+    Derivative,
+    Moment,
+    Name,
+    Node,
+    Relation,
+    Transpose,
+    over,
+)
+from derive.notes.read.tokens import Unreadable
+from derive.notes.report.results import Outcome, Status, Used
+from derive.refute import Counterexample, find_counterexample
+
+MAX_USED_FACTS = 6
+
+
+@dataclass(frozen=True)
+class Assertion:
+    """A relation that the author says holds, and what stands around it."""
+
+    relation: Relation
+    # `lone`: alone in its chain, or a new formula for a name. `implied`: after an arrow.
+    position: Literal["lone", "first", "later", "implied"]
+    premises: tuple[Fact, ...] = ()  # The equations from which it should follow.
+    chain: tuple[Node, ...] = ()  # All the sides of its chain.
+    earlier: tuple[Node, ...] = ()  # Those before it.
+    held: frozenset[str] = frozenset()  # Names that are variables here, whatever defines them.
+    doubt: str = ""  # Why not even a wrong sign or factor refutes it, if none does.
+    is_independent: bool = False  # Whether the words beside it call things independent.
+
+    def about(self, relation: Node) -> "Assertion":
+        return replace(self, relation=Relation(relation.text, *relation.args))
+
+
+class Lowered(NamedTuple):
+    claim: Term
+    given: list[Term]  # One condition for each fact, and then what is random.
+    shapes: Shapes
+    sizes: set[str]
+
+
+class Attempt:
+    """Raises Unreadable if the step has no meaning at this depth and with these choices."""
+
+    def __init__(
+        self, step: Assertion, environment: Environment, choices: Choices, depth: Depth
+    ) -> None:
+        self.step, self.environment, self.choices, self.depth = step, environment, choices, depth
+        relation: Node = step.relation
+        opened = None if step.earlier or step.premises else with_open_sum(relation.first)
+        if opened and choices.rivalled("the first sum reaches to the sign"):
+            relation = relation.with_args(opened, relation.second)
+        context = relation.with_args(*relation.args, *(fact.relation for fact in step.premises))
+        self.expand = Expansion(environment, choices, depth, context, step.held)
+        self.tree = self.expand.whole(relation)
+        self.definitions = dict(self.expand.used)
+        self.folded, self.guesses = set(self.expand.folded), set(self.expand.guesses)
+        self.premises = list(self.expanded(step.premises))
+        self.require_dependence()
+        is_plain = self.tree.text == "=" and not has_arrays(self.tree, environment.symbols)
+        self.floats = screen.Floats(self.tree) if is_plain else None
+        self._examples: dict[tuple[object, ...], Counterexample | None] = {}
+        self._lowered: dict[tuple[Node, ...], Lowered] = {}
+
+    def edited(self, relation: Node) -> "Attempt":
+        """The same reading, with the same facts, of a step that differs a little."""
+        other = copy(self)
+        other.tree, other._lowered = self.expand.whole(relation), {}
+        return other
+
+    @property
+    def signature(self) -> Node:
+        """Attempts with the same signature put the same claim to the kernel."""
+        return Relation(str(sorted(self.choices.trying.items())), self.tree)
+
+    def plainly_fails(self) -> bool:
+        """Whether it is no use to ask the kernel if this is an identity."""
+        return self.floats is not None and self.floats.plainly_differ(self.tree)
+
+    def is_like(self, other: "Attempt") -> bool:
+        return self.signature == other.signature and self.expand.random == other.expand.random
+
+    def lowered_as(self, twin: "Attempt | None") -> None:
+        """Lower the step, or take that work over from an attempt that is like this one."""
+        if twin:
+            self._lowered, self._examples = twin._lowered, twin._examples
+            self.choices.take_over(twin.choices)
+        self.lowered()
+
+    def require_dependence(self) -> None:
+        derivatives = [part for part in self.tree.walk() if isinstance(part, Derivative)]
+        letters = (
+            ({n.text for n in d.first.names}, {n.text for n in d.second.names}) for d in derivatives
+        )
+        if derivatives and all(inside.isdisjoint(by) for inside, by in letters):
+            raise Unreadable("nothing says how the formula depends on the variable")
+
+    def expanded(self, facts: Iterable[Fact]) -> Iterator[Fact]:
+        for fact in facts:
+            try:
+                yield fact._replace(
+                    relation=Relation(fact.relation.text, *self.expand.whole(fact.relation).args)
+                )
+            except Unreadable:
+                continue
+
+    @cached_property
+    def random(self) -> list[Node]:
+        if not self.tree.has(Moment):
+            return []
+        known = self.expand.random | {
+            f.moment.second.text for f in self.environment.facts if f.moment
+        }
+        return chance.random_leaves(self.tree, self.tree, self.environment.symbols, known)
+
+    @cached_property
+    def moments(self) -> list[Fact]:
+        """The stated means and variances of what is random in the step."""
+        found: dict[Node, Fact] = {}
+        is_correlated = "correlated" in self.environment.mentions
+        for leaf in self.random:
+            spread = chance.spread(leaf, self.environment)
+            if spread is None and not (self.step.is_independent and isinstance(leaf, Name)):
+                continue
+            subject, mean, variance, facts = spread or chance.unknown_spread(leaf)
+            is_alone = not any(
+                f.relation.text == "∼" and f.relation.first.text != leaf.text
+                for f in found.values()
+            )
+            is_joint = self.step.is_independent or (
+                variance is not None and is_alone and not (is_correlated and subject.args)
+            )
+            origin = (
+                facts[-1]
+                if facts
+                else Fact(self.step.relation, None, "assumed", label="independence")
+            )
+            if is_joint:
+                _, any_mean, any_variance, _ = chance.unknown_spread(leaf)
+                relations = [Relation("∼", subject, mean or any_mean, variance or any_variance)]  # type: ignore[arg-type]
+                if subject.args or not is_alone:
+                    self.choices.note(f"{subject.key} is uncorrelated with the others")
+            else:
+                relations = list(chance.moments(subject, mean, variance))
+            for relation in relations:
+                found.setdefault(relation, origin._replace(relation=relation))
+        return [fact for fact in self.expanded(found.values()) if self.fits([fact])]
+
+    @property
+    def background(self) -> list[Fact]:
+        return self.premises + self.moments
+
+    def fits(self, facts: Sequence[Fact]) -> bool:
+        try:
+            self.lowered(facts)
+        except Unreadable:
+            return False
+        return True
+
+    def lowered(self, facts: Sequence[Fact] = ()) -> Lowered:
+        relations = (self.tree, *(fact.relation for fact in facts))
+        if relations not in self._lowered:
+            try:
+                self._lowered[relations] = self._lower(relations, facts)
+            except DeriveError as refusal:  # The kernel has no such term.
+                raise Unreadable(str(refusal), Cause.PROVER) from None
+        return self._lowered[relations]
+
+    def example(self, facts: Sequence[Fact], smallest: bool = False) -> Counterexample | None:
+        """Admissible data that meet these facts, and on which the step fails."""
+        if not self.fits(facts):
+            return None
+        claim, given = self.lowered(facts)[:2]
+        conditions = admissible([claim, *given[: len(facts)]], bool(self.premises))
+        key = claim, *given, smallest
+        if key not in self._examples:
+            self._examples[key] = find_counterexample(claim, [*given, *conditions], smallest)
+        return self._examples[key]
+
+    def _lower(self, relations: Sequence[Node], facts: Sequence[Fact]) -> Lowered:
+        symbols = self.environment.symbols
+        builder = TermBuilder(relations, infer(relations, symbols, self.choices))
+        claim, given = builder.relation(self.tree), []
+        for fact in facts:
+            condition = builder.relation(fact.relation)
+            for index in free_indices(condition) if fact.relation.text != "∼" else ():
+                if fact not in self.premises or index not in free(claim):
+                    condition = ForAll(condition, index)
+            given.append(condition)
+        whole = Relation("", *relations)
+        if whole.has(Moment):
+            stated = {f.relation.first.text for f in facts if f.relation.text == "∼"}
+            known = self.expand.random | {leaf.text for leaf in self.random}
+            leaves = chance.random_leaves(self.tree, whole, symbols, known)
+            variables = (builder.variables.get(leaf) for leaf in leaves if leaf.text not in stated)
+            given += builder.random(variable for variable in variables if variable is not None)
+        return Lowered(claim, given, builder.shapes, builder.sizes)
+
+    def related(self, facts: Iterable[Fact]) -> list[Fact]:
+        """The latest of these facts that are about the step's names alone, and fit their shapes."""
+        trees = [self.tree, *(fact.relation for fact in self.premises)]
+        letters = {name.text.removesuffix(ROOT) for tree in trees for name in tree.names}
+        known = stems(*trees) | letters | {*SIZES, *"pkKd"}
+        nearby = [
+            fact
+            for fact in facts
+            if fact.relation.text in RELATIONS
+            and (self.tree.has(Moment) or not fact.relation.has(Moment))
+            and any(
+                n.text in letters or self.environment.definition(n) or "\u0304" in n.text
+                for n in fact.relation.names
+            )
+        ]
+        kept: list[Fact] = []
+        for fact in self.expanded(reversed(nearby)):
+            relation = fact.relation
+            is_new = all(relation != other.relation for other in (*self.premises, *kept))
+            is_about = not letters.isdisjoint(name.text for name in relation.names)
+            is_within = stems(relation) <= known
+            if is_new and is_about and is_within and self.fits([*self.premises, *kept, fact]):
+                kept.append(fact)
+            if len(kept) == MAX_USED_FACTS:
+                break
+        return kept[::-1]
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        """What a proof may use: never the step itself, or what its chain sets out to show."""
+        ends = {*self.step.chain[:1], *self.step.chain[-1:]}
+        goals = ends, set(self.step.relation.args)
+        usable = [
+            fact
+            for fact in self.environment.facts
+            if fact.is_usable
+            and not (
+                fact.moment
+                and chance.spread(fact.moment.second, self.environment)
+                and self.moments_of(fact)
+            )
+            and (
+                (fact.standing == "assumed" and self.step.position != "lone")
+                or set(fact.relation.args) not in goals
+            )
+        ]
+        found = self.related(usable) + [f for f in self.implied() if self.fits([f])]
+        return found if self.fits([*self.premises, *self.moments, *found]) else []
+
+    def moments_of(self, fact: Fact) -> bool:
+        return any(
+            fact.moment and f.relation.names[0].text == fact.moment.second.text
+            for f in self.moments
+        )
+
+    def implied(self) -> Iterator[Fact]:
+        """What the notation itself says: V^½ is symmetric, and group sizes n_i add up to n."""
+        names = dict.fromkeys(self.tree.names)
+        for root in (name for name in names if name.text.endswith(ROOT)):
+            label = f"the meaning of {root.key}"
+            yield Fact(Relation("=", Transpose(root), root), None, "assumed", label=label)
+        sums = [
+            part for part in self.tree.walk() if isinstance(part, Binder) and part.text == "sum"
+        ]
+        for total in {Name("n"), Name("N")} & names.keys() - {part.high for part in sums}:
+            for part in sums:
+                if (size := Name("n", part.index)) in names:
+                    relation = Relation("=", total, over("sum", size, *part.args[1:4]))
+                    yield Fact(
+                        relation,
+                        None,
+                        "assumed",
+                        label=f"{total.key} being the total of the group sizes",
+                    )
+
+    def outcome(self, status: Status, reason: str, facts: Sequence[Fact] = ()) -> Outcome:
+        used = [
+            Used(f"the definition of {key}", *a.place)
+            for key, a in self.definitions.items()
+            if a.place
+        ]
+        conventions = list(self.choices.conventions)
+        usual = [
+            key for key, a in self.definitions.items() if self.environment.regression.get(key) == a
+        ]
+        if usual:
+            conventions.append(f"{', '.join(usual)} as usual in the linear model")
+        lowered = self.lowered(facts)
+        for fact, condition in zip(facts, lowered.given, strict=False):
+            used.append(Used(text(condition), *fact.place or ()))
+        return Outcome(status, reason, tuple(conventions), lowered.claim, used=tuple(used))

@@ -1,0 +1,336 @@
+"""The constraints that words may impose: each with its words and its conditions, in one row."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, combinations_with_replacement, permutations
+from typing import NamedTuple
+
+import sympy as sp
+
+from derive.kernel import ForAll, Named
+from derive.kernel.terms import Term, free, is_matrix, peel, walk
+from derive.notes.read.words import words
+
+Summed = tuple[Term, Term]  # A term, and the (index, low, high) over which it is summed.
+Alternatives = list[list[Term]]  # The sets of conditions for which some words could stand.
+THROUGHOUT = words(
+    r"throughout(?! this (?:sec|chap|page))|from now|from here|the rest of|in what follows"
+)
+_NEGATION = re.compile(
+    r"(?i)(?:\b(?:not|no|never|without|neither|nor|unless)\b(?! only| loss)|n't)[^.,;:]{0,30}$"
+    r"|\bnon-?$"
+)
+
+
+def _eq(lhs: Term, rhs: Term = sp.S.Zero) -> Term:
+    is_zero = is_matrix(lhs) and rhs is sp.S.Zero
+    return sp.Eq(lhs, sp.ZeroMatrix(*lhs.shape) if is_zero else rhs, evaluate=False)
+
+
+def gram(a: Term, b: Term) -> Term:
+    return sp.MatMul(sp.Transpose(a), b)
+
+
+def summed(parts: Sequence[Term], kind: type) -> list[Summed]:
+    """The terms of one kind that vary with the index of a sum, and with no other."""
+    found: dict[Term, Summed] = {}
+    for total in (e for e in parts if isinstance(e, sp.Sum)):
+        body, limit = peel(total)
+        for e in walk(body):
+            indices = {s for s in free(e) if s.is_integer and not s.is_positive}
+            if isinstance(e, kind) and not is_matrix(e) and indices == {limit[0]}:
+                found.setdefault(getattr(e, "base", e), (e, limit))
+    return list(found.values())
+
+
+class Quantities:
+    """What a claim has that a constraint could be about."""
+
+    def __init__(self, claim: Term) -> None:
+        self.parts = sorted(walk(claim), key=hash_free_order)
+        self.data = [c for c in summed(self.parts, sp.Indexed) if c[0].base.name != "n"]
+        self.columns = self.data + summed(self.parts, Named)
+        self.arrays = [e for e in self.parts if isinstance(e, sp.MatrixSymbol)]
+        self.squares = [m for m in self.arrays if m.rows == m.cols]
+        self.totals = [gram(sp.OneMatrix(m.rows, 1), m) for m in self.arrays if m.rows != m.cols]
+        self.totals += [sp.Sum(*column) for column in self.columns]
+
+
+def hash_free_order(e: Term) -> tuple[str, str]:
+    return type(e).__name__, str(getattr(e, "name", ""))
+
+
+def _also_together(each: Alternatives) -> Alternatives:
+    return [*each, [c for conditions in each for c in conditions]] if each[1:] else each
+
+
+def _centred(q: Quantities) -> Alternatives:
+    return _also_together([[_eq(total)] for total in q.totals])
+
+
+def _balanced(q: Quantities) -> Alternatives:
+    errors = [c for c in q.columns if c not in q.data or c[0].base.name[0] in "eεur"]
+    errors += [c for c in summed(q.parts, sp.Add) if len(c[0].atoms(sp.Indexed)) > 1]
+    return [[_eq(sp.Sum(*column))] for column in errors]
+
+
+def _scaled(q: Quantities) -> Alternatives:
+    each = [_eq(t, sp.S.One) for t in q.totals if not is_matrix(t) or t.shape == (1, 1)]
+    each += [_eq(sp.Sum(column, limit), limit[2]) for column, limit in q.data]
+    each += [_eq(gram(m, m), sp.S.One) for m in q.arrays if m.cols == 1]
+    each += [_eq(sp.Sum(c**2, k), v) for c, k in q.data for v in (sp.S.One, k[2])]
+    return [[condition] for condition in each]
+
+
+def _standardised(q: Quantities) -> Alternatives:
+    centres = [_eq(sp.Sum(*column)) for column in q.data]
+    totals = ((1, 0), (1, -1), (0, 1))  # n, n - 1 and 1
+    return [centres + [_eq(sp.Sum(c**2, k), a * k[2] + b) for c, k in q.data] for a, b in totals]
+
+
+def _symmetric(q: Quantities) -> Alternatives:
+    return _also_together([[_eq(sp.Transpose(m), m)] for m in q.squares])
+
+
+def _idempotent(q: Quantities) -> Alternatives:
+    return _also_together([[_eq(sp.Transpose(m), m), _eq(sp.MatMul(m, m), m)] for m in q.squares])
+
+
+def _commuting(q: Quantities) -> Alternatives:
+    each = [[_eq(sp.MatMul(a, b), sp.MatMul(b, a))] for a, b in permutations(q.squares, 2)]
+    return each + [[_eq(m, sp.Symbol("c") * sp.Identity(m.rows))] for m in q.squares]
+
+
+def _orthogonal(q: Quantities) -> Alternatives:
+    each = [[_eq(gram(a, b))] for a, b in combinations(q.arrays, 2) if a.rows == b.rows]
+    pairs = combinations(q.columns, 2)
+    return each + [[_eq(sp.Sum(a * b, k))] for (a, k), (b, other) in pairs if k == other]
+
+
+def _orthonormal(q: Quantities) -> Alternatives:
+    each = _also_together([[_eq(gram(m, m), sp.Identity(m.cols))] for m in q.arrays if m.cols != 1])
+    each += [[_eq(g, sp.Identity(m.rows)) for g in (m.T * m, m * m.T)] for m in q.squares]
+    basis = [column for column in q.data if column[0].base.name not in "yY"]
+    products = combinations_with_replacement(basis, 2)
+    each += [
+        [_eq(sp.Sum(a * b, k), sp.S.One if a == b else sp.S.Zero) for (a, k), (b, _) in products]
+    ]
+    vectors = [m for m in q.arrays if m.cols == 1 and m.name not in "yβθ"]
+    units = (p for p in combinations_with_replacement(vectors, 2) if p[0].rows == p[1].rows)
+    return [*each, [_eq(gram(a, b), sp.S.One if a == b else sp.S.Zero) for a, b in units]]
+
+
+def _binary(q: Quantities) -> Alternatives:
+    return [[ForAll(_eq(c**2, square), k[0])] for c, k in q.data for square in (c, sp.S.One)]
+
+
+def _equal(q: Quantities) -> Alternatives:
+    weights = ((c, k[0]) for c, k in q.data if c.base.name in "wωσ")
+    return [[ForAll(_eq(c, sp.Symbol(c.base.name)), index)] for c, index in weights]
+
+
+def _spaced(q: Quantities) -> Alternatives:
+    return [[ForAll(_eq(c, k[0]), k[0])] for c, k in q.data if c.base.name in "xt"]
+
+
+def _intercept(q: Quantities) -> Alternatives:
+    designs = (m for m in q.arrays if m.cols not in (1, m.rows))
+    ones = [[_eq(m * sp.MatrixSymbol("e_1", m.cols, 1), sp.OneMatrix(m.rows, 1))] for m in designs]
+    return _balanced(q) + ones
+
+
+def _fitted(q: Quantities) -> Alternatives:
+    """A residual with unknown coefficients in it may be meant at their best values."""
+    each = _balanced(q)
+    for residual, limit in summed(q.parts, sp.Add):
+        unknowns = [s for s in free(residual) if s.is_Symbol and not s.is_integer]
+        if unknowns and sum(column.base in free(residual) for column, _ in q.data) > 1:
+            each.append([_eq(sp.Derivative(sp.Sum(residual**2, limit), s)) for s in unknowns])
+    for residual in (e for e in q.parts if isinstance(e, sp.MatAdd) and e.cols == 1):
+        designs = [m for m in q.arrays if m in free(residual) and m.cols not in (1, m.rows)]
+        if len(free(residual).intersection(q.arrays)) > 2:
+            each.append([_eq(gram(m, residual)) for m in designs if m.rows == residual.rows])
+    return each
+
+
+class Constraint(NamedTuple):
+    name: str
+    conditions: Callable[[Quantities], Alternatives]
+    words: re.Pattern[str]
+    is_common: bool = False  # Worth suggesting to an author whose words do not mention it.
+
+
+CONSTRAINTS = (
+    Constraint(
+        "centred",
+        _centred,
+        words(
+            r"cent(?:e?red|e?ring)|de-?mean|mean[- ]correct|(?:zero|no)[- ](?:mean|average|sum)"
+            r"|deviations? (?:form|from)|mean[- ]deviation|balanced"
+            r"|symmetric(?:ally)? (?:about|around)"
+            r"|(?:mean|average|sum|add|total)\w*\b[^.]{0,50}\b(?:zero|nothing|0|removed|subtracted|"
+            r"vanish)|(?:subtract|remov|took away)\w*[^.]{0,30}\b(?:mean|average)|standardi[sz]"
+            r"|(?:z|□)-scor|contrast|measured (?:from|about|relative)|origin (?:is |lies )?at"
+        ),
+        is_common=True,
+    ),
+    Constraint(
+        "scaled",
+        _scaled,
+        words(
+            r"normali[sz]|(?:re)?scaled|orthonormal|unit[- ](?:var|len|norm|vec|sum)"
+            r"|(?:sum|add|total|together|length|norm|variance)\w*\b[^.]{0,50}\b(?:one|unity|1)\b(?!-)"
+            r"|probabilit(?:ies|y vector|y distr)|proportions|shares|frequenc|fractions|convex comb"
+        ),
+        is_common=True,
+    ),
+    Constraint(
+        "standardised",
+        _standardised,
+        words(
+            r"standardi[sz]|standard units|(?:z|□)-scor|unit[- ]var"
+            r"|(?:variance|deviation) (?:of |is )?(?:one|1)|(?:same|equal) (?:amount|spread"
+            r"|varia|standard)"
+        ),
+    ),
+    Constraint(
+        "symmetric",
+        _symmetric,
+        words(
+            r"symmetr|covariance matri|diag|positive[- ](?:semi-?)?definite|hermitian|self-adjoint"
+            r"|its (?:own )?transpose|transposing|mirror|precision matri|gram\b|kernel matri"
+            r"|hessian"
+            r"|projecti|projector|spd\b|psd\b|weight(?:ing)? matri|square root|similarit|adjacency"
+            r"|distance matri|order of (?:the|its) (?:pair|ind|arg)"
+            r"|(?:swap|exchang)\w+ (?:the |its )?(?:rows|ind)"
+        ),
+        is_common=True,
+    ),
+    Constraint(
+        "orthogonal",
+        _orthogonal,
+        words(r"orthogonal|perpendicular|perp\b|uncorrelated|right angles"),
+    ),
+    Constraint(
+        "orthonormal",
+        _orthonormal,
+        words(
+            r"ortho(?:gonal|normal)|perpendicular|rotation|unitary|qr\b|svd\b|singular value|eigen"
+            r"|right angles|whitened|permutation|reflect|isometr|preserves? length"
+        ),
+        is_common=True,
+    ),
+    Constraint(
+        "idempotent",
+        _idempotent,
+        words(r"idempoten|projecti|projector|hat matri|annihilat|residual[- ]maker"),
+    ),
+    Constraint(
+        "binary",
+        _binary,
+        words(
+            r"binary|dumm(?:y|ies)|indicator|(?:0|zero)\W{1,3}(?:(?:or|and|/)\W{1,3})?(?:1|one)\b"
+            r"|(?:1|one)\b[^.]{0,60}\b(?:0|zero)\b[^.]{0,20}(?:otherwise|if|for)"
+            r"|zeros and ones|coded"
+            r"|yes.{1,4}no\b|two[- ]level|plus or minus one|on or off|either □ or □|values □ and □"
+            r"|(?:record|indicat|say|mark|flag)\w* whether|two (?:possible )?values|own square"
+        ),
+    ),
+    Constraint(
+        "equal",
+        _equal,
+        words(r"equal(?:ly)? weight|same weight|weights are (?:all )?(?:equal|the same)"),
+    ),
+    Constraint(
+        "spaced",
+        _spaced,
+        words(r"(?:equal|even|uniform|regular)(?:ly)?[- ]spac|consecutive|equidistant"),
+    ),
+    Constraint("commuting", _commuting, words(r"commut|diag|of the identity|isotropic|spherical")),
+    Constraint(
+        "intercept",
+        _intercept,
+        words(
+            r"(?:column|vector) of (?:all )?(?:ones|1)|all[- ]ones"
+            r"|column\b[^.]{0,30}\b(?:ones|constant)"
+            r"|constant (?:term|column|regressor)|intercept\b[^.]{0,30}(?:includ|present)"
+            r"|(?:includ|contain|ha[sv]|with )[^.]{0,20}(?:intercept|constant)"
+        ),
+    ),
+    Constraint(
+        "fitted",
+        _fitted,
+        words(
+            r"normal equation|first-order|at the (?:optim|minim|solution)|orthogonal to|stationar"
+            r"|(?:optimal|best|fitted|least[- ]squares|OLS) (?:line|fit|sol|coef|value|param"
+            r"|weight|resid)"
+        ),
+    ),
+)
+
+
+def mentioned(text: str) -> Iterator[str]:
+    """The constraints that a text speaks of, and does not deny."""
+    for constraint in CONSTRAINTS:
+        starts = (match.start() for match in constraint.words.finditer(text))
+        if any(not _NEGATION.search(text, max(0, start - 45), start) for start in starts):
+            yield constraint.name
+
+
+def varied(conditions: Sequence[Term]) -> Iterator[Term]:
+    """There are several data, and those that no condition fixes one by one differ."""
+    sizes = (
+        s for s in free(sp.Tuple(*conditions)) if s.is_Symbol and s.is_integer and s.is_positive
+    )
+    yield from (
+        sp.Gt(size, 1, evaluate=False) for size in sorted(sizes, key=str) if size.name in "nN"
+    )
+    fixed = free(sp.Tuple(*(c for c in conditions if isinstance(c, ForAll))))
+    for column, (index, low, _) in summed(list(walk(*conditions)), sp.Indexed):
+        if column.base not in fixed and column.indices == (index,):
+            yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
+
+
+def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term]:
+    """Data that vary, more rows than columns, full rank, and no zero that one may divide by."""
+    parts = list(walk(*relations))
+    symbols = [s for s in free(sp.Tuple(*relations)) if isinstance(s, sp.Symbol)]
+    has_roots = any(
+        (e.is_Pow and not e.exp.is_Integer) or isinstance(e, sp.Abs | sp.log) for e in parts
+    )
+    for symbol in sorted(symbols, key=str):
+        if symbol.is_integer and symbol.is_positive:
+            yield sp.Gt(symbol, 1, evaluate=False)
+        elif not symbol.is_integer and (has_roots or symbol.name == "λ"):
+            yield sp.Gt(symbol, 0, evaluate=False)
+        elif not symbol.is_integer and is_implication:
+            yield sp.Ne(symbol, 0, evaluate=False)
+    counts = [s for s in symbols if s.name in ("n", "N") and s.is_integer]
+    if len(counts) == 2:  # Authors slip between the two letters for one count.
+        yield _eq(*counts)
+    for column, (index, low, _) in summed(parts, sp.Indexed):
+        if column.base.name in "xXt" and column.indices == (index,):
+            yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
+        if column.base.name in "wσ" and has_roots:
+            yield ForAll(sp.Gt(column, 0, evaluate=False), index)
+    matrices = sorted((e for e in parts if isinstance(e, sp.MatrixSymbol)), key=str)
+    for matrix in matrices if is_implication else ():
+        if matrix.rows == matrix.cols:
+            yield sp.Ne(sp.Determinant(matrix), 0, evaluate=False)
+    yield from tall(relations)
+
+
+def tall(relations: Sequence[Term]) -> Iterator[Term]:
+    """A matrix that is not square has full rank, and more rows than columns unless shown wide."""
+    parts = list(walk(*relations))
+    sizes = [s for s in free(sp.Tuple(*relations)) if isinstance(s, sp.Symbol)]
+    inverted = {e.base.rows for e in parts if isinstance(e, sp.MatPow) and e.base.is_MatMul}
+    ordered = {(cols, rows) for rows in inverted for cols in sizes if cols not in inverted}
+    matrices = (e for e in parts if isinstance(e, sp.MatrixSymbol))
+    for matrix in sorted(matrices, key=lambda m: (m.name not in "XAΦ", m.name)):
+        if matrix.rows != matrix.cols and 1 not in matrix.shape:
+            is_wide = matrix.shape[::-1] in ordered or (matrix.cols - matrix.rows).is_positive
+            upright = sp.Transpose(matrix) if is_wide else matrix
+            ordered.add(upright.shape)
+            yield sp.Gt(upright.rows, upright.cols, evaluate=False)
+            yield sp.Ne(sp.Determinant(gram(upright, upright)), 0, evaluate=False)

@@ -1,0 +1,208 @@
+"""What a definition, a model or a value adds to the environment."""
+
+from dataclasses import replace
+
+from derive.notes.judge import roles
+from derive.notes.judge.roles import Situation
+from derive.notes.meaning import chance, conventions, declarations
+from derive.notes.meaning.environment import Abbreviation, Environment, Fact
+from derive.notes.meaning.reach import free_indices
+from derive.notes.read import words
+from derive.notes.read.nodes import (
+    BAR,
+    HAT,
+    ONE,
+    Add,
+    Angles,
+    Apply,
+    Binder,
+    Bracket,
+    Mean,
+    Name,
+    Neg,
+    Node,
+    Opaque,
+    Pow,
+    Prime,
+    Relation,
+    Transpose,
+    applied_name,
+)
+from derive.notes.read.sections import Place
+
+
+def _reachable(body: Node, environment: Environment, found: set[str]) -> set[str]:
+    """The keys of the names that a formula has in it, at any depth."""
+    for name in body.names:
+        if name.key not in found:
+            found.add(name.key)
+            if inner := environment.definition(name):
+                _reachable(inner.body, environment, found)
+    return found
+
+
+def _listing(named: Abbreviation, place: Place, environment: Environment) -> Environment | None:
+    """y = (y_1, …, y_n) says only that y is a vector, and how long it is."""
+    runs = [
+        part
+        for part in named.body.walk()
+        if isinstance(part, Binder) and part.text in ("rows", "columns")
+    ]
+    cells = [c for p in named.body.walk() if type(p).__name__ == "Beside" for c in p.args]
+    is_own = all(
+        isinstance(c, Binder)
+        or c.bare.text.lower() == named.head.text.lower()
+        or isinstance(c, Transpose | Prime)
+        for c in cells
+    )
+    letters = {name.text.lower() for run in runs for name in run.first.names if name.args}
+    if not runs or not is_own or letters != {named.head.text.lower()}:
+        return None
+    lengths = [run.high if run.low == ONE else Add(run.high, Neg(run.low), ONE) for run in runs]
+    symbols = environment.symbols.observing([named.body])
+    listings = {
+        **environment.listings,
+        named.key: named._replace(place=place, section=environment.section),
+    }
+    environment = replace(environment, symbols=symbols, listings=listings)
+    if len(runs) == 2:
+        return declarations.shaped(environment, named.head, (lengths[0], lengths[1]), place)
+    if (
+        named.head.text.isupper()
+        and any(n.bold or n.text.islower() for n in runs[0].first.names)
+        and named.head.text != "Y"
+    ):
+        return replace(environment, symbols=symbols.declaring(named.head, "matrix", None, place))
+    return declarations.shaped(environment, named.head, (lengths[0], ONE), place)
+
+
+def defining(named: Abbreviation, place: Place, environment: Environment) -> Environment | None:
+    """The environment with a definition, or None if this cannot be one."""
+    head, body, symbols = named.head, named.body, environment.symbols
+    if listed := _listing(named, place, environment):
+        return listed
+    if BAR in head.text and not (
+        body.has(Binder, Mean, Angles) or any(n.text[0] == head.text[0] for n in body.names)
+    ):
+        return None  # ȳ = a + b x̄ says something about ȳ, which still is the mean.
+    if head in body.names and not body.has(Apply):
+        return None
+    stray = set(free_indices(body, symbols)) - set(
+        free_indices(Add(head, *named.parameters), symbols)
+    )
+    is_unknown = isinstance(body.bare, Opaque) or (
+        isinstance(body.bare, Binder) and body.bare.text.startswith("arg")
+    )
+    if is_unknown or (stray & {"i", "j"} and not body.has(Binder)):
+        environment = environment.forgetting(head).describing(head)
+        if "diag" in body.text.lower():
+            symmetry = Relation("=", Transpose(head), head)
+            environment = environment.knowing(Fact(symmetry, place, "assumed"))
+        return environment
+    if named.parameters and not _is_function_of(named, environment):
+        named = named._replace(head=applied_name(head, named.parameters), parameters=())
+        head = named.head
+    for name in body.names:  # a = ȳ - b x̄ after b = (ȳ - a)/x̄: the older one gives way.
+        older = environment.definition(name)
+        if (
+            older
+            and name.key != head.key
+            and head.key in _reachable(older.body, environment, set())
+        ):
+            if not older.is_solution and older.section == environment.section:
+                return None
+            environment = environment.forgetting(name)
+    for parameter in Add(*named.parameters).names:  # An older section's b is not the b in L(a, b).
+        if (stale := environment.definition(parameter)) and stale.section < environment.section:
+            environment = environment.forgetting(parameter)
+    environment = environment.defining(named._replace(place=place))
+    if head.text.lower() == "y" + HAT:
+        environment = replace(
+            environment, regression=conventions.linear_model(environment, head, body)
+        )
+    return environment
+
+
+def _is_function_of(named: Abbreviation, environment: Environment) -> bool:
+    """SE(β̂) = s/√S is a fact about β̂, and gives no formula for SE of anything else."""
+    if not all(isinstance(parameter, Name | Pow) for parameter in named.parameters):
+        return False
+    inside = {key[0] for key in _reachable(named.body, environment, set())}
+    letters = [name.text for name in Add(*named.parameters).names]
+    return (
+        not any(HAT in letter for letter in letters)
+        and any(letter[0] in inside for letter in letters)
+    ) or (all(letter in inside | {n.text for n in named.body.names} for letter in letters))
+
+
+def valuing(named: Abbreviation, place: Place, environment: Environment) -> Environment:
+    value = named._replace(place=place, section=environment.section)
+    return replace(environment, values={**environment.values, named.key: value})
+
+
+def modelling(s: Situation, place: Place) -> Environment:
+    environment = s.environment
+    if s.sign == "∼":
+        return _distributed(s, place)
+    noise = roles.noise_in(s)
+    if noise is None:
+        response, signal = (s.lhs, s.rhs) if isinstance(s.lhs, Name) else (s.rhs, s.lhs)
+        standing = "assumed" if words.EXACT.search(s.words) else None
+        if standing:
+            environment = environment.knowing(Fact(Relation("=", s.lhs, s.rhs), place, "supposed"))
+        return replace(
+            environment, regression=conventions.linear_model(environment, response, signal)
+        )
+    terms = s.rhs.args[:-1]
+    signal = Add(*terms) if terms[1:] else terms[0]
+    rest = Abbreviation(
+        noise, Add(s.lhs, Neg(Bracket(signal))), place=place, section=environment.section
+    )
+    if HAT in noise.text or any(HAT in name.text for name in signal.names):  # y = ŷ + e
+        return environment.defining(rest)
+    whole = Abbreviation(s.lhs, s.rhs, place=place, section=environment.section)
+    environment = environment.forgetting(s.lhs).forgetting(noise)
+    regression = conventions.linear_model(environment, s.lhs, signal)
+    models = {
+        k: a
+        for k, a in environment.models.items()
+        if a.section == whole.section or a.head.text != s.lhs.text
+    }
+    noises = {
+        k: a
+        for k, a in environment.noises.items()
+        if a.section == whole.section or a.head.text != noise.text
+    }
+    return replace(
+        environment,
+        models=models | {whole.key: whole},
+        noises=noises | {rest.key: rest},
+        regression=regression,
+    )
+
+
+def _distributed(s: Situation, place: Place) -> Environment:
+    """Take in the mean and the variance in ε ∼ N(0, σ²V). A covariance matrix is symmetric."""
+    environment, moments = s.environment, chance.parameters(s.rhs)
+    subject: Node | None = s.lhs if isinstance(s.lhs, Name) else None
+    if isinstance(s.lhs, Opaque) and (found := s.lhs.text.partition("|"))[1]:  # ε | X
+        subject = next(
+            (
+                n
+                for n in s.lhs.args
+                if n.text == found[0].replace(r"\mathbf", "").strip("{}")[:1] and len(found[0]) == 1
+            ),
+            None,
+        )
+    if subject is None or moments is None:
+        return environment
+    for relation in chance.moments(subject, *moments):
+        environment = environment.knowing(Fact(relation, place, "assumed"))
+    factors = moments[1].args if type(moments[1]).__name__ == "Mul" else (moments[1],)
+    for matrix in (
+        f for f in factors if isinstance(f, Name) and f.text in tuple("VWΣΩKCRΛΨ") and not f.args
+    ):
+        environment = environment.knowing(
+            Fact(Relation("=", Transpose(matrix), matrix), place, "assumed", is_lasting=False)
+        )
+    return environment

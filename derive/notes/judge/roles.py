@@ -1,0 +1,308 @@
+"""Give each relation its role before it is judged. Each rule is one function."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from derive.notes.meaning import conventions
+from derive.notes.meaning.environment import Abbreviation, Environment
+from derive.notes.meaning.reach import free_indices
+from derive.notes.read import words
+from derive.notes.read.chains import RelationChain
+from derive.notes.read.nodes import (
+    BAR,
+    HAT,
+    HOLE,
+    SIZES,
+    TILDE,
+    TWO,
+    Add,
+    Apply,
+    Binder,
+    Derivative,
+    Div,
+    Moment,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Pow,
+    Prime,
+    Slash,
+    Stack,
+    Transpose,
+    applied_name,
+    is_constant,
+    unsigned,
+)
+from derive.notes.read.sections import MathSpan
+from derive.notes.report.results import Role
+
+_NOISE = re.compile(r"[εeuUηνξ]\W?")
+_HYPOTHESIS = re.compile(r"H_(0|1|[aA]|o)")
+Residual = tuple[str, frozenset[str]]
+
+
+class Situation(NamedTuple):
+    """One link of a chain, and where it stands."""
+
+    span: MathSpan
+    chain: RelationChain
+    at: int
+    environment: Environment
+    unknowns: frozenset[str]  # The names in the equations that are being worked on.
+    seen: frozenset[str]  # The names that this section's relations have had so far.
+
+    @property
+    def sign(self) -> str:
+        return self.chain.sides[self.at + 1].sign.text
+
+    @property
+    def lhs(self) -> Node:
+        return self.chain.trees[self.at]
+
+    @property
+    def rhs(self) -> Node:
+        return self.chain.trees[self.at + 1]
+
+    @property
+    def is_lone(self) -> bool:
+        return self.chain.length == 1
+
+    @property
+    def words(self) -> str:
+        return f"{self.span.before} {self.chain.remark}"
+
+    @property
+    def is_supposed(self) -> bool:
+        """Whether the author only entertains it, as in "when λ = 0"."""
+        lead = self.chain.remark if not self.span.is_inline else self.span.before[-60:]
+        supposes = [*words.SUPPOSES.finditer(lead)]
+        return (
+            bool(supposes)
+            and not words.NAMES.search(lead, supposes[-1].end())
+            and not words.ASSUMES.search(lead)
+        )
+
+
+def abbreviation(head: Node, body: Node) -> Abbreviation | None:
+    """What `head = body` would define, if the head is a name such as b, e_i, s², J(w) or x'."""
+    match head.bare:
+        case Apply(base, scripts) as call if scripts == HOLE and (
+            named := abbreviation(base, body)
+        ):
+            parameters = tuple(part.bare for part in call.args[2:])
+            are_plain = all(
+                (p := abbreviation(part, body)) and not p.parameters for part in parameters
+            )
+            are_plain |= named.head.text[1:2].isalpha() and all(
+                p.names for p in parameters
+            )  # SE(ŷ + ε)
+            is_product = named.key in SIZES or conventions.statistic(named.key) or named.parameters
+            return named._replace(parameters=parameters) if are_plain and not is_product else None
+        case Pow(Name() as base, exponent) if exponent == TWO:
+            return Abbreviation(base, body, is_square=True)
+        case Prime(Name() as base) if not body.has(Prime, Transpose, Stack):
+            return Abbreviation(base.with_text(base.text + "′"), body)
+        case Name(text) as name if not is_constant(name) and text[0] != "`":
+            return Abbreviation(name, body)
+    return None
+
+
+def is_known(named: Abbreviation, environment: Environment) -> bool:
+    """Whether a name has a meaning already, against which a new formula for it can be checked."""
+    head = named.head
+    is_statistic = conventions.statistic(head.key) or conventions.statistic(head.key + "²")
+    if named.parameters and environment.definition(applied_name(head, named.parameters)):
+        return True
+    is_noise = environment.find(environment.noises, head)
+    return bool(environment.definition(head) or is_noise or (is_statistic and not head.bold))
+
+
+def residuals(trees: Iterable[Node]) -> frozenset[Residual]:
+    """For each y - a - bx, the name that stands alone and the other letters."""
+    found = set()
+    for terms in (part.args for tree in trees for part in tree.walk() if isinstance(part, Add)):
+        if len(terms) < 9 and any(isinstance(term, Neg) for term in terms):
+            for at, alone in enumerate(map(unsigned, terms)):
+                if isinstance(alone, Name):
+                    found.add((alone.text, _letters(*terms[:at], *terms[at + 1 :])))
+    return frozenset(found)
+
+
+def _letters(*trees: Node) -> frozenset[str]:
+    return frozenset(name.text[0] for tree in trees for name in tree.names)
+
+
+def noise_in(situation: Situation) -> Node | None:
+    """The ε of y = Xβ + ε."""
+    lhs, rhs = situation.lhs, situation.rhs
+    if not (isinstance(lhs, Name) and isinstance(rhs, Add)) or set(lhs.text) & {HAT, BAR, TILDE}:
+        return None
+    last = rhs.args[-1]
+    is_noise = isinstance(last, Name) and _NOISE.fullmatch(last.text) and last.text != lhs.text
+    is_response = (
+        lhs.text[0] in "yYtzbd"
+        or last.text in "ε"
+        or last.text in situation.environment.symbols.random
+    )
+    return last if is_noise and is_response and lhs not in rhs.names else None
+
+
+def a_hypothesis_under_test(s: Situation) -> Role | None:
+    """H_0: β = 0, or "we test whether β = 0"."""
+    is_labelled = any(not c.length and _HYPOTHESIS.fullmatch(c.trees[0].key) for c in s.span.chains)
+    is_tested = s.span.is_inline and s.is_lone and words.TESTS.search(s.span.before[-60:])
+    return (
+        "hypothesis"
+        if is_labelled or (is_tested and not s.rhs.has(Div, Binder, Add, Mul))
+        else None
+    )
+
+
+def the_range_of_an_index(s: Situation) -> Role | None:
+    """i = 1, …, n, or x ∈ ℝⁿ."""
+    is_range = (
+        s.environment.symbols.is_index(s.lhs)
+        and s.lhs.key != "t"
+        and (is_constant(s.rhs) or s.sign != "=")
+    )
+    return "condition" if is_range or s.sign in "∈∉⊂⊥" else None
+
+
+def a_distribution(s: Situation) -> Role | None:
+    """ε ∼ N(0, σ²), for a name that has no formula."""
+    if s.sign != "∼" or s.at > 0:
+        return None
+    return None if isinstance(s.lhs, Name) and s.environment.definition(s.lhs) else "model"
+
+
+def a_model_with_noise(s: Situation) -> Role | None:
+    """y = Xβ + ε"""
+    return (
+        "model" if s.sign == "=" and s.at == 0 and s.chain.opener != "⇒" and noise_in(s) else None
+    )
+
+
+def a_model_being_fitted(s: Situation) -> Role | None:
+    """y = a + bx or Ax ≈ b, where the notes look at how far it is from true."""
+    data, model = (s.lhs, s.rhs) if isinstance(s.lhs, Name) else (s.rhs, s.lhs)
+    if not (
+        s.is_lone and s.sign in "=≈" and isinstance(data, Name) and data.text in tuple("yYbdtzf")
+    ):
+        return None
+    known, used = s.environment.residuals, _letters(model)
+    is_predicted = data.text in "yY" and (data.text, frozenset(data.text)) in known
+    is_fitted = len(used) > 1 and (is_predicted or (data.text, used) in known)
+    return "model" if is_fitted and s.chain.opener != "⇒" and not model.has(Div, Slash) else None
+
+
+def an_update(s: Situation) -> Role | None:
+    """θ ← θ - αg, or x → 0."""
+    is_assignment = (
+        s.at == 0
+        and s.sign in "=≔"
+        and s.is_lone
+        and isinstance(s.lhs, Name)
+        and s.lhs in s.rhs.names
+        and s.rhs.has(Derivative)
+    )
+    return "aside" if is_assignment or s.sign in "←→" else None
+
+
+def a_value(s: Situation) -> Role | None:
+    """n = 100: the numbers of an example, or one case of several."""
+    named = abbreviation(s.lhs, s.rhs)
+    is_number = not s.rhs.names or all(name.text[0] in "`π" for name in s.rhs.names)
+    if s.at > 0 or s.sign not in "=≈≔" or not (named and is_number) or named.parameters:
+        return None
+    return None if named.head.text in s.unknowns and s.chain.opener == "⇒" else "case"
+
+
+def a_supposition(s: Situation) -> Role | None:
+    """ "when u_i = c". A formula for a new name defines it all the same."""
+    if not (s.is_lone and s.is_supposed):
+        return None
+    named = abbreviation(s.lhs, s.rhs)
+    is_naming = (
+        s.sign == "=" and named and len(set(s.rhs.names)) > 1 and not is_known(named, s.environment)
+    )
+    return "case" if named and not is_naming else None
+
+
+def one_value_for_a_column(s: Situation) -> Role | None:
+    """x_i = a holds for some of the data, and defines nothing."""
+    symbols = s.environment.symbols
+    if s.at > 0 or s.sign != "=" or not isinstance(s.lhs, Name) or HAT in s.lhs.text:
+        return None
+    is_flat = any(free_indices(s.lhs, symbols)) and not any(free_indices(s.rhs, symbols))
+    return (
+        "case"
+        if is_flat and s.is_lone and len(s.rhs.names) == 1 and isinstance(unsigned(s.rhs), Name)
+        else None
+    )
+
+
+def a_new_name_on_the_left(s: Situation) -> Role | None:
+    """S = Σ…, and also the second link of SSE = RSS = Σ…."""
+    named = abbreviation(s.lhs, s.rhs)
+    if named is None or s.sign not in "=≔":
+        return None
+    if s.sign == "≔":
+        return "definition"
+    is_second_name = (
+        s.at > 0 and s.lhs.key not in s.seen and abbreviation(s.chain.trees[s.at - 1], s.lhs)
+    )
+    is_solved = (
+        named.head.text.replace(HAT, "").removesuffix("^*") in s.unknowns and not named.parameters
+    )
+    is_new = not (is_known(named, s.environment) or is_solved or _is_property(named, s.environment))
+    return "definition" if is_new and (s.at == 0 or is_second_name) else None
+
+
+def _is_property(named: Abbreviation, environment: Environment) -> bool:
+    """P = P' and P² = P say something about P."""
+    is_matrix_square = named.is_square and (
+        named.head.text in "ABHMPQW" or environment.symbols.is_array(named.head)
+    )
+    return is_matrix_square or (named.head in named.body.names and not named.parameters)
+
+
+def a_new_name_on_the_right(s: Situation) -> Role | None:
+    """… = S, where nothing has used S before."""
+    named = abbreviation(s.rhs, s.lhs)
+    if named is None or s.sign not in "=≔≕" or (named.parameters and s.sign == "="):
+        return None
+    if s.sign != "=":
+        return "definition"
+    others = Add(*s.chain.trees[: s.at + 1])
+    is_used = named.head.key in s.seen or any(name.text == named.head.text for name in others.names)
+    is_taken = (
+        is_known(named, s.environment)
+        or s.environment.symbols.sense(named.head).origin == "declared"
+    )
+    is_result = (
+        others.has(Moment, Derivative) or named.key in (*SIZES, *"pkKd") or is_constant(s.lhs)
+    )
+    is_last = s.at + 1 == s.chain.length and not s.is_lone
+    return "definition" if is_last and not (is_used or is_taken or is_result) else None
+
+
+RULES: tuple[Callable[[Situation], Role | None], ...] = (
+    a_hypothesis_under_test,
+    the_range_of_an_index,
+    a_distribution,
+    a_model_with_noise,
+    a_model_being_fitted,
+    an_update,
+    a_value,
+    one_value_for_a_column,
+    a_supposition,
+    a_new_name_on_the_left,
+    a_new_name_on_the_right,
+)
+
+
+def role(situation: Situation) -> Role | None:
+    """None for a relation that is to be judged."""
+    return next(filter(None, (rule(situation) for rule in RULES)), None)

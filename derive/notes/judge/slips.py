@@ -1,0 +1,164 @@
+"""Tell a slip of the pen from the use of something that the checker does not know.
+
+If one sign, one factor or one transpose is all that keeps a step from being proved, then no unknown
+fact explains it: such a fact would have to make a term vanish that the author still writes.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from derive.notes.judge.attempt import Assertion
+from derive.notes.judge.proof import Search, Success
+from derive.notes.meaning.environment import Environment
+from derive.notes.read.nodes import (
+    ONE,
+    RANGED,
+    TWO,
+    Add,
+    Apply,
+    Binder,
+    Derivative,
+    Div,
+    Dot,
+    Entry,
+    Moment,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Numeral,
+    Opaque,
+    Pow,
+    Prime,
+    Slash,
+    Transpose,
+    is_zero,
+    product,
+    unsigned,
+)
+
+MAX_EDITS = 60
+Edit = tuple[str, Node]  # What was wrong, and the tree without that.
+Rule = Callable[[Node], Iterator[Edit]]
+
+
+class Repair(NamedTuple):
+    fault: str
+    success: Success
+
+
+def _wrong_sign(node: Node) -> Iterator[Edit]:
+    if isinstance(node, Add):
+        for at, term in enumerate(node.args):
+            if not isinstance(term, Neg):
+                yield "one sign", node.with_args(*node.args[:at], Neg(term), *node.args[at + 1 :])
+    elif isinstance(node, Neg):
+        yield "one sign", node.first
+
+
+def _stray_factor(node: Node) -> Iterator[Edit]:
+    if isinstance(node, Mul | Dot):
+        for at, factor in enumerate(node.args):
+            if isinstance(factor, Numeral) and factor != ONE:
+                yield f"the factor {factor.text}", product(*node.args[:at], *node.args[at + 1 :])
+    elif isinstance(node, Div | Slash) and isinstance(node.first, Numeral) and node.first != ONE:
+        yield f"the factor {node.first.text}", node.with_args(ONE, *node.args[1:])
+
+
+def _lost_two(node: Node) -> Iterator[Edit]:
+    for at, term in enumerate(node.args if isinstance(node, Add) else ()):
+        if term.names:
+            doubled = Neg(Mul(TWO, term.first)) if isinstance(term, Neg) else Mul(TWO, term)
+            yield (
+                "a lost factor of 2",
+                node.with_args(*node.args[:at], doubled, *node.args[at + 1 :]),
+            )
+
+
+def _stray_inverse(node: Node) -> Iterator[Edit]:
+    if isinstance(node, Pow) and node.second == Neg(ONE) and not isinstance(node.first, Name):
+        yield "a stray inverse", node.first
+
+
+def _wrong_transpose(node: Node) -> Iterator[Edit]:
+    if isinstance(node, Transpose | Prime):
+        yield "a stray transpose", node.first
+    elif isinstance(node, Mul):
+        for at, factor in enumerate(node.args):
+            if isinstance(factor, Name) and (factor.bold or factor.text.isupper()):
+                yield (
+                    "a lost transpose",
+                    node.with_args(*node.args[:at], Transpose(factor), *node.args[at + 1 :]),
+                )
+
+
+def _editable(node: Node, environment: Environment) -> range:
+    """The places of the parts that are algebra: not subscripts, limits or a function's items."""
+    match node:
+        case Name() | Opaque():
+            return range(0)
+        case Binder(kind):
+            return range(1 if kind in RANGED else 0)
+        case Pow() | Derivative() | Entry():
+            return range(1)
+        case Moment():
+            return range(1, len(node.args))
+        case Apply(Name() as head):
+            defined = environment.definition(head)
+            is_call = node.args[3:] or environment.symbols.is_function(head, node.args[2])
+            if is_call and not (defined and not defined.parameters):
+                return range(0)
+    return range(len(node.args))
+
+
+def _edits(node: Node, rule: Rule, environment: Environment) -> Iterator[Edit]:
+    yield from rule(node)
+    for at in _editable(node, environment):
+        for fault, part in _edits(node.args[at], rule, environment):
+            yield fault, node.with_args(*node.args[:at], part, *node.args[at + 1 :])
+
+
+def skeleton(*trees: Node) -> Counter[str]:
+    """What is left of formulas without their signs and their numbers."""
+    return Counter(name.key for tree in trees for name in tree.names)
+
+
+def _only_drops_terms(lhs: Node, rhs: Node) -> bool:
+    """In a + t + t = a the author says that t is zero, and does not mean a + t - t."""
+    before, after = ({*side.args} if isinstance(side, Add) else {side} for side in (lhs, rhs))
+    return after < before or is_zero(rhs)
+
+
+def _edited_relations(
+    relation: Node, rules: tuple[Rule, ...], environment: Environment
+) -> Iterator[Edit]:
+    """The right side first. A side that is one number is left alone: any number is near another."""
+    lhs, rhs = relation.args
+    for rule in rules:
+        if not isinstance(unsigned(rhs), Numeral):
+            for fault, side in _edits(rhs, rule, environment):
+                yield fault, relation.with_args(lhs, side)
+        if not isinstance(unsigned(lhs), Numeral) and not _only_drops_terms(lhs, rhs):
+            for fault, side in _edits(lhs, rule, environment):
+                yield fault, relation.with_args(side, rhs)
+
+
+def arithmetic_slip(search: Search) -> Repair | None:
+    """The one sign or factor that keeps a step from being proved, if there is one."""
+    rules = _stray_factor, _wrong_sign, _lost_two, _stray_inverse
+    edits = _edited_relations(search.step.relation, rules, search.environment)
+    for fault, edited in islice(edits, MAX_EDITS):
+        if success := search.proof_of(edited):
+            return Repair(fault, success)
+    return None
+
+
+def transposition_slip(step: Assertion, environment: Environment) -> Repair | None:
+    """The one transpose that keeps the shapes from matching and the step from being proved."""
+    edits = _edited_relations(step.relation, (_wrong_transpose,), environment)
+    for fault, edited in islice(edits, MAX_EDITS):
+        if success := Search(step.about(edited), environment).proof():
+            return Repair(fault, success)
+    return None

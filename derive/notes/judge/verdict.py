@@ -1,0 +1,191 @@
+"""Decide one step: look for a proof, then for a reason to spare it, then for a counterexample."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
+
+from derive.notes.causes import Cause
+from derive.notes.judge import excuses, rounding, slips
+from derive.notes.judge.attempt import Assertion, Attempt
+from derive.notes.judge.excuses import Excuse
+from derive.notes.judge.proof import Search
+from derive.notes.meaning import sizes
+from derive.notes.meaning.choices import Choices
+from derive.notes.meaning.environment import Environment
+from derive.notes.meaning.expansion import Depth
+from derive.notes.meaning.shapes import Mismatch, has_arrays
+from derive.notes.read.nodes import Index, Moment, Node, Relation, Special, Stack
+from derive.notes.read.tokens import Unreadable
+from derive.notes.report.results import Outcome, Used
+
+
+class Ruling(NamedTuple):
+    outcome: Outcome
+    choices: Mapping[str, int] = {}  # What a proof settles for the rest of the section.
+    is_understood: bool = True
+
+
+def undecided(reason: str, cause: Cause) -> Ruling:
+    return Ruling(Outcome("undecided", reason, cause=cause), is_understood=False)
+
+
+def _spared(attempt: Attempt, excuse: Excuse) -> Ruling:
+    return Ruling(replace(attempt.outcome("undecided", excuse.reason), cause=excuse.cause))
+
+
+def decide(step: Assertion, environment: Environment) -> Ruling:
+    is_approximate = step.relation.text == "≈"
+    if is_approximate:
+        step = step.about(step.relation.with_text("="))
+    search = Search(step, environment)
+    if success := search.proof():
+        return Ruling(success.outcome, success.attempt.choices.answers)
+    attempts = search.attempts
+    if not attempts:
+        return _unread(step, environment, search)
+    if ruling := _arithmetic(attempts, is_approximate):
+        return ruling
+    settled = [a for a in attempts if a.depth == Depth.SECTION] or attempts[:1]
+    if is_approximate:
+        return _spared(settled[0], Excuse("it is an approximation", Cause.APPROXIMATE))
+    if search.is_empty:
+        return _spared(
+            settled[0],
+            Excuse("it holds only for data that do not exist, or are all zero", Cause.CONDITION),
+        )
+    if step.doubt:
+        return _spared(settled[0], Excuse(step.doubt, Cause.CONDITION))
+    return _refutation(settled, search)
+
+
+def _refutation(settled: list[Attempt], search: Search) -> Ruling:
+    attempt, step = settled[0], search.step
+    excuse = excuses.first(excuses.PRESUMPTIONS, attempt)
+    if (
+        not excuse
+        and attempt.depth != Depth.SECTION
+        and (error := search.errors.get(Depth.SECTION))
+    ):
+        excuse = Excuse(f"with its definitions written out, {error}", error.cause)
+    repair = slips.arithmetic_slip(search) if excuse and step.relation.text == "=" else None
+    depths = [attempt.depth]
+    if repair:
+        excuse, depth = excuses.first(excuses.DEFENCES, attempt), repair.success.attempt.depth
+        depths = [attempt.depth, depth] if depth < attempt.depth else [depth]
+    if excuse:
+        return _spared(attempt, excuse)
+    if rival := Search(step, search.environment, rivals=True).proof():
+        return _spared(
+            attempt, Excuse(f"it holds if {rival.attempt.choices.rival}", Cause.AMBIGUOUS)
+        )
+    outcome = next(filter(None, (_failure_at(depth, search) for depth in depths)), None)
+    if outcome is None:
+        return _spared(
+            attempt, Excuse(f"no counterexample, and no proof: {search.failure}", Cause.PROVER)
+        )
+    premise = str(step.premises[-1]) if step.premises and step.position != "later" else ""
+    remedy = f"{repair.fault} were put right" if repair else excuses.would_hold(attempt)
+    return Ruling(replace(outcome, premise=premise, would_hold=remedy))
+
+
+def _failure_at(depth: Depth, search: Search) -> Outcome | None:
+    """A counterexample for the likeliest reading, if every open reading has one."""
+    first, *others = (attempt for attempt in search.attempts if attempt.depth == depth)
+    outcome = _counterexample(first)
+    if outcome and all(other.example(other.background + other.facts) for other in others):
+        return outcome
+    return None
+
+
+def _counterexample(attempt: Attempt) -> Outcome | None:
+    facts = attempt.background + attempt.facts
+    example = attempt.example(facts, smallest=True)
+    if example is None:
+        return None
+    data = f"with {example.data}" if example.data else ""
+    values = str(example).removeprefix(f"{data}, ")
+    outcome = attempt.outcome("refuted", data, facts)
+    return replace(outcome, counterexample=example.as_json(), values=values)
+
+
+def _arithmetic(attempts: list[Attempt], is_approximate: bool) -> Ruling | None:
+    """A step between two numbers may have been rounded."""
+    for attempt in attempts:
+        tree = attempt.tree
+        if (
+            tree.text != "="
+            or tree.has(Stack, Special, Index, Moment)
+            or any(n.key != "π" for n in tree.names)
+        ):
+            continue
+        match rounding.agreement(tree.first, tree.second, is_approximate):
+            case "shown":
+                return Ruling(attempt.outcome("proved", "it is right to the digits shown"))
+            case "near":
+                return _spared(
+                    attempt, Excuse("it is near, but not to the last digit", Cause.APPROXIMATE)
+                )
+    return None
+
+
+def _unread(step: Assertion, environment: Environment, search: Search) -> Ruling:
+    """A step with no meaning is refuted only for shapes that the author's own words rule out."""
+    error = search.errors[min(search.errors)]
+    if not isinstance(error, Mismatch):
+        return undecided(str(error), error.cause)
+    if step.relation.text != "=" or (step.doubt and not error.is_declared):
+        return undecided(f"the shapes may not match: {error}", Cause.SHAPES)
+    starts = (
+        step.premises[-1].relation.args if step.position == "implied" else step.relation.args[:1]
+    )
+    is_sound = not any(is_misshapen(start, environment) for start in starts)
+    if is_sound and error.is_declared:
+        return Ruling(misshapen(error, environment))
+    if is_sound and (repair := slips.transposition_slip(step, environment)):
+        return Ruling(
+            replace(misshapen(error, environment), would_hold=f"{repair.fault} were put right")
+        )
+    return undecided(f"the shapes may not match: {error}", Cause.SHAPES)
+
+
+def is_misshapen(formula: Node, environment: Environment) -> bool:
+    """Whether the shapes within one formula fail to match."""
+    if not has_arrays(formula, environment.symbols):
+        return False
+    step = Assertion(Relation("=", formula, formula), "lone")
+    try:
+        Attempt(step, environment, Choices(environment.choices), Depth.WRITTEN).lowered()
+    except Unreadable as error:
+        return isinstance(error, Mismatch)
+    return False
+
+
+def misshapen(error: Mismatch, environment: Environment) -> Outcome:
+    """Each size gets a number of its own, as an example in which the step fails."""
+    numbers, fresh = dict[sizes.Size, int](), count(2)
+
+    def example(size: sizes.Size) -> int:
+        if sizes.is_number(size):
+            return sum(multiple for _, multiple in size)
+        if size not in numbers:
+            numbers[size] = 3 if not numbers else next(n for n in fresh if n != 3)
+        return numbers[size]
+
+    shapes = {
+        leaf.key: [example(rows), example(cols)] for leaf, (rows, cols) in error.shapes.items()
+    }
+    listed = ", ".join(f"{key} of shape {rows}×{cols}" for key, (rows, cols) in shapes.items())
+    senses = {leaf.key: environment.symbols.sense(leaf) for leaf in error.shapes}
+    used = tuple(
+        Used(f"{key} is {sense.shape[0].key}×{sense.shape[1].key}", *sense.place)
+        for key, sense in senses.items()
+        if sense.shape and sense.place
+    )
+    return Outcome(
+        "refuted",
+        f"with {listed}",
+        counterexample={"shapes": shapes},
+        used=used,
+        values=f"the shapes do not match: {error}",
+    )

@@ -1,0 +1,1 @@
+"""The second pass: settle what each symbol and each formula means."""

@@ -1,0 +1,146 @@
+"""What is random in a step, and which means and variances the notes have given it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from derive.notes.causes import Cause
+from derive.notes.meaning.environment import Environment, Fact
+from derive.notes.meaning.symbols import SymbolTable
+from derive.notes.read.nodes import (
+    BAR,
+    BLANK,
+    HAT,
+    TWO,
+    ZERO,
+    Apply,
+    Call,
+    Index,
+    Moment,
+    Mul,
+    Name,
+    Node,
+    Pow,
+    Prime,
+    Relation,
+    Transpose,
+    is_zero,
+    product,
+)
+from derive.notes.read.tokens import Unreadable
+
+
+def parameters(distribution: Node) -> tuple[Node, Node] | None:
+    """The mean and the variance in N(m, v)."""
+    is_pair = isinstance(distribution, Apply) and len(distribution.args) == 4
+    if is_pair and distribution.first.text in ("N", "Normal", "iid", "IID", "NID", "WN", "MVN"):
+        return distribution.args[2], distribution.args[3]
+    return None
+
+
+def moments(subject: Node, mean: Node | None, variance: Node | None) -> Iterator[Relation]:
+    for kind, value in (("E", mean), ("Var", variance)):
+        if value is not None:
+            yield Relation("=", Moment(kind, BLANK, subject), value)
+
+
+def as_variance(relation: Relation, environment: Environment) -> Relation:
+    """E[ε²] = σ² and E[εε'] = V give the variance of an ε whose mean is known to be zero."""
+    side = relation.first
+    if not (isinstance(side, Moment) and side.text == "E" and side.names):
+        return relation
+    name = side.second.names[0] if side.second.names else ZERO
+    squares = Pow(name, TWO), Mul(name, Transpose(name)), Mul(name, Prime(name))
+    mean = stated(environment.facts, name.text, "E")
+    if side.second in squares and mean and is_zero(mean.relation.second):
+        return Relation("=", Moment("Var", side.first, name), relation.second)
+    return relation
+
+
+def stated(facts: Sequence[Fact], letter: str, kind: str) -> Fact | None:
+    """The latest usable fact that gives this moment of the name with this letter."""
+    for fact in reversed(facts):
+        if (
+            fact.is_usable
+            and fact.moment
+            and (fact.moment.text, fact.moment.second.text) == (kind, letter)
+        ):
+            return fact
+    return None
+
+
+def _conditioned(whole: Node, symbols: SymbolTable) -> set[str]:
+    """The letters that a step's moments are conditional on. They must agree, but for the design."""
+    conditions = {part.first.text for part in whole.walk() if isinstance(part, Moment)}
+    letters = {letter for condition in conditions for letter in condition.split(",")} - {""}
+    if len(conditions) > 1 and not all(symbols.is_array(Name(c.upper())) for c in letters):
+        raise Unreadable("its moments are conditional on different things", Cause.PROBABILITY)
+    return letters
+
+
+def random_leaves(step: Node, whole: Node, symbols: SymbolTable, known: set[str]) -> list[Node]:
+    """The names and calls in `whole` that are random, given the step's conditions."""
+    fixed = _conditioned(step, symbols)
+
+    def is_random(leaf: Node) -> bool:
+        if isinstance(leaf, Call):
+            return HAT in leaf.text or any(map(is_random, leaf.names))
+        if leaf.text.replace(BAR, "").lower() in fixed:
+            return False
+        return leaf.text in known or symbols.is_random(leaf)
+
+    operands = [arg for part in whole.walk() if isinstance(part, Moment) for arg in part.args[1:]]
+    calls = [part for operand in operands for part in operand.walk() if isinstance(part, Call)]
+    names = [name for operand in operands for name in operand.names]
+    return [leaf for leaf in dict.fromkeys([*names, *calls]) if is_random(leaf)]
+
+
+class Spread(NamedTuple):
+    """The mean and the variance of a name, as a step needs them."""
+
+    subject: Node
+    mean: Node | None
+    variance: Node | None
+    facts: tuple[Fact, ...]
+
+
+def _without_identity(variance: Node) -> Node:
+    """σ²I says of a vector what σ² says of each entry."""
+    factors = variance.bare.args if isinstance(variance.bare, Mul) else (variance,)
+    kept = [factor for factor in factors if factor.text != "I"]
+    return product(*kept) if kept else Pow(TWO, ZERO)
+
+
+def spread(leaf: Node, environment: Environment) -> Spread | None:
+    """What the notes state of a name, in the form in which the step has it: whole or by entries."""
+    symbols = environment.symbols
+    subject = leaf.with_args(*(Name("i") if part.has(Index) else part for part in leaf.args))
+    found = {kind: stated(environment.facts, leaf.text, kind) for kind in ("E", "Var")}
+    values: dict[str, Node] = {}
+    for kind, fact in found.items():
+        if not (fact and fact.moment and isinstance(leaf, Name)):
+            continue
+        about, value = fact.moment.second, fact.relation.second
+        if is_zero(value):
+            value = ZERO
+        elif kind == "Var":
+            value = _without_identity(value)
+        indices = [part for part in about.args if symbols.is_index(part)]
+        if symbols.family(about) == symbols.family(leaf) and len(indices) <= 1:
+            values[kind] = value.rewritten(lambda p, old=indices: Name("i") if p in old else None)  # type: ignore[misc]
+        elif len(about.args) == len(indices) <= 1 and len(leaf.args) <= 1:
+            is_shared = not any(
+                symbols.is_array(n) or set(n.args) & set(indices) for n in value.names
+            )
+            if is_shared and (leaf.has(Index) or not leaf.args or not indices):
+                values[kind] = value
+    if not values:
+        return None
+    facts = tuple(fact for kind, fact in found.items() if fact and kind in values)
+    return Spread(subject, values.get("E"), values.get("Var"), facts)
+
+
+def unknown_spread(leaf: Node) -> Spread:
+    """New names for moments that the notes do not state."""
+    subject = leaf.with_args(*(Name("i") if part.has(Index) else part for part in leaf.args))
+    mean, root = (Name(f"{letter}_{leaf.text}", *subject.args) for letter in "μσ")
+    return Spread(subject, mean, Pow(root, TWO), ())

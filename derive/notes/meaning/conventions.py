@@ -1,0 +1,164 @@
+"""What standard notation means where the notes do not define it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from derive.notes.meaning.environment import Abbreviation, Environment, Table
+from derive.notes.read.formulas import read_formula
+from derive.notes.read.nodes import (
+    BAR,
+    HAT,
+    TWO,
+    Add,
+    Dot,
+    Mul,
+    Name,
+    Node,
+    Pow,
+    Prime,
+    Transpose,
+)
+from derive.notes.read.parser import parse
+from derive.notes.read.vocabulary import Vocabulary
+
+# In a statistic's formula, u and v stand for the two columns, d for the divisor, ν for the length.
+_CO_SPREAD = r"\sum (u_i - \bar u)(v_i - \bar v)"
+_MEAN = "the mean of {0}", r"\frac{\sum u_i}{d}"
+_VARIANCE = "the variance of {0}", rf"\frac{{{_CO_SPREAD}}}{{d}}"
+_COVARIANCE = "the covariance of {0} and {1}", _VARIANCE[1]
+_SPREAD = "the sum of products of deviations of {0} and {1}", _VARIANCE[1]
+_CORRELATION = (
+    "the correlation of {0} and {1}",
+    rf"\frac{{{_CO_SPREAD}}}{{\sqrt{{\sum (u_i - \bar u)^2}} \sqrt{{\sum (v_i - \bar v)^2}}}}",
+)
+_COLUMN = "([t-zT-Z])"
+_STATISTICS = [
+    (rf"([^\W\d_]{HAT}?){BAR}(?:_[nN])?", _MEAN, "ν"),
+    (f"μ{HAT}_{_COLUMN}", _MEAN, "ν"),
+    (f"σ{HAT}_{_COLUMN}²", _VARIANCE, "ν ν-1 ν-2"),
+    (f"σ{HAT}_{_COLUMN * 2}", _COVARIANCE, "ν ν-1 ν-2"),
+    (f"s_{_COLUMN}²", _VARIANCE, "ν-1 ν"),
+    (f"s_{_COLUMN * 2}", _COVARIANCE, "ν-1 ν 1"),
+    (f"S_{_COLUMN}²", _VARIANCE, "ν-1 ν 1"),
+    (f"S[SP]?_?{_COLUMN * 2}", _SPREAD, "1 ν-1 ν"),
+    (f"(?:r|ρ{HAT})_{_COLUMN * 2}", _CORRELATION, "1"),
+]
+
+# The linear model: y is the response, x the predictor, and a and b are the fitted line's.
+_SUMS = {
+    r"\mathrm{RSS} \mathrm{SSE} \mathrm{SS}_{res} \mathrm{SS}_E": r"\sum (y_i - \hat y_i)^2",
+    r"\mathrm{TSS} \mathrm{SST} \mathrm{SS}_{tot} \mathrm{SS}_T": r"\sum (y_i - \bar y)^2",
+    r"\mathrm{ESS} \mathrm{SSReg} \mathrm{SS}_{reg}": r"\sum (\hat y_i - \bar y)^2",
+    r"R^2": r"1 - \frac{\sum (y_i - \hat y_i)^2}{\sum (y_i - \bar y)^2}",
+    r"e_i \hat{e}_i \hat{u}_i \hat{ε}_i": r"y_i - \hat y_i",
+}
+_LINE = {
+    "b": r"\frac{\sum (x_i - \bar x)(y_i - \bar y)}{\sum (x_i - \bar x)^2}",
+    "a": r"\bar y - b \bar x",
+    r"\hat{y}_i": "a + b x_i",
+    "r": _CORRELATION[1]
+    .replace("u_", "x_")
+    .replace("v_", "y_")
+    .replace("r u", "r x")
+    .replace("r v", "r y"),
+}
+_MATRICES = {
+    "b": "(X^T X)^{-1} X^T y",
+    r"\hat{y}": "X b",
+    r"e \hat{e} \hat{u} \hat{ε}": r"y - \hat y",
+    "H P P_X": "X (X^T X)^{-1} X^T",
+    "M M_X": "I - X (X^T X)^{-1} X^T",
+}
+NORMAL_DENSITY = r"\frac{1}{\sqrt{2 π v}} \exp(-\frac{(u - m)^2}{2 v})"
+
+
+class Statistic(NamedTuple):
+    words: str
+    formula: str
+    columns: tuple[str, ...]
+    divisors: list[str]
+
+
+@cache
+def statistic(key: str) -> Statistic | None:
+    """The usual meaning of a name such as x̄, or of a square such as s_x²."""
+    for pattern, (words, formula), divisors in _STATISTICS:
+        if match := re.fullmatch(pattern, key + "_xy" if key == f"ρ{HAT}" else key):
+            return Statistic(words, formula, (match.groups() * 2)[:2], divisors.split())
+    return None
+
+
+@cache
+def _parsed(text: str) -> Node:
+    return parse(read_formula(text).tokens, Vocabulary())
+
+
+@cache
+def filled(text: str, **letters: Node) -> Node:
+    """A formula with other names for some of its letters. Their accents and subscripts stay."""
+
+    def renamed(part: Node) -> Node | None:
+        if not isinstance(part, Name) or part.text.rstrip(HAT + BAR) not in letters:
+            return None
+        new = letters[part.text[0]]
+        if not isinstance(new, Name):
+            return new
+        return new.with_text(new.text + part.text[1:]).with_args(*part.args, *new.args)
+
+    return _parsed(text).rewritten(renamed)
+
+
+def divisor(text: str) -> Node:
+    return _parsed(text)
+
+
+def _entries(table: dict[str, str], **letters: Node) -> Iterator[Abbreviation]:
+    for heads, body in table.items():
+        for head in (filled(text, **letters) for text in heads.split()):
+            is_square = isinstance(head, Pow) and head.second == TWO
+            yield Abbreviation(
+                head.first if is_square else head, filled(body, **letters), (), is_square
+            )
+
+
+def _fitted(coefficient: Node) -> Node:
+    return coefficient if HAT in coefficient.text else coefficient.with_text(coefficient.text + HAT)
+
+
+def linear_model(environment: Environment, response: Node, signal: Node) -> Table:
+    """The usual names, once the notes have set up the model `response ≈ signal`."""
+    y = Name(response.text[0])
+    usual = dict(environment.regression)
+    terms = signal.bare.args if isinstance(signal.bare, Add) else (signal.bare,)
+    products = [term.args for term in terms if isinstance(term, Mul | Dot) and len(term.args) == 2]
+    constants = [term for term in terms if isinstance(term, Name)]
+    found = list(_entries(_SUMS, y=y))
+    is_column = environment.symbols.is_index
+    if len(terms) == 2 and len(products) == len(constants) == 1:
+        b, x = products[0] if products[0][1].text[:1] in "xXtz" else products[0][::-1]
+        if isinstance(b, Name) and isinstance(x, Name) and all(map(is_column, x.args)):
+            a, x = _fitted(constants[0]), Name(x.text)
+            found += _entries(_LINE, y=y, x=x, a=a, b=_fitted(b))
+    elif len(terms) == len(products) == 1 and isinstance(b := products[0][1], Name):
+        design = products[0][0]
+        if isinstance(design, Transpose | Prime) and design.first.args:
+            design = Name(design.first.text.upper())
+        if isinstance(design, Name) and design.text.isupper() and not design.args:
+            found += _entries(_MATRICES, y=y, X=design, b=_fitted(b))
+            usual.pop(f"{y.text}{HAT}_i", None)
+    else:  # Another model: the line's coefficients are not these.
+        usual = {
+            key: entry for key, entry in usual.items() if not entry.body.has(Pow) or entry.head.bold
+        }
+        usual = {
+            key: entry for key, entry in usual.items() if HAT not in key or not entry.head.args
+        }
+    return usual | {entry.key: entry for entry in found}
+
+
+def default_model() -> Table:
+    """The usual names in notes that speak of least squares, before they show a model."""
+    matrices = _entries(_MATRICES, b=Name("β" + HAT))
+    return {entry.key: entry for entry in (*matrices, *_entries(_SUMS))}

@@ -1,0 +1,172 @@
+"""Take in what words and ∈ say about a symbol: its shape, its moments, or that it is computed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from derive.notes.meaning import chance
+from derive.notes.meaning.environment import Environment, Fact
+from derive.notes.meaning.symbols import Kind, Range
+from derive.notes.read import words
+from derive.notes.read.nodes import ONE, TWO, ZERO, Name, Node, Pow, is_size
+from derive.notes.read.parser import parse
+from derive.notes.read.sections import MathSpan, Place, Section
+from derive.notes.read.tokens import Token, Unreadable, spell, split
+from derive.notes.read.vocabulary import Vocabulary
+
+_NOUN = r"(?P<kind>row vector|matri|vector|scalar|number)"
+_OTHERS = r"(?:(?:,| and|, and) □)*"
+_SHAPE_AFTER = re.compile(
+    rf"{_OTHERS},?(?: (?:is|are|be|has|have|as|an?|the|of|with|size|shape|order|dimensions?"
+    r"|dimensionality"
+    r"|matrix|vector|design))* \(?(?P<shape>□)"
+)
+_SHAPE_BEFORE = re.compile(r"(?P<shape>□)\)? (?:[\w-]+ ){0,3}(?:matrix|vector),? $")
+_KIND_AFTER = re.compile(
+    rf"{_OTHERS} (?:is|are|be) (?:an? )?(?:[\w□-]+ ){{0,2}}?{_NOUN}(?!\w* of [a-z]+ [a-z]+ed)"
+)
+_KIND_BEFORE = re.compile(rf"\b{_NOUN}(?:x|ces|s)? $")
+_KINDS: dict[str, Kind] = {
+    "row vector": "row",
+    "matri": "matrix",
+    "vector": "vector",
+    "scalar": "number",
+}
+_DERIVED = (
+    r"mean|average|centroid|cent(?:re|er)|variance|deviation|spread|covariance|correlation|residual"
+    r"|fitted|predict(?:ed|ion)|estimat|solution|solves?|minimi[sz]er|minimi[sz]es?|optim|best"
+    r"|least[- ]squares|OLS|projecti|hat matri|sum\b|total|inverse|gram\b|leverage|number of"
+    r"|eigen|root|factor|ratio|difference|product|norm\b|length|trace|rank|median|score|moment"
+)
+_COMPUTED_BEFORE = re.compile(
+    rf"(?i)\b(?:{_DERIVED})\w*(?: (?!of|to|in|for|over|on|by|from)\w+){{0,2}}[ ,(]*$"
+)
+_COMPUTED_AFTER = re.compile(
+    r"(?i)(?:\s*(?:,|and)\s*□)*\s*(?:,|is|are|be|denot\w+|for|stands?|represents?|as|the|that|which"
+    rf"|to|(?=solv|minimi))\W*(?:[\w'-]+\W+){{0,4}}?(?:{_DERIVED})"
+)
+_MEAN = re.compile(
+    r"(?i)\b(?:mean|expectation|expected value)s?(?: of| equal to)?[ -](?:zero\b|0\b"
+    r"|(?P<value>□))|zero[- ]mean"
+)
+_VARIANCE = re.compile(
+    r"(?i)\b(?P<word>variance|covariance matrix|standard deviation)(?: of| equal to)? (?P<value>□)"
+)
+_NOISE_WORDS = words.words(r"error|noise|disturbance")
+
+
+def dimensions(tokens: Sequence[Token]) -> Range | None:
+    """Read `n × p`, or `n` for a column."""
+    if tokens and spell(tokens[:1]) + spell(tokens[-1:]) == "()" and spell(tokens).count("(") == 1:
+        tokens = tokens[1:-1]
+    try:
+        rows, cols, *more = [*(parse(part, Vocabulary()).bare for part in split(tokens, "×")), ONE]
+    except Unreadable:
+        return None
+    return None if more[1:] or not (is_size(rows) and is_size(cols)) else (rows, cols)
+
+
+def shaped(environment: Environment, name: Node, shape: Range, place: Place) -> Environment:
+    stale = environment.definition(name)
+    if stale and stale.section < environment.section and name.key.islower():
+        environment = environment.forgetting(name)  # The notes introduce it afresh.
+    kind: Kind = "matrix"
+    if ONE in shape:
+        kind = "number" if shape[0] == shape[1] else "row" if shape[0] == ONE else "vector"
+    return replace(environment, symbols=environment.symbols.declaring(name, kind, shape, place))
+
+
+def _memberships(span: MathSpan, environment: Environment) -> Environment:
+    """Take in each `x, y ∈ ℝ^n`."""
+    names: list[Node] = []
+    for chain in (*span.chains, *span.braced):
+        names.append(chain.trees[0])
+        space = chain.sides[-1]
+        text = spell(space.tokens) if space.sign.text == "∈" else ""
+        shape = (ONE, ONE) if text in ("R", "ℝ") else None
+        if re.match(r"[Rℝ]\^", text) and space.tokens[1:] and space.tokens[1].args:
+            shape = dimensions(space.tokens[1].args[0])
+        for name in names if shape else ():
+            if shape and isinstance(name, Name) and not environment.symbols.is_index(name):
+                environment = shaped(
+                    environment, name, shape, Place(span.passage.source, space.sign.start)
+                )
+        if re.fullmatch(r"\((0,1|-1,\+?1)\)", text):
+            environment = replace(environment, mentions=environment.mentions | {"binary"})
+        if chain.length:
+            names.clear()
+    return environment
+
+
+def _neighbour(section: Section, span: MathSpan, count: int) -> MathSpan | None:
+    """The span that is so many after this one, or before it."""
+    spans = list(section.spans.values())
+    at = spans.index(span) + count
+    return spans[at] if 0 <= at < len(spans) else None
+
+
+def _shape_in_words(section: Section, span: MathSpan) -> Range | None:
+    """The shape in "X is n × p" or in "the n × p matrix X"."""
+    candidates = []
+    if found := _SHAPE_AFTER.match(" " + span.after if span.after[:1] != "," else span.after):
+        candidates.append(found[0].count("□"))
+    if _SHAPE_BEFORE.search(span.before + " "):
+        candidates.append(-1)
+    for other in filter(None, (_neighbour(section, span, count) for count in candidates)):
+        tokens = [token for chain in other.chains for token in chain.sides[0].tokens]
+        if other.is_mention and any(token.text == "×" for token in tokens):
+            return dimensions(tokens)
+    return None
+
+
+def _moments_in_words(section: Section, span: MathSpan, environment: Environment) -> Iterator[Fact]:
+    """ "ε has mean 0 and variance σ²", taken in at the variance."""
+    found = _VARIANCE.search(span.before + " □")
+    if not found or found.end() <= len(span.before) or not span.is_mention or len(span.trees) != 1:
+        return
+    sentence = f"{span.before} □ {span.after.partition('. ')[0]}"
+    earlier = [_neighbour(section, span, -k) for k in range(span.before.count("□"), 0, -1)]
+    mean_words = _MEAN.search(sentence)
+    mean = ZERO if mean_words and not mean_words["value"] else None
+    if mean_words and mean_words["value"]:
+        at = sentence.count("□", 0, mean_words.end()) - 1 - len(earlier)
+        other = _neighbour(section, span, at)
+        mean = other.trees[0] if other and len(other.trees) == 1 else None
+    noises = [noise.head for noise in environment.noises.values()]
+    letters = {noise.text for noise in noises} | environment.symbols.random | {"ε"}
+    subjects = [t for other in earlier if other and other.is_mention for t in other.trees[:1]]
+    subjects = [t for t in subjects if isinstance(t, Name) and t.text in letters and t != mean]
+    if not subjects and _NOISE_WORDS.search(span.before):
+        subjects = noises[-1:]
+    if subjects and mean is not None:
+        variance = (
+            Pow(span.trees[0], TWO) if found["word"].startswith("standard") else span.trees[0]
+        )
+        for relation in chance.moments(subjects[-1], mean, variance):
+            yield Fact(relation, span.place, "assumed")
+
+
+def declared(section: Section, span: MathSpan, environment: Environment) -> Environment:
+    """The environment with what this span, and the words around it, declare."""
+    environment = _memberships(span, environment)
+    if not span.is_inline:
+        return environment
+    for fact in _moments_in_words(section, span, environment):
+        environment = environment.knowing(fact)
+    for tree in span.trees if span.is_mention else span.trees[:1]:
+        name = tree.first if isinstance(tree, Pow) else tree
+        if not isinstance(name, Name):
+            continue
+        after = span.after if span.after[:1] == "," else " " + span.after
+        noun = _KIND_AFTER.match(after) or _KIND_BEFORE.search(span.before + " ")
+        if noun and name is tree and (kind := _KINDS.get(noun["kind"])):
+            symbols = environment.symbols.declaring(name, kind, None, span.place)
+            environment = replace(environment, symbols=symbols)
+        if name is tree and (shape := _shape_in_words(section, span)):
+            environment = shaped(environment, name, shape, span.place)
+        is_computed = _COMPUTED_BEFORE.search(span.before.rstrip("□, ")) or _COMPUTED_AFTER.match(
+            span.after
+        )
+        if span.is_mention and is_computed and name.text not in "xyXY":
+            environment = environment.describing(name)
+    return environment

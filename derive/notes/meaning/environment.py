@@ -1,0 +1,191 @@
+"""What the notes have said so far. It passes through a book in order, and is never changed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from derive.notes.meaning.symbols import SymbolTable, survey
+from derive.notes.read.nodes import SIZES, Moment, Name, Node, Relation
+from derive.notes.read.sections import Place, Section
+
+MAX_FACTS = 40
+
+
+class Abbreviation(NamedTuple):
+    """What a name, or its square, stands for."""
+
+    head: Node
+    body: Node
+    parameters: tuple[Node, ...] = ()  # Those in brackets; subscripts are in the head.
+    is_square: bool = False
+    place: Place | None = None  # None for a convention.
+    section: int = 0
+    is_solution: bool = False  # It was solved for, so the name may go on being a variable.
+    earlier: "Abbreviation | None" = None  # The one that it replaced.
+
+    @property
+    def key(self) -> str:
+        return self.head.key + "²" if self.is_square else self.head.key
+
+
+class Fact(NamedTuple):
+    """A relation that is no identity.
+
+    A proof may use one that is `assumed` or `asserted`. One that is only `claimed` or `supposed`
+    can stop a refutation, and so can one that is `unread`.
+    """
+
+    relation: Relation
+    place: Place | None
+    standing: Literal["assumed", "asserted", "claimed", "supposed", "unread"]
+    section: int = 0
+    is_lasting: bool = False  # A directive holds to the end.
+    label: str = ""  # What to call it, if it has no place.
+
+    @property
+    def is_usable(self) -> bool:
+        return self.standing in ("assumed", "asserted")
+
+    @property
+    def moment(self) -> Moment | None:
+        """Its left side, if that is the mean or the variance of a single name."""
+        side = self.relation.first
+        is_plain = (
+            isinstance(side, Moment) and len(side.args) == 2 and isinstance(side.second, Name)
+        )
+        return side if isinstance(side, Moment) and is_plain and self.relation.text == "=" else None
+
+    def __str__(self) -> str:
+        return self.label or str(self.place)
+
+
+Table = Mapping[str, Abbreviation]
+
+
+@dataclass(frozen=True)
+class Environment:
+    symbols: SymbolTable = field(default_factory=SymbolTable)
+    definitions: Table = field(default_factory=dict)
+    models: Table = field(default_factory=dict)  # Each response, as signal plus noise.
+    noises: Table = field(default_factory=dict)  # Each noise, as response minus signal.
+    listings: Table = field(default_factory=dict)  # Each array that is written out in its entries.
+    values: Table = field(default_factory=dict)  # The numbers of a worked example.
+    facts: tuple[Fact, ...] = ()
+    described: Mapping[str, int] = field(
+        default_factory=dict
+    )  # In words only, and in which section.
+    mentions: frozenset[str] = frozenset()  # The kinds of constraint that the words speak of.
+    lasting_mentions: frozenset[str] = frozenset()
+    choices: Mapping[str, int] = field(default_factory=dict)  # As this section has settled them.
+    residuals: frozenset[tuple[str, frozenset[str]]] = frozenset()
+    regression: Table = field(default_factory=dict)  # The usual names of the linear model.
+
+    @property
+    def section(self) -> int:
+        return self.symbols.section
+
+    def entering(self, section: Section) -> "Environment":
+        """An equation may set up one section's special case. Signs and moments last longer."""
+        number = self.section + 1 if section.opener else self.section
+        kept = self
+        if section.opener == "chapter":
+            senses = {key: sense for key, sense in self.symbols.senses.items() if key[0].isupper()}
+            symbols = SymbolTable(senses=senses, size=self.symbols.size)
+            kept = replace(
+                self, symbols=symbols, values={}, listings={}, mentions=self.lasting_mentions
+            )
+        if section.opener:
+            facts = tuple(
+                fact if fact.is_lasting or fact.relation.text != "=" or fact.moment else _past(fact)
+                for fact in self.facts
+                if fact.is_lasting
+                or (fact.standing == "assumed" and (fact.moment or fact.relation.text != "="))
+                or (section.opener == "section" and fact.section >= self.section - 1)
+            )
+            kept = replace(kept, facts=facts, choices={})
+        return replace(kept, symbols=survey(section, kept.symbols, number))
+
+    def find(self, table: Table, name: Node, is_square: bool = False) -> Abbreviation | None:
+        """The entry for this very name, or for one that differs only in its indices."""
+        found = table.get(name.key + "²" if is_square else name.key)
+        if found is None and name.args:
+            fitting = (a for a in reversed([*table.values()]) if a.head.text == name.text)
+            found = next(
+                (a for a in fitting if a.is_square == is_square and self._fits(a, name)), None
+            )
+        is_other_font = found and name.args and found.head.bold != name.bold
+        return None if is_other_font and found and found.section != self.section else found
+
+    def _fits(self, abbreviation: Abbreviation, name: Node) -> bool:
+        slots, filled = abbreviation.head.args, dict[Node, Node]()
+        return len(slots) == len(name.args) and all(
+            filled.setdefault(slot, part) == part
+            and (slot == part or (self.is_slot(slot, abbreviation) and self._is_position(part)))
+            for slot, part in zip(slots, name.args, strict=True)
+        )
+
+    def is_slot(self, slot: Node, abbreviation: Abbreviation) -> bool:
+        """Whether a subscript is a variable of a definition, as i is in e_i and n in x̄_n."""
+        if not isinstance(slot, Name):
+            return False
+        return self.symbols.is_index(slot) or (
+            slot.key in SIZES and slot in abbreviation.body.walk()
+        )
+
+    def _is_position(self, part: Node) -> bool:
+        return (
+            not isinstance(part, Name) or self.symbols.is_index(part) or part.key in (*SIZES, "∑")
+        )
+
+    def definition(self, name: Node) -> Abbreviation | None:
+        """That of a name or of its square."""
+        return self.find(self.definitions, name) or self.find(self.definitions, name, True)
+
+    def forgetting(self, name: Node) -> "Environment":
+        """Without a name's formula, its value, and the facts that were about its old meaning."""
+        keys = name.key, name.key + "²"
+        had_meaning = any(key in self.definitions for key in keys)
+        return replace(
+            self,
+            definitions={k: a for k, a in self.definitions.items() if k not in keys},
+            values={k: a for k, a in self.values.items() if k not in keys},
+            described={k: n for k, n in self.described.items() if k != self.symbols.family(name)},
+            facts=tuple(
+                _past(fact) if had_meaning and name in fact.relation.names else fact
+                for fact in self.facts
+            ),
+        )
+
+    def defining(self, abbreviation: Abbreviation) -> "Environment":
+        new = abbreviation._replace(section=self.section)
+        cleared = self.forgetting(abbreviation.head)
+        return replace(cleared, definitions={**cleared.definitions, new.key: new})
+
+    def describing(self, name: Node) -> "Environment":
+        """The name stands for something in particular, for which there is no formula."""
+        return replace(self, described={**self.described, self.symbols.family(name): self.section})
+
+    def knowing(self, fact: Fact) -> "Environment":
+        """A new mean or variance of a name replaces the old one."""
+
+        def is_replaced(old: Fact) -> bool:
+            if not (fact.is_usable and fact.moment and old.moment):
+                return old.relation == fact.relation and old.is_usable <= fact.is_usable
+            return (old.moment.text, old.moment.second.text) == (
+                fact.moment.text,
+                fact.moment.second.text,
+            )
+
+        facts = [old for old in self.facts if not is_replaced(old)]
+        passing = [old for old in facts if not (old.is_lasting or old.moment)][:-MAX_FACTS]
+        kept = (old for old in facts if not any(old is gone for gone in passing))
+        return replace(self, facts=(*kept, fact._replace(section=self.section)))
+
+    def doubting(self) -> "Environment":
+        """A proof begins, and must not lean on what it sets out to show."""
+        facts = (_past(fact) if fact.standing == "asserted" else fact for fact in self.facts)
+        return replace(self, facts=tuple(facts))
+
+
+def _past(fact: Fact) -> Fact:
+    return fact._replace(standing="claimed") if fact.is_usable and not fact.is_lasting else fact

@@ -1,0 +1,262 @@
+"""One meaning for each symbol of a section: what kind of thing it is, and how we know."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from derive.notes.read import words
+from derive.notes.read.nodes import (
+    BAR,
+    BLANK,
+    HAT,
+    INDICES,
+    ONE,
+    RANGED,
+    SIZES,
+    TILDE,
+    Add,
+    Angles,
+    Apply,
+    Binder,
+    Derivative,
+    Div,
+    Index,
+    Moment,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Pow,
+    Prime,
+    Relation,
+    Slash,
+    Transpose,
+    unsigned,
+)
+from derive.notes.read.sections import Place, Section
+
+Kind = Literal["number", "vector", "row", "matrix"]
+Origin = Literal["declared", "inferred", "default"]
+Range = tuple[Node, Node]
+
+_FUNCTION_LETTERS = frozenset("fghpqℓφψΦFGJLQRCK")
+_USUALLY_RANDOM = re.compile(rf".*[{HAT}{TILDE}].*|[yYεeuUsSrRTF]\W*|[^\W\d_]{{2,}}.*")
+_USUALLY_NUMBER = re.compile(
+    rf"[λσηταγκρπnmpkNs]\W*(_.*)?|[^\W\d_]{{2,}}.*|.*_.*•.*|[A-Z]_[xyXY]+|.{BAR}|`.*"
+)
+
+
+class Sense(NamedTuple):
+    kind: Kind
+    origin: Origin
+    shape: tuple[Node, Node] | None = None
+    place: Place | None = None  # Where it was declared.
+    section: int = 0
+
+
+def is_capital(key: str) -> bool:
+    """Whether a name is one capital letter, with or without marks."""
+    return key[:1].isupper() and not key[1:2].isalpha() and key not in ("N", "R^2")
+
+
+@dataclass(frozen=True)
+class SymbolTable:
+    section: int = 0
+    senses: Mapping[str, Sense] = field(default_factory=dict)  # By family.
+    indices: frozenset[str] = INDICES
+    values: frozenset[str] = frozenset()  # The names that stand somewhere without an argument.
+    random: frozenset[str] = frozenset()
+    columns: Mapping[str, Name] = field(default_factory=dict)  # Each family that has an index.
+    ranges: Mapping[str, Range] = field(default_factory=dict)  # By family, and by "Σ" and index.
+    size: str = "n"  # The letter for the number of data.
+    are_angles_means: bool = False
+    has_matrices: bool = False
+    may_be_square: bool = False  # Whether the words allow a design with as many columns as rows.
+
+    def is_index(self, part: Node) -> bool:
+        if isinstance(part, Name):
+            return part.text.rstrip("′") in self.indices and not part.args
+        return isinstance(part, Index) or (
+            isinstance(part, Add) and any(map(self.is_index, part.args))
+        )
+
+    def family(self, name: Node) -> str:
+        """One key for x_i and x_j, and another for x_ij."""
+        slots = "".join("•" if self.is_index(part) else part.key for part in name.args)
+        return f"{name.text}_{slots}" if slots else name.text
+
+    def sense(self, name: Node) -> Sense:
+        """What the notes show of a name, or else the default for its letter."""
+        family = self.family(name)
+        array: Kind = "matrix" if is_capital(family) and "•" not in family else "vector"
+        known = self.senses.get(family)
+        if known and not (name.bold and known.kind == "number"):
+            return known
+        if name.bold:
+            return Sense(array, "inferred")
+        return Sense("number" if _USUALLY_NUMBER.fullmatch(family) else array, "default")
+
+    def is_array(self, name: Node) -> bool:
+        """Whether this section shows that a name is a vector or a matrix."""
+        sense = self.sense(name)
+        is_current = sense.origin == "inferred" or sense.section == self.section
+        return sense.kind != "number" and sense.origin != "default" and is_current
+
+    def is_function(self, head: Node, argument: Node) -> bool:
+        """Whether an undefined name before a bracket is applied to it, and is no factor."""
+        if self.is_array(head) and not head.text.islower():
+            return False
+        if re.match(r"[^\W\d_]{2}", head.text):
+            return head.key not in self.values or isinstance(argument, Name)
+        if isinstance(argument, Name) and BAR not in argument.text:
+            is_coefficient = head.key in self.values and (head.args or argument.args)
+            return not (is_coefficient or head.key in SIZES)
+        return head.text[0] in _FUNCTION_LETTERS and head.key not in self.values
+
+    def is_random(self, name: Node) -> bool:
+        if name.text.replace(BAR, "") in self.random or _USUALLY_RANDOM.fullmatch(name.text):
+            return True
+        return name.text[0] in "XZVW" and self.sense(name).origin == "default"
+
+    def declaring(self, name: Node, kind: Kind, shape: Range | None, place: Place) -> "SymbolTable":
+        family = self.family(name)
+        old = self.senses.get(family)
+        if shape is None and old and old.shape and old.kind == kind:
+            return self
+        sense = Sense(kind, "declared", shape, place, self.section)
+        return replace(self, senses={**self.senses, family: sense})
+
+    def observing(self, trees: Iterable[Node]) -> "SymbolTable":
+        """The table with the ranges over which these formulas sum their columns."""
+        ranges, size = dict(self.ranges), self.size
+        for part in (part for tree in trees for part in tree.walk()):
+            if isinstance(part, Div | Slash) and part.second.key in ("n", "N", "m"):
+                size = part.second.key
+            if isinstance(part, Binder) and part.text in RANGED and part.high != BLANK:
+                limits = ONE if part.low == BLANK else part.low, part.high
+                ranges["Σ" + part.index.text] = limits
+                for column in part.first.names:
+                    if part.index in column.args:
+                        ranges[self.slot(column, column.args.index(part.index))] = limits
+                if part.high.key in SIZES and part.index.text in ("i", "n", "t", "p"):
+                    size = part.high.key
+        return replace(self, ranges=ranges, size=size)
+
+    def slot(self, column: Node, position: int) -> str:
+        """The key for the range of one of a column's subscripts."""
+        return f"{self.family(column)}@{position}"
+
+
+def _factors(node: Node) -> Iterator[Node]:
+    """The factors of a product, with a name before a bracket as one of them."""
+    if isinstance(node, Apply):
+        yield node.first
+        yield from _factors(node.args[-1])
+    elif isinstance(node, Mul | Neg):
+        yield from (factor for arg in node.args for factor in _factors(arg))
+    else:
+        yield node
+
+
+def _core(factor: Node) -> Node:
+    """A factor without its brackets, transposes and inverses."""
+    is_inverse = isinstance(factor, Pow) and factor.second == Neg(ONE)
+    if is_inverse or isinstance(factor, Transpose | Prime):
+        return _core(factor.first)
+    return factor if factor.bare is factor else _core(factor.bare)
+
+
+def _shown_arrays(parts: Sequence[Node]) -> Iterator[Node]:
+    """The names to which the notes do what is only done to vectors and matrices."""
+    for part in parts:
+        if isinstance(part, Transpose) or part.text in ("norm", "trace", "det"):
+            yield from (_core(arg) for arg in part.args if not isinstance(part, Name))
+        elif isinstance(part, Mul | Apply):
+            for left, right in pairwise(_factors(part)):
+                if isinstance(left, Prime) and not isinstance(part, Apply):
+                    yield _core(left)
+                if isinstance(right, Prime) and _core(right) == _core(left):
+                    yield _core(left)
+                if left.key == "X" and right.text[:1] in ("β", "θ", "w") and not right.args:
+                    yield from (left, right)
+
+
+def _implied_arrays(parts: Sequence[Node], table: SymbolTable) -> Iterator[Node]:
+    """What a matrix multiplies, and what is added to an array, is an array too."""
+    for part in parts:
+        if isinstance(part, Mul):
+            cores = [_core(factor) for factor in _factors(part)]
+            if any(isinstance(core, Name) and table.is_array(core) for core in cores):
+                yield from (c for c in cores if table.sense(c) == Sense("matrix", "default"))
+        elif isinstance(part, Add | Relation):
+            terms = [unsigned(term) for term in part.args]
+            if any(isinstance(t, Name) and is_capital(t.key) and table.is_array(t) for t in terms):
+                yield from (t for t in terms if table.sense(t) == Sense("matrix", "default"))
+
+
+def _values(node: Node) -> Iterator[str]:
+    """The names that are used as quantities: not before a bracket, and not differentiated."""
+    if isinstance(node, Name):
+        yield node.key
+        return
+    is_head = isinstance(node, Apply | Derivative) and isinstance(node.first, Name)
+    for arg in node.args[1:] if is_head else node.args:
+        yield from _values(arg)
+
+
+def _random(parts: Sequence[Node]) -> Iterator[str]:
+    """A name is random if it has a distribution, or is all that a moment is taken of."""
+    links = [part for part in parts if isinstance(part, Relation)]
+    constants = {link.second.text for link in links if link.first.args[1:] == (link.second,)}
+    for part in parts:
+        operands = part.args[1:] if isinstance(part, Moment) else ()
+        if isinstance(part, Relation) and part.text == "∼":
+            operands = part.args[:1]
+        for operand in operands:
+            texts = {name.text for name in operand.names}
+            if len(texts) == 1 and not texts <= constants | set("acμβ"):  # As in E[c] = c.
+                yield texts.pop().replace(BAR, "")
+
+
+def survey(section: Section, earlier: SymbolTable, number: int) -> SymbolTable:
+    """What a whole section shows of its symbols. Declarations come later, each in its turn."""
+    chains = [chain for span in section.spans.values() for chain in span.chains]
+    links = [chain.link(at) for chain in chains for at in range(chain.length)]
+    trees = [*links, *(chain.trees[0] for chain in chains if not chain.length)]
+    parts = [part for tree in trees for part in tree.walk()]
+    binders = [part for part in parts if isinstance(part, Binder) and part.text in RANGED]
+    averaged = [link for link in links if link.has(Angles) and link.has(Binder)]
+    table = replace(
+        earlier,
+        section=number,
+        indices=INDICES
+        | {b.index.text.rstrip("′") for b in binders if b.index != BLANK}
+        | set("ικϱ"),
+        senses={key: sense for key, sense in earlier.senses.items() if sense.origin == "declared"},
+        values=frozenset(key for link in links for key in _values(link)),
+        random=frozenset(_random(parts)),
+        has_matrices=bool(words.MATRICES.search(section.text))
+        or any(t.has(Transpose) for t in trees),
+        may_be_square=bool(words.SQUARE.search(section.text)),
+        are_angles_means=bool(averaged) and not any("∫" in part.text for part in parts),
+    )
+    columns = {table.family(p): p for p in parts if isinstance(p, Name) and "•" in table.family(p)}
+    table = replace(table, columns={**earlier.columns, **columns})
+    table = _inferring(table, _shown_arrays(parts))
+    for _ in range(3):
+        table = _inferring(table, _implied_arrays(parts, table))
+    return table
+
+
+def _inferring(table: SymbolTable, arrays: Iterable[Node]) -> SymbolTable:
+    senses = dict(table.senses)
+    for name in (name for name in arrays if isinstance(name, Name) and name.text not in "I10"):
+        family = table.family(name)
+        known = senses.get(family)
+        if known and known.kind != "number":
+            senses[family] = known._replace(section=table.section)
+        else:
+            senses[family] = Sense(table.sense(name.in_bold()).kind, "inferred")
+    return replace(table, senses=senses)

@@ -1,0 +1,315 @@
+"""The trees that formulas are parsed into. Each kind of node is a class, and none ever changes."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Self
+
+HAT, TILDE, BAR = "\u0302", "\u0303", "\u0304"
+INDICES = frozenset("ijklℓt")
+SIZES = ("n", "N", "m", "T", "M")
+
+
+class Node:
+    """An operation on `args`. In a pattern, `Div(top, bottom)` matches its first two."""
+
+    __match_args__: tuple[str, ...]
+    text = ""
+    bold = False
+
+    def __init__(self, *args: "Node") -> None:
+        self.args = args
+
+    @property
+    def first(self) -> "Node":
+        return self.args[0]
+
+    @property
+    def second(self) -> "Node":
+        return self.args[1]
+
+    def with_args(self, *args: "Node") -> Self:
+        return self._changed(self.text, args, self.bold)
+
+    def with_text(self, text: str) -> Self:
+        return self._changed(text, self.args, self.bold)
+
+    def in_bold(self, bold: bool = True) -> Self:
+        return self._changed(self.text, self.args, bold)
+
+    def _changed(self, text: str, args: tuple["Node", ...], bold: bool) -> Self:
+        node = object.__new__(type(self))
+        node.text, node.args, node.bold = text, args, bold
+        return node
+
+    def rewritten(self, rule: Callable[["Node"], "Node | None"]) -> "Node":
+        """The tree with each outermost part that the rule has an answer for replaced by it."""
+        return rule(self) or self.with_args(*(arg.rewritten(rule) for arg in self.args))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((type(self).__name__, self.text, self.args))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or (
+            type(other) is type(self)
+            and isinstance(other, Node)
+            and (self._hash, self.text, self.bold) == (other._hash, other.text, other.bold)
+            and self.args == other.args
+        )
+
+    def __repr__(self) -> str:
+        parts = [repr(self.text)] if self.text else []
+        return f"{type(self).__name__}({', '.join([*parts, *map(repr, self.args)])})"
+
+    def walk(self) -> Iterator["Node"]:
+        """Each distinct part, outermost and leftmost first."""
+        pending: list[Node] = [self]
+        seen: set[Node] = set()
+        while pending:
+            if (node := pending.pop()) not in seen:
+                seen.add(node)
+                yield node
+                pending += reversed(node.args)
+
+    @cached_property
+    def names(self) -> tuple["Name", ...]:
+        """The names in the tree, in order, without those that are only subscripts."""
+        if isinstance(self, Name):
+            return (self,)
+        return tuple(name for arg in self.args for name in arg.names)
+
+    @cached_property
+    def _kinds(self) -> frozenset[type]:
+        return frozenset([type(self)]).union(*(arg._kinds for arg in self.args))
+
+    def has(self, *kinds: type) -> bool:
+        return not self._kinds.isdisjoint(kinds)
+
+    @property
+    def bare(self) -> "Node":
+        """The tree without its outer brackets."""
+        return self.first.bare if isinstance(self, Bracket) else self
+
+    @cached_property
+    def key(self) -> str:
+        """A short spelling, such as β̂_1, S_xy or x_i+1. Names with equal keys are one name."""
+        parts = [f"({a.key})" if isinstance(a, Add) and self.args[1:] else a.key for a in self.args]
+        match self:
+            case Name():
+                return self.text + "_" + "".join(parts) if parts else self.text
+            case Unfolded():
+                return self.text
+            case Neg():
+                return f"-({parts[0]})" if isinstance(self.first, Add) else "-" + parts[0]
+            case Add():
+                return "+".join(parts).replace("+-", "-")
+            case Mul():
+                return "".join(parts)
+            case Pow():
+                return "^".join(parts)
+            case Bracket():
+                return f"({parts[0]})"
+        head = self.text or type(self).__name__.lower()
+        return f"{head}({', '.join(parts)})" if parts else head
+
+
+class Plain(Node):
+    __match_args__ = ("first", "second")
+
+
+class Labelled(Node):
+    """A node with a word or a sign of its own, which a pattern matches first."""
+
+    __match_args__ = ("text", "first", "second")
+
+    def __init__(self, text: str, *args: Node) -> None:
+        self.text, self.args = text, args
+
+
+class Numeral(Labelled):
+    """A number, as its digits."""
+
+
+class Name(Labelled):
+    """Letters and accents, with subscripts as `args`."""
+
+
+class Index(Labelled):
+    """A letter that is known to be an index."""
+
+
+class Opaque(Labelled):
+    """A term that is not looked into, such as an integral: its spelling, and its letters."""
+
+
+class Mark(Labelled):
+    """BLANK, HOLE or DOTS."""
+
+
+class Bracket(Plain): ...
+
+
+class Add(Plain): ...
+
+
+class Neg(Plain): ...
+
+
+class Mul(Plain): ...
+
+
+class Dot(Plain):
+    """a·b: a product, or the inner product of two vectors."""
+
+
+class Div(Plain): ...
+
+
+class Slash(Plain):
+    """a/bc, with every factor after the slash: how many of them divide is still open."""
+
+
+class Pow(Plain): ...
+
+
+class Transpose(Plain): ...
+
+
+class Prime(Plain):
+    """A transpose, or part of a new name."""
+
+
+class Mean(Plain):
+    """A bar over a formula."""
+
+
+class Angles(Plain):
+    """⟨x⟩: a mean or an expectation."""
+
+
+class Builtin(Labelled):
+    """sqrt, abs, norm, log, exp, sin, cos, tan, trace or det, of one argument."""
+
+
+class Bracketless(Labelled):
+    """log ab, with every factor that may belong to the argument."""
+
+
+class Apply(Plain):
+    """A head, the scripts after the bracket around HOLE, and the items: a call or a product."""
+
+
+class Call(Labelled):
+    """A function of which nothing is known."""
+
+
+class Entry(Plain):
+    """A matrix, and the indices of one entry."""
+
+
+class Beside(Plain):
+    """The cells of one row of a matrix."""
+
+
+class Stack(Plain):
+    """The rows of a matrix."""
+
+
+class Listed(Plain):
+    """(a, b, c), as a row. It may mean a column."""
+
+
+class Binder(Labelled):
+    """A sum, a product, rows, columns or an extremum such as argmin, over one index.
+
+    The index runs from `low` to `high`, under a `condition` such as i < j or i ∈ S. Any of these
+    may be BLANK.
+    """
+
+    @property
+    def index(self) -> Node:
+        return self.args[1]
+
+    @property
+    def low(self) -> Node:
+        return self.args[2]
+
+    @property
+    def high(self) -> Node:
+        return self.args[3]
+
+    @property
+    def condition(self) -> Node:
+        return self.args[4]
+
+
+class Derivative(Plain):
+    """An operand, and the variables by which it is differentiated, innermost first."""
+
+
+class Moment(Labelled):
+    """E, Var or Cov: what it is conditional on (or BLANK), and then its operands."""
+
+
+class Relation(Labelled):
+    """A sign, and its two sides."""
+
+
+class Unfolded(Labelled):
+    """A defined name, with what it stands for."""
+
+
+class Special(Labelled):
+    """I, 1 or 0 as an array, with the sizes in its subscript. A serial number follows the sign."""
+
+
+BLANK: Node = Mark("blank")  # A limit or an index that the author left out.
+HOLE = Mark("hole")
+DOTS = Mark("dots")
+ZERO: Node = Numeral("0")
+ONE: Node = Numeral("1")
+TWO: Node = Numeral("2")
+RANGED = ("sum", "product", "rows", "columns")
+
+
+def over(kind: str, body: Node, index: Node = BLANK, low: Node = BLANK, high: Node = BLANK) -> Node:
+    return Binder(kind, body, index, low, high, BLANK)
+
+
+def product(*factors: Node) -> Node:
+    return factors[0] if len(factors) == 1 else Mul(*factors)
+
+
+def applied_name(head: Node, items: tuple[Node, ...]) -> Node:
+    """SE(β̂_j) as one name, which varies with the subscripts in it."""
+    subscripts = [part for item in items for name in item.names for part in name.args]
+    spelling = ", ".join(item.rewritten(_without_subscripts).key for item in items)
+    return Name(f"{head.key}({spelling})", *subscripts)
+
+
+def _without_subscripts(node: Node) -> Node | None:
+    return node.with_args() if isinstance(node, Name) else None
+
+
+def unsigned(term: Node) -> Node:
+    return unsigned(term.first) if isinstance(term, Neg) else term
+
+
+def is_constant(node: Node) -> bool:
+    """Whether a tree has only numbers in it, or is 0 or I."""
+    if isinstance(node, Name):
+        return node.text in ("0", "I")
+    return not node.names and not node.has(Mark, Index)
+
+
+def is_zero(node: Node) -> bool:
+    return isinstance(node, Numeral | Name) and node.text == "0"
+
+
+def is_size(node: Node) -> bool:
+    """Whether a tree is simple enough to be a limit or a dimension, as n_i - 1 is."""
+    kinds = Name | Numeral | Add | Neg | Mul | Bracket | Mark | Index
+    return all(isinstance(part, kinds) and "." not in part.text for part in node.walk())

@@ -1,0 +1,64 @@
+"""Tell the words in a document's math, such as MAD or price, from products of letters."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from derive.notes.read.tokens import Token, spell
+
+_USUAL = re.compile(
+    r"[RTEMB]SS|SS[RTEB]|SS(?![A-Z])|R?MS[ER]|MAE|S[XY][XY]|S[DE]R?|[AB]IC|VIF|OLS|df"
+    r"|[Vv]ar|[Cc]o(?:v|rr?)|[Bb]ias|log|exp|tr(?:ace)?|det|diag|sign|rank|mean|arg|min|max"
+)
+_SPELT = re.compile(
+    r"[A-Za-z]*(?:[aeiou][a-z]{3}|[a-z][aeiou][a-z]{2}|[a-z]{2}[aeiou][a-z])[A-Za-z]*"
+)
+_LOSS = re.compile(r"[∂∇](?:_\w)?E|E\(([wθβab])\)=.*\1")
+
+
+class Vocabulary(NamedTuple):
+    words: frozenset[str] = frozenset()
+    is_e_a_loss: bool = False  # Whether a plain E(w) is an error to minimise, not an expectation.
+
+    def word_at(self, letters: str) -> str:
+        """The word with which a run of letters starts, or nothing."""
+        if letters in self.words or _SPELT.fullmatch(letters):
+            return letters
+        if usual := _USUAL.match(letters):
+            return usual[0] if usual[0] == letters or len(usual[0]) > 2 else ""
+        return max((word for word in self.words if letters.startswith(word)), key=len, default="")
+
+
+def touches(first: Token, second: Token) -> bool:
+    """Whether two Latin letters are typed with no space between them."""
+    are_letters = all(len(t.text) == 1 and t.text.isalpha() for t in (first, second))
+    return are_letters and (first.text + second.text).isascii() and second.start <= first.end
+
+
+def _runs(tokens: Sequence[Token]) -> Iterator[str]:
+    run = ""
+    for at, token in enumerate(tokens):
+        if run and not touches(tokens[at - 1], token):
+            yield run
+            run = ""
+        if len(token.text) == 1 and token.text.isalpha():
+            run += token.text
+        elif token.text not in ("^", "_", r"\text", r"\mathrm"):
+            yield from (inner for arg in token.args for inner in _runs(arg))
+    if run:
+        yield run
+
+
+def vocabulary(formulas: Sequence[Sequence[Token]]) -> Vocabulary:
+    """Three letters or more are a word if they stand alone, or if one of them never does."""
+    runs = Counter(run for tokens in formulas for run in _runs(tokens))
+    spellings = [spell(tokens) for tokens in formulas]
+    alone = {text for text in spellings if text in runs}
+    words = {
+        run
+        for run in runs
+        if len(run) > 2
+        and (run in alone or (run.isupper() and runs[run] > 1 and not runs.keys() >= set(run)))
+    }
+    return Vocabulary(frozenset(words), any(map(_LOSS.search, spellings)))

@@ -1,0 +1,47 @@
+"""What the words around a formula say about its role."""
+
+import re
+
+
+def words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})", re.I)
+
+
+ASSUMES = words(
+    r"assum|suppos|subject to|such that|constrain|satisf|normal equation|condition|setting|to zero"
+    r"|requir|impos|system"
+)
+CLAIMS = words(
+    r"show|prove|claim|verify|check|theorem|lemma|propos|exercise|want|goal|whether|true\b|false\b"
+)
+SUPPOSES = words(r"(?:if|when|whenever|unless|case|example|instance|at|were|e\.g|say|for)\b")
+TESTS = words(r"hypothes|null\b|test(?:s|ed|ing)?\b|reject|alternative\b")
+NAMES = words(r"defin|let\b|put\b|set\b|writ(?:e|ing)|denot|call|take\b|choose|where\b|with\b")
+SETS = words(r"set(?:ting)?\b|requir|impos|demand|must|condition|equat(?:e|ing)\b|constrain")
+REDEFINES = words(
+    r"now|instead|redefin|defin|let\b|put\b|set\b|write|denot|new|another|other|alternativ|some\b"
+    r"|version|variant|case|without|if\b|when|suppos|chang|switch|replac|reus|this time|from here"
+    r"|different|becomes|prefer|choose|take\b|call|weighted|add(?:ing)?\b|modif|correct|adjust"
+    r"|similar|likewise|consider|example"
+)
+FOLLOWS = words(
+    r"solv|giv(?:es|ing)|yield|rearrang|simplif|divid|hence|therefore|thus|so\b|impl(?:y|ies)"
+)
+DENIES = words(r"(?:not|wrong|incorrect|mistake|false|tempt|naive|naïve|error in)\b|\w+n't")
+INDEPENDENT = re.compile(r"(?i)\b(?:independen(?!t var)|uncorrelated|i\.?i\.?d\b)")
+CORRELATED = words(r"(?:auto|serial(?:ly)? )correlat|correlated|cluster|not independent")
+EXACT = words(r"exact|perfect|noise-?(?:free|less)|lies? on")
+PROOF = re.compile(r"\b(?:Proof|PROOF|Solution|Answer)\b")
+LEAST_SQUARES = words(r"least[- ]squares|regression|OLS\b")
+MATRICES = words(r"matri")
+SQUARE = words(r"square (?:matri|and)|is square")
+_ENGLISH = words(r"(?:the|of|and|is|to|we|that|for|with)\b")
+
+
+def is_foreign(text: str) -> bool:
+    """Whether a text has sentences, and almost none of the commonest English words."""
+    letters = sum(map(str.isalpha, text))
+    return (
+        letters > 100 * (len(_ENGLISH.findall(text)) + 1)
+        or sum(ord(c) > 0x400 and c.isalpha() for c in text) > letters / 2
+    )
