@@ -64,11 +64,14 @@ class Totals:
         labels = {row: label for row, label in labels.items() if not _is_category(block, label)}
         # A label to the right may belong to a number in the margin, and not to its row.
         own = {row for row, label in labels.items() if label.column <= self._last_fitted}
+        run = [row for place, row in enumerate(tail) if own >= {*tail[place:]}]
+        # Max may be a name, and Total Corn Flakes is a cereal, unless summaries follow to the end.
+        claimants = {row for row, label in labels.items() if label.kind != "weak" or row in run}
         near = max(0, min(tail, default=0) - _NEAR_ROWS)
         self._sums, self._counts = self._totals(numbers[:, :near])
         for place, start in reversed([*enumerate(tail)]):
             rows, above = tail[place:], numbers[:, near:start]
-            claims = numbers[:, [row for row in rows[:_BLOCK_ROWS] if row in labels]].T
+            claims = numbers[:, [row for row in rows[:_BLOCK_ROWS] if row in claimants]].T
             if any(self._sums_up(claim, above) for claim in claims):
                 while place and tail[place - 1] in own:
                     place -= 1
@@ -78,7 +81,6 @@ class Totals:
             if (is_apart and start in own) or self._may_sum_up(suspects, above, is_apart):
                 is_exact = np.allclose(numbers[:, start], self._totals(above)[0], _COMPUTED, 0)
                 return [Footer(rows, is_exact and len(rows) == 1)]
-        run = [row for place, row in enumerate(tail) if own >= {*tail[place:]}]
         is_likely = len(run) > 1 or any(labels[row].kind != "weak" for row in run)
         return [Footer(run, False)] if is_likely else []
 

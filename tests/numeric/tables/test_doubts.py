@@ -171,6 +171,7 @@ def test_a_flag_settles_only_what_it_names(fit):
         "x,y\n1,1\n2,3\n3,2\n\n4,5\n5,4",
         "rating,x,y\nPoor,1,2\nAverage,2,3\nGood,4,9",
         "name,x,y\nAda,1,2\nBo,2,3\nMin,4,9",
+        "cereal,x,y\nBran,1,0\nOats,2,5\nTotal Corn Flakes,1,0\nWheat,4,9",
         "eclipse,x,y\nTotal,1,2\nPartial,2,3\nTotal,4,9",
         "1990,1995\n1991,2001\n1993,1999",
         "colour,x,y\n#ff0000,1,2\n#00ff00,2,3\n#0000ff,4,9",
