@@ -54,9 +54,6 @@ class LimbCounts(NamedTuple):
         return sums
 
 
-Layout = LimbCounts  # as numeric.tables knows it
-
-
 def stack(
     columns: Sequence[Array], degree: int, weighted: bool, base: int
 ) -> tuple[Floats, Floats, LimbCounts]:

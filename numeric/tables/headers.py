@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from numeric.tables.cells import WHITESPACE
@@ -11,8 +11,9 @@ from numeric.tables.rows import Row
 
 _MARKS = "#+|%+|!|;|//"
 _MARK = rf"^(?!%\w)(?:{_MARKS})\s*(?=[^\s#])"
+_LEAD = r"^(\S+:|[@*>\\])\s+(?!.*:)"  # as in "Columns: x y"
 _UNIT = r"""(?xi) [(\[].*[)\]] | [-:=]* | .*[/°%$€].* | [kcmµun]?(m|g|s|l|v|a|n|j|w|pa|hz)
-    | min | h | sec(onds)? | years | days | volts | deg.* | ts | rn"""
+    | min | h | sec(onds)? | years | days | volts | deg.* | ts | rn | yr | mo | dy | hr"""
 _YEARS = range(1900, 2101)
 
 
@@ -59,7 +60,7 @@ def headings(rows: list[Row], body: Body, declared: set[int]) -> Iterator[Headin
     above = [row for row in rows[:first] if not (row.values and row.line in declared)]
     nearest, top = next(_stacks(above, body), []), full[0]
     between = [row for row in above if nearest and nearest[0].row.line < row.line < top.line]
-    if any(row.values and not row.is_marked and not _as_header(row, body) for row in between):
+    if any(row.values and not row.is_marked and not as_header(row, body) for row in between):
         nearest = []
     numbers = [[Header(top, top.cells)]] if top.words or not nearest else []
     if top.line not in declared and _could_be_names(top, body, has_rival=bool(nearest)):
@@ -87,14 +88,14 @@ def _stacks(above: list[Row], body: Body) -> Iterator[list[Header]]:
         variety = 2 * len({*names}) - len(row.values | row.flaws)
         return variety, not row.is_marked, 2 * len(units) <= len(names), row.line
 
-    for _, group in groupby((_as_header(row, body) for row in reversed(above)), bool):
+    for _, group in groupby((as_header(row, body) for row in reversed(above)), bool):
         stack = sorted(filter(None, group), key=merit, reverse=True)
         # A word in the first of several columns is only a title.
         if any(row.words | row.flaws and any(names[1:] or names) for row, names in stack):
             yield stack
 
 
-def _as_header(row: Row, body: Body) -> Header | None:
+def as_header(row: Row, body: Body) -> Header | None:
     """A row as a name for each column, if it has as many and is not data."""
     if not any(row.cells) or (row.values & body.numeric and not row.words & body.numeric):
         return None
@@ -103,11 +104,11 @@ def _as_header(row: Row, body: Body) -> Header | None:
     if is_bare_mark and body.separator == "\t" and not body.rows[0].cells[0].isdecimal():
         cells = cells[1:]  # Only a column of row numbers is called #.
     if body.separator == WHITESPACE or (row.is_marked and len(cells) != body.width):
-        text = re.sub(_MARK, "", row.text)
-        splits = [] if is_bare_mark else [cells]
-        # As in "x (m) y (s)", "arm span  height" and "x, y", each perhaps after "Data:".
-        for rest in (text, re.sub(r"^\S+:\s+", "", text)):
-            splits += [re.split(gap, rest) for gap in (r"\s+(?![(\[])", r"\s\s+|\t", r",\s*")]
+        text = re.sub(_LEAD, "", re.sub(_MARK, "", row.text))
+        # As in "x (m) y (s)", "arm span  height" and "x, y".
+        splits = [re.split(gap, text) for gap in (r"\s+(?![(\[])", r"\s\s+|\t", r",\s*")]
+        if '"' in text or text.startswith(("(", "[")):  # Then each cell is one name, or one unit.
+            splits.insert(0, cells[1:] if is_bare_mark else cells)
         if names := next((names for names in splits if len(names) == body.width), None):
             return Header(row, [name.strip('",') for name in names])
         if row.is_marked:
@@ -127,7 +128,10 @@ def _has_row_names(body: Body) -> bool:
     if body.separator == ",":  # One cell too many may come of a decimal comma.
         return False
     names = [row.cells[0] for row in body.rows]
-    are_names = 0 not in body.numeric or all(map(str.isdecimal, names))
+    are_names = 0 not in body.numeric
+    if all(re.fullmatch(r"\d{1,15}", name) for name in names):  # 10, 20, 30 were measured.
+        steps = {int(b) - int(a) for a, b in pairwise(names)}
+        are_names = len(steps) > 1 or steps <= {1, -1}
     is_shifted = all(any(row.cells[k] for row in body.rows) for k in (1, -1))
     return are_names and is_shifted and len({*names}) == len(names)
 
@@ -143,17 +147,17 @@ def _could_be_names(row: Row, body: Body, *, has_rival: bool) -> bool:
         ):
             return True  # as where "site" stands above "site 1", "site 2" and "site 3"
     numbers = [int(row.cells[k]) for k in columns if re.fullmatch(r"\d{1,9}", row.cells[k])]
-    if len({*numbers}) < max(2, len(columns)):
+    if len({*numbers}) < 2 or len(numbers) < len(columns):
         return False
     below = [[other.cells[k] for other in others] for k in columns]
     below = [[cell for cell in cells if re.fullmatch(r"-?\d+([.,]\d+)?", cell)] for cells in below]
     floats = [[float(cell.replace(",", ".")) for cell in cells] for cells in below]
-    if all(number in _YEARS for number in numbers):
+    if len({*numbers}.intersection(_YEARS)) == len(numbers):
         return not any(all(value in _YEARS for value in column) for column in floats)
-    if has_rival or numbers != sorted(numbers) or min(map(len, floats)) < 3:
+    if has_rival or min(map(len, floats)) < 3:
         return False
     is_count = numbers == [*range(len(numbers))] and body.separator != WHITESPACE
     return (is_count and not any(map(str.isdecimal, chain(*below)))) or all(
-        not 2 * min(column) - max(column) <= number <= 2 * max(column) - min(column)
+        not 3 * min(column) - 2 * max(column) <= number <= 3 * max(column) - 2 * min(column)
         for number, column in zip(numbers, floats, strict=True)
     )

@@ -80,11 +80,12 @@ def _ranked(
 def _rank(outline: Outline, rows: list[Row], wanted: list[str]) -> _Rank:
     body, headers = outline.body, outline.headers
     are_named = all(any(names[k] for names in headers) for k in body.numeric)
+    is_headed = bool(headers) and not outline.heading.could_be_data
     alike = [row for row in rows if len(row.cells) == body.width > 1]
     return _Rank(
         has_wanted=all(map(outline.find, wanted)),
         has_two_numbers=len(body.numeric) > 1,
-        has_header=bool(headers) and body.width > 1 and (outline.width == body.width or are_named),
+        has_header=is_headed and body.width > 1 and (outline.width == body.width or are_named),
         characters_read=sum(len(row.cells[k]) for row in alike for k in row.values),
     )
 

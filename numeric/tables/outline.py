@@ -43,9 +43,11 @@ class Outline:
         self.remark = ""
         if header is None:
             self.remark = "there is no header"
-            if (
-                above
-                and (count := len([cell for cell in above[-1].cells if re.search(r"\w", cell)])) > 1
+            cells = above[-1].cells if above else []
+            if (count := sum(bool(re.search(r"\w", cell)) for cell in cells)) not in (
+                0,
+                1,
+                self.width,
             ):
                 self.remark += f": line {above[-1].line} has {count} names for {self.width} columns"
         elif heading.could_be_data:

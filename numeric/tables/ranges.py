@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 
 import numpy as np
 
@@ -27,7 +28,8 @@ class Extent:
 
     def __init__(self, unit: str | None) -> None:
         self.unit, self.low, self.high = unit, math.inf, -math.inf
-        self._codes: dict[float, int] = {}
+        self._codes: dict[float, int] = {}  # Each one's first line.
+        self._repeats: Counter[float] = Counter()
         self._others, self._count = [math.inf, -math.inf], 0
         self._previous, self._restart, self._trend = math.nan, 0, 0
 
@@ -46,8 +48,9 @@ class Extent:
         for _ in range(_MOST_CODES):
             if self.unit or not (code := next(filter(_distance, (low, high)), None)):
                 break
-            line = lines[rows[np.isclose(floats, code, 1e-12, 0).argmax()]]
-            self._codes.setdefault(float(f"{code:.12g}"), line)
+            code, places = float(f"{code:.12g}"), rows[np.isclose(floats, code, 1e-12, 0)]
+            self._codes.setdefault(code, lines[places[0]])
+            self._repeats[code] += len(places)
             others = others[~np.isclose(others, code, 1e-12, 0)]
             low, high = others.min(initial=math.inf), others.max(initial=-math.inf)
         self._others = [min(self._others[0], low), max(self._others[1], high)]
@@ -69,7 +72,8 @@ class Extent:
             is_far = gap > max(distance * (high - low), abs(code) / 3)
             is_far &= high > low or abs(code) > 9  # A factor may be coded as -1 and 1.
             is_negative = code < -9 and distance == 1 and gap > -code / 2
-            if (is_far and self._count > 2) or (is_negative and self._count > 1):
+            is_negative |= code < 0 and self._repeats[code] > 1 and -5 * code < low < high
+            if (is_far and self._count > 2) or is_negative:
                 return line, f"{code:.12g}"
         return None
 

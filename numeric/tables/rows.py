@@ -14,7 +14,8 @@ SUMMARY = re.compile(
         | st(an)?d\w*\W*(dev|err)\w* )
     | (?P<subtotal> sub\W?totals? | grand\ total | zwischensumme )
     | (?P<weak> .+\ totals? | (totals?|sum|mean|average)\W.* | m(in|ax)(imum)? | count | n | std
-        | s\.?[de]\.? | sem | var | variance | range | mode | r?cv ) ) \W{0,3}"""
+        | s\.?[de]\.? | sem | var | variance | range | mode | r?cv | slope | intercept | r\^?[2²]
+        | correl(ation)? | skew(ness)? | kurt(osis)? | iqr ) ) \W{0,3}"""
 )
 _COMMENT = re.compile(r"(?i)[#%!;]|//|(sources?|notes?|quelle):")
 
@@ -69,7 +70,8 @@ class Row(NamedTuple):
             is_summary = any(SUMMARY.fullmatch(self.cells[k]) for k in self.words & numeric)
             return Role.SUMMARY if is_summary else Role.DATA
         is_prose = re.search(r"[^\W\d]{2}.* .*[^\W\d]{2}", self.text) and self.flaws == {0}
-        return Role.DATA if self.flaws & numeric and not is_prose else Role.WORDS
+        is_damaged = self.flaws & numeric and not (is_prose or self.words & numeric)
+        return Role.DATA if is_damaged else Role.WORDS
 
 
 def _opens_comment(cell: str, separator: str) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 
 from numeric.errors import FitError
 from numeric.tables.cells import WHITESPACE, Block, Indices, Mask
+from numeric.tables.headers import as_header
 from numeric.tables.outline import matches
 from numeric.tables.ranges import Extent
 from numeric.tables.request import END
@@ -94,7 +95,9 @@ class Screen:
         is_spaced = block.separator == WHITESPACE  # Then a short row may lack any of its cells.
         is_misshapen = is_short if is_spaced else is_short & (block.widths == 1)
         is_misshapen = is_misshapen | block.has_text(live, outline.width)
-        numeric, words = {*outline.numeric, *batch.values}, []
+        numeric = {*outline.numeric, *batch.values}
+        words: list[int] = []
+        titles: list[int] = []  # Rows that would head another table, if data follow them.
         is_odd = live & (is_bad | is_misshapen | block.starts_with(b"#"))
         for index in np.flatnonzero(is_odd).tolist():
             row = Row.of(block, index)
@@ -102,8 +105,12 @@ class Screen:
             is_prose = is_misshapen[index] and len(row.words) > 2 * len(row.values)
             if row.words and any(_are_same(row.cells, names) for names in outline.headers):
                 self._skip("the header again", block, live, [index])
+                titles += [k for k in words[-1:] if block.lines[k] >= row.line - 2]
             elif role in (Role.COMMENT, Role.SUMMARY):
                 self._skip(role.value, block, live, [index])
+                is_apart = index > 0 and block.lines[index - 1] < row.line - 1
+                if is_apart and outline.heading.headers and as_header(row, outline.body):
+                    titles.append(index)
             elif role == Role.WORDS or (is_prose and is_bad[index]):
                 words.append(index)
             elif any(row.cells[outline.width :]) or (is_spaced and is_short[index]):
@@ -111,9 +118,12 @@ class Screen:
                     f"line {row.line} has {counted(len(row.cells), 'cell')} where the table has "
                     f"{counted(outline.width, 'column')}; correct it, or pick lines with --rows"
                 )
-            elif row.is_marked:
-                self._notes.add("Took {} as data, not as a comment.", [row.line])
+            elif row.is_marked and not (self._spans or outline.body.rows[0].is_marked):
+                raise self._doubt(row.line, "be a comment or a row of data")
         self._skip(Role.WORDS.value, block, live, words)
+        for index in [] if self._spans else titles:
+            if (self._has_data or live[:index].any()) and live[index:].any():
+                raise self._doubt(block.lines[index], "start another table")
         self._refuse_intrusions(batch, live, [index for index in words if is_bad[index]])
         short = block.lines[is_short & live]
         self._notes.add("Too few cells in {}: the last are taken as empty.", short)
@@ -145,6 +155,12 @@ class Screen:
                     f"line {line}: the row may be a summary of other rows; pick the data, "
                     f"as with --rows {rest}, or give --keep-totals if it is all data"
                 )
+
+    def _doubt(self, line: int, reading: str) -> FitError:
+        return FitError(
+            f"line {line} may {reading}; pick lines with --rows, "
+            f"or fit all the rows with --rows {self._outline.first_line}:"
+        )
 
     def _skip(self, reason: str, block: Block, live: Mask, rows: Mask | list[int]) -> None:
         live[rows] = False

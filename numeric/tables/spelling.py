@@ -76,7 +76,7 @@ class TimeShape(NamedTuple):
 Spelling = NumberShape | Truth | TimeShape | Status
 
 _ABSENT = {"", "na", "n/a", "nan", "null", "<na>", "nat", "#n/a", "\\n"}
-_NO_NUMBER = r"[-—_.*?]+|n\.a\.?|none|nil|missing|-nan|#(div/0!|value!|ref!|name\?|num!|null!|nv)"
+_NO_NUMBER = r"[-—_.:*?…]+|n\.a\.?|none|nil|missing|-nan|#(div/0!|value!|ref!|name\?|num!|null!|nv)"
 _PLAIN = str.maketrans("−–\xa0\u202f\u2009’123456789", "--   '000000000")
 _NUMBER = r"""(?x) (?P<open>\()? (?P<sign>[-+])? \ ? (?P<prefix>[$€£¥])? \ ? (?P<late>-)?
     (?=[MARK]?0) (?P<whole> 0* | 0{1,3} (?P<group>[GROUP\ ']) (?:0{2,3}(?P=group))* 000 )

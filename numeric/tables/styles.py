@@ -17,16 +17,18 @@ _FIRST_ROWS = 500
 _NEIGHBOURS = 20
 _MARKS = _POINT, _COMMA = [Style("."), Style(",")]
 _ORDERS = [Style(orders=(order,), years_from=1969) for order in ORDERS]
-_CLOCK = "(?:[t_ ]?(?P<hour>00)(?P<minute>00)?(?P<seconds>00)?)?"
+_CLOCK = "(?:[t_: ]?(?P<hour>00):?(?P<minute>00)?(?P<seconds>00)?)?"
 _YEAR_FIRST = f"(?P<year>0000)(?P<month>00)(?:(?P<day>00){_CLOCK})?(?:[.](?P<tenths>0))?"
 _PACKED = {
     _YEAR_FIRST: "year-first",
+    "(?P<year>0000)(?P<ordinal>000)": "year-first",
     "(?P<year>00)(?P<month>00)(?P<day>00)": "year-first",
     "(?P<day>00?)(?P<month>00)(?P<year>0000|(?<=0000)00)": "day-first",
     "(?P<month>00?)(?P<day>00)(?P<year>0000|(?<=0000)00)": "month-first",
 }
 _DATED = r"(?i)dat(e|um)|day|time|stamp|month|period|fecha|jour|^tag$|yy|ymd"
 _USUAL_DAYS = -62091, 47847  # 1800 to 2100
+_SERIALS = 10959, 73051  # 1930 to 2100
 _UNIT_NOTES = {
     DATE: "dates count days since 1970-01-01 UTC",
     TIME: "times count seconds",
@@ -98,6 +100,9 @@ def column_style(
             notes.append(f"{cell} is read as {plain}")
     if is_fitted and unit == "" and request.dates != "none":
         style = _packed(block, column, style, bool(re.search(_DATED, outline.name(column))))
+        is_serial = (dated.rough >= _SERIALS[0]) & (dated.rough < _SERIALS[1])
+        if re.search("(?i)dat(e|um)", outline.name(column)) and is_serial[dated.is_value].all():
+            notes.append("numbers are taken as they stand; spreadsheets count days from 1899-12-30")
     if style.unit in _UNIT_NOTES:
         notes.insert(0, _UNIT_NOTES[style.unit])
     return style, notes

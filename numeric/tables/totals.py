@@ -86,6 +86,8 @@ class Totals:
 
     def _at_start(self, block: Block, numbers: Floats) -> Iterator[int]:
         """A total on top, or the first subtotals."""
+        if block.is_last and self._may_sum_up(numbers[:, :1].T, numbers[:, 1:], is_apart=False):
+            yield 0
         starts, text = block.starts[block.firsts], block.data[:_HEAD_BYTES].lower()
         stems = (b"tota", b"sum", b"somme", b"gesamt", b"av", b"mean", b"mittelwert", b"moyenne")
         places = [match.start() for stem in stems for match in re.finditer(stem, text)]
@@ -93,7 +95,8 @@ class Totals:
         for row in sorted({*(starts.searchsorted(places, "right") - 1).tolist()} - {-1})[:200]:
             if (label := _label(block, row)) and label.column <= self._last_fitted:
                 is_top = row == 0 and label.kind == "sum" and not _is_category(block, label)
-                is_sum = label not in seen and self._sums_up(numbers[:, row], numbers[:, :row])
+                own, above = numbers[:, row], numbers[:, :row]
+                is_sum = label not in seen and _is_new(own, above) and self._sums_up(own, above)
                 seen.add(label)
                 if is_top or is_sum or label.kind == "subtotal" or label.column in self._numeric:
                     yield row
@@ -118,16 +121,22 @@ class Totals:
         sums, counts = self._totals(above)
         if counts.min() < (2 if is_apart else 3):
             return False
-        statistics, recent = [sums / counts, *_spreads(above)], above[:, -_TAIL_ROWS:]
+        recent = above[:, -_TAIL_ROWS:]
         if is_apart:
-            return any(_rounds_to([sums, statistics[0]], row) for row in rows)
-        if counts.min() > 3 and _rounds_to([sums], rows[0]):
+            news = (row for row in rows if _is_new(row, above))
+            return any(_rounds_to([sums, sums / counts], row) for row in news)
+        if counts.min() > 3 and _rounds_to([sums], rows[0]) and _is_new(rows[0], above):
             y, x = recent[:2] / rows[0][:2, None]  # Where y = cx, x = 1, 2, 3, 4, 10 would do it.
             return not np.allclose(y, x, _COMPUTED, 0)
         # Data seldom gain decimals, and a mean seldom fails to.
         most = [max(map(_places, column), default=0) for column in recent]
         finer = [row for row in rows if np.greater([*map(_places, row)], most).any()]
-        return any(_rounds_to(statistics, row) for row in finer)
+        return any(_rounds_to([sums / counts, *_spreads(above)], row) for row in finer)
+
+
+def _is_new(row: Floats, above: Floats) -> bool:
+    """Whether a row has a value that its column lacks. Among 0s and 1s, sums match by chance."""
+    return not (above == row[:, None]).any(axis=1).all()
 
 
 def _spreads(above: Floats) -> list[Floats]:

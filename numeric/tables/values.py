@@ -194,7 +194,7 @@ def _seconds(moment: TimeShape, style: Style, run: slice, digits: Bytes, status:
     minute += zone if texts.get("zone") == "-" else -zone
     seconds += 60 * minute + 3600 * hour + DAY * field["days"]
     if moment.unit == DATE:
-        year, month, day = field["year"], field["month"], field.get("day", 1)
+        year, month, day = field["year"], field.get("month", 1), field.get("day", 1)
         if name := texts.get("name", ""):
             month = f" {MONTHS}".partition(f" {name}")[0].count(" ") + 1
         if texts["year"] == "00":
@@ -202,8 +202,9 @@ def _seconds(moment: TimeShape, style: Style, run: slice, digits: Bytes, status:
                 status[(year >= 30) & (year <= 68)] = Status.AMBIGUOUS_YEAR
             start = 1969 if style.years_from is None else style.years_from
             year = start + (year - start) % 100
-        months = np.asarray(12 * (year - 1970) + month - 1, "M8[M]")
-        first, following = (np.array([months, months + np.timedelta64(1, "M")], "M8[D]")).view(int)
+        day, span = field.get("ordinal", day), 12 if "ordinal" in field else 1
+        months = 12 * (year - 1970) + month - 1
+        first, following = np.array([months, months + span], "M8[M]").astype("M8[D]").view(int)
         exists &= (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
         exists &= (hour < 24) | ((hour == 24) & (seconds == DAY))
         seconds += DAY * (first + day - 1)

@@ -64,6 +64,11 @@ READ = {
     ),
     "ranges as names": (",0-9,10-19\n" + body("a,{x},{y}"), ()),
     "second table by its names": ("a,b\n1,7\n2,9\n\n" + PLAIN, XY),
+    "colons": (PLAIN + "6,: \n", ()),
+    "legend below": (PLAIN + "\nx: the load (N)\n\nThe bureau, 2001-2021\n", ()),
+    "a label before the names": ("Columns: x y\n" + SPACED, XY),
+    "units below names": ("#x y z\n#yr mo m/s\n" + body("{x} {y} 7"), XY),
+    "spaces above tabs": ("x y\n" + body("{x}\t{y}"), XY),
     "stars": (PLAIN + "6,***\n7,*****\n", ()),
     "summary block": (LABELLED + "Mean,3,6.02\nSEM,0.7,1.4\nN,5,5\n", ()),
     "summary block that starts weakly": (LABELLED + "n,5,5\nSD,1.6,3.2\nAverage,3,6.0\n", ()),
@@ -93,7 +98,11 @@ def test_what_is_ordinary_is_read(fit, line, name):
 
 # Each has a table, the start of its refusal, and the flags that settle it.
 DOUBTS = {
-    "unknown label in a summary": (LABELLED + "Mean,3,6.02\nSkew,0,0.1\n", "line 7", "--rows=2:6"),
+    "unknown label in a summary": (
+        LABELLED + "Mean,3,6.02\nSchiefe,0,0.1\n",
+        "line 7",
+        "--rows=2:6",
+    ),
     "unknown label above a mean": (LABELLED + "Anzahl,5,5\nMean,3,6.02\n", "line 7", "--rows=2:6"),
     "foreign mean": (LABELLED + "平均,3,6.02\n偏差,1.58,3.15\n", "line 7", "--rows=2:6"),
     "foreign rounded total": (LABELLED + "Итого,15,30\n", "line 7", "--rows=2:6"),
@@ -101,10 +110,10 @@ DOUBTS = {
     "unlabelled mean set apart": (PLAIN + "\n3,6\n", "line 8", "--rows=2:6"),
     "unlabelled spread and mean": (PLAIN + "1.58,3.15\n3,6.02\n", "line 7", "--rows=2:6"),
     "count and sum set apart": (PLAIN + "\n5,5\n15,30.1\n", "line 8", "--rows=2:6"),
-    "median and an unknown": (LABELLED + "Median,3,6.2\nIQR,2,3.9\n", "line 7", "--rows=2:6"),
+    "median and an unknown": (LABELLED + "Median,3,6.2\nMAD,2,3.9\n", "line 7", "--rows=2:6"),
     "header above like labels": ("well,0.5,3\n" + body("A{k},{x},{y}"), "line 1", "--rows=2:"),
     "spread set apart": (LABELLED + "\nSD,1.5,3\n", "line 8", "--rows=2:6"),
-    "unknown label for x": (PLAIN + "Slope,1.99\n", "line 7, column 'x'", "--rows=2:6"),
+    "unknown label for x": (PLAIN + "Gain,1.99\n", "line 7, column 'x'", "--rows=2:6"),
     "total on top": ("id,x,y\nTotal,15,30.1\n" + body("s,{x},{y}"), "line 2", "--rows=3:"),
     "totals of groups": (
         LABELLED.replace("s14", "Total,6,12.2\ns14") + "Total,9,17.9\n",
@@ -117,6 +126,12 @@ DOUBTS = {
         "line 4",
         "--where=id != Sum",
     ),
+    "unknown total on top": ("id,x,y\nWorld,15,30.1\n" + body("s,{x},{y}"), "line 2", "--rows=3:"),
+    "results of a fit": (LABELLED + "slope,2,0.1\nintercept,0.1,0.2\n", "line 7", "--rows=2:6"),
+    "row that is commented out": (LABELLED + "#s16,6,40\n", "line 7 may be", "--rows=2:6"),
+    "title and the header again": (PLAIN + "\nYearly\nx,y\n1,7\n", "line 8 may", "--rows=2:6"),
+    "second commented header": (f"# x y\n{SPACED}\n# t v\n1 7\n", "line 8 may", "--rows=2:6"),
+    "header of codes": ("94255,2018\n" + body(), "line 1 may be", "--rows=2:"),
     "second table": (PLAIN + "\na,b\n1,7\n2,9\n", "line 8", "--rows=2:6"),
     "first table": ("a,b\n1,7\n2,9\n\n" + PLAIN, "line 5", "--rows=6:10"),
     "header of years": ("id,2020,2019\n" + body("a,{x},{y}"), "line 1 may be", "--rows=2:"),
@@ -173,6 +188,9 @@ def test_a_flag_settles_only_what_it_names(fit):
         "name,x,y\nAda,1,2\nBo,2,3\nMin,4,9",
         "cereal,x,y\nBran,1,0\nOats,2,5\nTotal Corn Flakes,1,0\nWheat,4,9",
         "eclipse,x,y\nTotal,1,2\nPartial,2,3\nTotal,4,9",
+        "x,y\n0,0\n0,0\n2,0\n0,0\n2,0\n1,1\n1,2",
+        "x,y\n0,1\n1,0\n0,0\n0,0\n1,1",
+        "x,y\n1,-1\n2,12\n3,25\n4,37",
         "1990,1995\n1991,2001\n1993,1999",
         "colour,x,y\n#ff0000,1,2\n#00ff00,2,3\n#0000ff,4,9",
     ],
@@ -190,6 +208,12 @@ def test_what_only_resembles_a_doubt_is_data(fit, table):
         ),
         ("#\tx\ty\n" + body("{y}\t{x}\t0.5"), "line 1 has 2 names for 3 columns"),
         ("x,y\n" + body().replace(".", ","), "line 1 has 2 names for 3 columns"),
+        ("@ x y\n" + body("{x} {y} 0.5"), "line 1 has 2 names for 3 columns"),
+        ("x y\n" + body("{x}0 {y} 0.{k}"), "line 1 has 2 names for 3 columns"),
+        ("Columns: x y\n" + body("{x} {y} 0.5"), "there is no header"),
+        ("x (s) y\n" + body("{x} {y} 0.5"), "there is no header"),
+        ("x,y\n1,-9999\n2,-9999\n3,5\n", "line 2, column 'y': -9999 may be a code"),
+        ("x,y\n1,-1\n2,18\n3,-1\n4,90\n", "line 2, column 'y': -1 may be a code"),
         (LOGGER.replace('"x"', '"t"') + body("{x},{y},5"), "the columns are 't', 'y', 'RH'"),
         ("id x y\nNew York 1 2\n" + body("a {x} {y}"), "line 2 has 4 cells"),
         ("x,y\n1,=A2*2\n2,=A3*2\n", "formula"),
@@ -199,7 +223,7 @@ def test_what_only_resembles_a_doubt_is_data(fit, table):
         (f"荷重,伸び\n{body()}".encode("shift_jis"), "--encoding"),
         (f"Длина,Рост\n{body()}".encode("cp1251"), "--encoding"),
     ],
-    ids=range(16),
+    ids=range(22),
 )
 def test_messages_name_the_true_cause(fit, table, message):
     assert message in fit.refusal(table, *XY)
@@ -227,6 +251,13 @@ def days(*day):
         ("192612 192701", "--dates none", "--dates=year-first", [(1926, 12, 1), (1927, 1, 1)]),
         ("20260131.0 20260201.0", None, "--dates=year-first", [(2026, 1, 31), (2026, 2, 1)]),
         ("31012026 1022026", None, "--dates=day-first", [(2026, 1, 31), (2026, 2, 1)]),
+        ("2024366 2025001", None, "--dates=year-first", [(2024, 12, 31), (2025, 1, 1)]),
+        (
+            "20260131:0000 20260201:0000",
+            "--dates",
+            "--dates=year-first",
+            [(2026, 1, 31), (2026, 2, 1)],
+        ),
         ("03.01.2026 03.02.2026", None, "--dates=month-first", [(2026, 3, 1), (2026, 3, 2)]),
         ("03.01.2026 03.02.2026", None, "", [(2026, 1, 3), (2026, 2, 3)]),
         ("1/1/2020 1/1/2021", None, "", [(2020, 1, 1), (2021, 1, 1)]),
@@ -244,6 +275,7 @@ def test_digits_are_dates_where_the_name_says_so_and_no_flag_denies_it(fit):
     table = "Date,y\n20260131,1\n20260201,2\n"
     assert "Ranges: Date from 2026-01-31 to 2026-02-01; y from 1 to 2." in fit.text(table)
     assert fit(table, "--dates=none")["ranges"]["Date"] == [20260131, 20260201]
+    assert "count days from 1899-12-30" in fit.text("Date,y\n46115,1\n46116,2\n")
 
 
 @pytest.mark.parametrize("header", ["", "stamp y\n"])
