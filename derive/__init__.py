@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from derive.crosschecking import crosscheck
     from derive.kernel import Cov, E, ForAll, Random, Theorem, Var, define
     from derive.models import model
+    from derive.models.fit import fit
     from derive.notes import check
     from derive.proofs.calc import calc
     from derive.proofs.verdict import Verdict, prove
@@ -26,6 +27,7 @@ __all__ = [
     "check",
     "crosscheck",
     "define",
+    "fit",
     "model",
     "prove",
 ]
@@ -43,6 +45,7 @@ _HOMES = {
     "check": "notes",
     "crosscheck": "crosschecking",
     "define": "kernel",
+    "fit": "models.fit",
     "model": "models",
     "prove": "proofs.verdict",
 }

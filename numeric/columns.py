@@ -37,6 +37,7 @@ class Column(NamedTuple):
     scale: Fraction | int = 1
     clock: str = ""  # "M" for instants and "m" for durations, as in numpy
     unit: str = ""  # of a quantity
+    levels: tuple[str, ...] = ()  # of categories, whose places here are the values
 
     def map(self, move: Callable[[Array], Array], name: str | None = None) -> "Column":
         """Rearrange the values and their flaws alike."""
@@ -61,7 +62,9 @@ class Column(NamedTuple):
         A distance that is too small for a normal float has only that absolute accuracy.
         """
         if self.values.dtype.kind == "O":
-            return np.array([rounded(d, kind) for d in self.rationals() - rational(centre)], kind)
+            numerators, denominator = self.integers()
+            tops = numerators * centre.denominator - centre.numerator * denominator
+            return _quotients(tops.tolist(), denominator * centre.denominator, kind)
         target = centre / self.scale
         is_wide = self.values.dtype.char in "lLqQ"
         # Between whole numbers, nothing is rounded until all that can cancel has done so.
@@ -86,6 +89,25 @@ class Column(NamedTuple):
         scale = rational(self.scale)
         return np.array([rational(value) * scale for value in self.values.tolist()], dtype=object)
 
+    def integers(self) -> tuple[Array, int]:
+        """The numbers, all finite, as Python integers over one denominator."""
+        top, bottom = self.scale.as_integer_ratio()
+        if self.values.dtype.kind in "iu":
+            return self.values.astype(object) * top, bottom
+        if self.values.dtype.kind == "f":
+            fractions, exponents = np.frexp(self.values.astype(np.float64))
+            digits = np.ldexp(fractions, 53).astype(np.int64)
+            # The place of each number's last bit that is set: whole numbers need no denominator.
+            least = int(
+                (exponents + np.frexp(digits & -digits)[1] - 54)[digits != 0].min(initial=0)
+            )
+            shifts = exponents - 53 - least
+            whole = (digits >> np.maximum(-shifts, 0)).astype(object) << np.maximum(shifts, 0)
+            return whole * top, bottom << -least
+        ratios = [value.as_integer_ratio() for value in self.values.tolist()]
+        common = math.lcm(*{denominator for _, denominator in ratios})
+        return np.array([a * (common // b) * top for a, b in ratios], object), common * bottom
+
 
 def rational(value: Any) -> fmpq:
     return fmpq(*value.as_integer_ratio())
@@ -93,10 +115,15 @@ def rational(value: Any) -> fmpq:
 
 def nearest(value: Any) -> float:
     """The float nearest a rational, with ties to even; infinite past the largest."""
+    return quotient(int(value.numerator), int(value.denominator))
+
+
+def quotient(top: int, bottom: int) -> float:
+    """As `nearest`, for a positive `bottom`."""
     try:
-        return int(value.numerator) / int(value.denominator)
+        return top / bottom
     except OverflowError:
-        return math.inf if value > 0 else -math.inf
+        return math.inf if top > 0 else -math.inf
 
 
 def rounded(value: Any, kind: type[np.floating[Any]]) -> Any:
@@ -105,6 +132,12 @@ def rounded(value: Any, kind: type[np.floating[Any]]) -> Any:
     if kind is np.float64 or math.isinf(high):
         return kind(high)
     return kind(high) + kind(nearest(fmpq(value.numerator, value.denominator) - rational(high)))
+
+
+def _quotients(tops: list[int], bottom: int, kind: type[np.floating[Any]]) -> Array:
+    if kind is np.float64:
+        return np.array([quotient(top, bottom) for top in tops], kind)
+    return np.array([rounded(fmpq(top, bottom), kind) for top in tops], kind)
 
 
 def read(
@@ -117,6 +150,10 @@ def read(
 
     `check_shape` may refuse it before the values are read, which can be slow.
     """
+    if type(source) is Column:
+        if check_shape:
+            check_shape(source.values.shape)
+        return source._replace(name=name)
     label, unit = printable(name), ""
     if type(source) is not np.ndarray:
         if type(source) is not list:
@@ -240,7 +277,7 @@ def _times(source: Array, name: str, time_unit: str) -> Column:
 
 def _time_array(source: Array, name: str) -> Array:
     def convert(value: Any) -> Any:
-        if _is_missing(value):
+        if is_missing(value):
             return None
         if library(value) == "pandas" and isinstance(value, date | timedelta):
             return cast(Any, value).to_numpy()
@@ -270,7 +307,7 @@ def _time_array(source: Array, name: str) -> Array:
     return array.reshape(source.shape)
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     if isinstance(value, Decimal):
         return value.is_nan()
     if value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
@@ -285,7 +322,7 @@ def _objects(source: Array, name: str) -> Column:
     flaws: Array = np.zeros(source.size, np.float32)
     for index, value in enumerate(source.flat):
         value = value.item() if isinstance(value, np.generic) else value
-        if _is_missing(value):
+        if is_missing(value):
             flaws[index] = np.nan
         elif not hasattr(type(value), "as_integer_ratio"):
             row = f" at index {np.unravel_index(index, source.shape)[0]}" if source.ndim else ""

@@ -59,6 +59,10 @@ def named(source: Any) -> Named | None:
     if isinstance(source, np.ndarray) and (fields := source.dtype.names):
         return Named(fields, lambda j: source[fields[j]])
     origin = library(source)
+    if origin == "patsy" and source.ndim == 2 and hasattr(source, "design_info"):
+        return Named(source.design_info.column_names, lambda j: np.asarray(source)[:, j])
+    if origin == "formulaic" and hasattr(source, "__wrapped__"):
+        return named(source.__wrapped__)
     if origin == "pandas" and hasattr(type(source), "iloc") and source.ndim == 2:
         if len(source.columns) <= FEW_COLUMNS:  # each comes far quicker this way than by iloc
             return Named(source.columns, [values for _, values in source.items()].__getitem__)

@@ -1,16 +1,18 @@
 """The fitted curve about the centre of its data, where its terms do not cancel."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from numeric.columns import Array, Column, Floats, nearest, rational, rounded
+from numeric.columns import Array, Column, Floats, nearest, quotient, rational, rounded
+from numeric.solvers.balls import close_root
 from numeric.solvers.exact import Solution
-from numeric.sums import root_exponent
+from numeric.sums import nearest_root, root_exponent
 
 BLOCK_VALUES = 2**17
 RANGE = 2.0**900  # units and coefficients stay this far within the floats, or rationals are used
@@ -53,90 +55,153 @@ class Curve:
     def values(self) -> "Form":
         """The curve, to 13 digits or better."""
         matrix = self.beta.transpose()
-        return Form(self, matrix, lambda terms, beta: beta[0] @ terms, order=1, digits=13)
+        return Form(self, matrix, digits=13)
 
     @cached_property
-    def leverages(self) -> "Form":
-        """The variance of `values` as a multiple of the variance of y's mean, to 9 digits."""
-        inverse = self.inverse * self.solution.gram[0, 0]
-        return Form(self, inverse, lambda t, h: (h @ t * t).sum(axis=0), order=2, digits=9)
+    def residuals(self) -> "Form":
+        """y less the curve, to 12 digits or better. It takes y after the columns of x."""
+        gram, parts = self.solution.gram, [-value for value in self.beta.entries()]
+        centre = Fraction(0)
+        if self.model.intercept and math.isfinite(mean := nearest(gram.mean(-1))):
+            centre = Fraction(mean)
+            parts[0] += rational(centre)
+        unit = Fraction(2) ** root_exponent(self.solution.tss / gram[0, 0])
+        return Form(self, fmpq_mat([[*parts, rational(unit)]]), digits=12, y=Frame(centre, unit))
+
+    @cached_property
+    def whitened(self) -> "Form":
+        """The terms in a basis that is orthonormal on average over the rows of the fit."""
+        return Form(self, close_root(self.inverse * self.solution.gram[0, 0]), digits=12)
+
+    def errors(self, columns: list[Column]) -> Floats:
+        """The standard error of `values`, to 9 digits."""
+        unit, form = self._variances
+        errors: Floats = unit * np.sqrt(np.maximum(form(columns), 0))
+        return errors
+
+    @cached_property
+    def _variances(self) -> tuple[float, "Form"]:
+        """A standard error, and the variance of `values` as a multiple of its square."""
+        solution = self.solution
+        if solution.sandwich and solution.covariance is not None:
+            matrix = self.basis.transpose() * solution.covariance * self.basis
+            size = matrix[0, 0] if matrix[0, 0] else fmpq(1)
+            return nearest_root(size), Form(self, matrix / size, digits=9, order=2)
+        total = solution.gram[0, 0]
+        return solution.deviation(1 / total), Form(self, self.inverse * total, digits=9, order=2)
+
+
+class Frame(NamedTuple):
+    centre: Fraction
+    unit: Fraction
 
 
 class Form:
-    """A linear or quadratic form in the terms, right to some digits at every point.
+    """Linear forms in the terms, or one quadratic form, right to some digits at every point.
 
-    It is found in floats, then in long doubles where too much cancels, then in rationals.
+    It is found in floats, then in long doubles where too much cancels, then in integers. The digits
+    of several linear forms are those of the largest.
     """
 
     def __init__(
-        self,
-        curve: Curve,
-        matrix: fmpq_mat,
-        apply: Callable[[Array, Array], Any],
-        order: int,
-        digits: int,
+        self, curve: Curve, matrix: fmpq_mat, digits: int, order: int = 1, y: Frame | None = None
     ) -> None:
-        self.model, self.centres, self.units = curve.model, curve.centres, curve.units
-        self.matrix, self.apply = matrix, apply
+        self.model, self.matrix, self.order = curve.model, matrix, order
+        self.frames = [*map(Frame, curve.centres, curve.units), *([y] if y else [])]
         # A power takes five roundings for each t and one for each product, and the sum one a term.
-        roundings = order * (6 * self.model.degree + self.model.width) + 2
+        roundings = order * (6 * max(self.model.degree, 1) + self.model.width + bool(y)) + 2
         self.growth = roundings * 10.0**digits
-        sizes = [abs(nearest(value)) for value in (*self.units, *matrix.entries()) if value]
+        units = [frame.unit for frame in self.frames]
+        sizes = [abs(nearest(value)) for value in (*units, *matrix.entries()) if value]
         self.kinds = [*ROUNDOFF] if all(1 / RANGE < size < RANGE for size in sizes) else []
         self.matrices: dict[Any, Array] = {}
 
-    @np.errstate(all="ignore")
     def __call__(self, columns: list[Column]) -> Floats:
-        result = np.full(len(columns[0].values), np.nan)
-        size = BLOCK_VALUES // self.model.width
-        for start in range(0, len(result), size):
-            block = slice(start, start + size)
-            self._fill(result[block], [column.part(block) for column in columns])
+        """The values of a single form; NaN where a column has a gap."""
+        result = np.empty(len(columns[0].values))
+        for rows, values in self.blocks(columns):
+            result[rows] = values[0]
         return result
 
-    def _fill(self, result: Floats, columns: list[Column]) -> None:
-        doubt = np.ones(len(result), bool)
+    def blocks(self, columns: list[Column]) -> Iterator[tuple[slice, Floats]]:
+        """Runs of points, each with a row of values for each form."""
+        size = max(BLOCK_VALUES // self.model.width, 1024)
+        for start in range(0, len(columns[0].values), size):
+            rows = slice(start, start + size)
+            yield rows, self._block([column.part(rows) for column in columns])
+
+    def _apply(self, terms: Array, matrix: Array) -> Array:
+        values: Array = np.dot(matrix, terms)
+        return values if self.order == 1 else (values * terms).sum(axis=0, keepdims=True)
+
+    @np.errstate(all="ignore")
+    def _block(self, columns: list[Column]) -> Floats:
+        if self.kinds:
+            result, doubt = self._in_floats(columns, self.kinds[0])
+        else:
+            doubt = np.ones(len(columns[0].values), bool)
+            result = np.empty((self.matrix.nrows() if self.order == 1 else 1, len(doubt)))
+        rows = np.flatnonzero(doubt)
         for column in columns:
             if column.flaws is not None:
-                doubt &= np.isfinite(column.flaws)
-        for kind in [*self.kinds, None]:
-            if not (count := np.count_nonzero(doubt)):
-                return
-            rows = slice(None) if count == len(doubt) else np.flatnonzero(doubt)
+                # A gap in floats is a NaN, which is in doubt already.
+                among = rows if column.values.dtype.kind == "f" else np.arange(len(doubt))
+                gaps = among[~np.isfinite(column.flaws[among])]
+                result[:, gaps], doubt[gaps] = np.nan, False
+        for kind in [*self.kinds[1:], None]:
+            if not len(rows := np.flatnonzero(doubt)):
+                break
             parts = [column.part(rows) for column in columns]
             if kind is None:
-                result[rows] = self._exactly(parts)
+                result[:, rows] = self._exactly(parts)
             else:
-                result[rows], doubt[rows] = self._in_floats(parts, kind)
+                result[:, rows], doubt[rows] = self._in_floats(parts, kind)
+        return result
 
     def _in_floats(self, columns: list[Column], kind: Any) -> tuple[Array, Array]:
-        """The values, and which of them may lack their digits."""
+        """The values, and which points may lack their digits."""
         if kind not in self.matrices:
             rows = self.matrix.tolist()
             self.matrices[kind] = np.array([[rounded(v, kind) for v in row] for row in rows])
         matrix = self.matrices[kind]
-        frames = zip(columns, self.centres, self.units, strict=True)
-        terms = self._terms([x.minus(centre, kind) / nearest(unit) for x, centre, unit in frames])
-        values = self.apply(terms, matrix)
+        frames = zip(columns, self.frames, strict=True)
+        terms = self._terms([x.minus(centre, kind) / nearest(unit) for x, (centre, unit) in frames])
+        values = self._apply(terms, matrix)
         weights = np.abs(matrix) * (self.growth * ROUNDOFF[kind])
-        least = self.apply(np.abs(terms, out=terms), weights)
+        if self.order == 1:
+            weights = weights.max(axis=0, keepdims=True)
+        least = self._apply(np.abs(terms, out=terms), weights)[0]
         least += FLOOR * np.abs(matrix).sum()
-        return values, ~((np.abs(values) >= least) & np.isfinite(values))
+        largest = np.abs(values).max(axis=0)
+        return values, ~((largest >= least) & np.isfinite(largest))
 
     @cached_property
-    def _integers(self) -> tuple[Array, Any]:
+    def _integers(self) -> tuple[Array, int]:
         numerators, denominator = self.matrix.numer_denom()
-        return np.array(numerators.tolist(), dtype=object), denominator
+        return np.array([[*map(int, r)] for r in numerators.tolist()], object), int(denominator)
 
-    def _exactly(self, columns: list[Column]) -> list[float]:
-        frames = zip(columns, self.centres, self.units, strict=True)
-        ts = [(x.rationals() - rational(centre)) / rational(unit) for x, centre, unit in frames]
+    def _exactly(self, columns: list[Column]) -> list[list[float]]:
+        tops, bottoms = [], []
+        for column, (centre, unit) in zip(columns, self.frames, strict=True):
+            whole, denominator = column.integers()
+            step, start = Fraction(1, denominator) / unit, centre / unit
+            common = math.lcm(step.denominator, start.denominator)
+            tops.append(whole * int(step * common) - int(start * common))
+            bottoms.append(np.array([common], object))
+        scales = self._terms(bottoms)
+        common = math.lcm(*scales.flat)
         numerators, denominator = self._integers
-        return [*map(nearest, self.apply(self._terms(ts), numerators) / denominator)]
+        values = self._apply(self._terms(tops) * (common // scales), numerators)
+        denominator *= common**self.order
+        return [[quotient(value, denominator) for value in row] for row in values.tolist()]
 
     def _terms(self, ts: list[Array]) -> Array:
-        terms = np.empty((self.model.width, len(ts[0])), ts[0].dtype)
+        """The fitted terms, and then any y."""
+        width, count = self.model.width, len(self.model.x_names)
+        terms = np.empty((width + len(ts) - count, len(ts[0])), ts[0].dtype)
         terms[0] = 1
         for row, (j, k) in enumerate(self.model.powers, 1):
             np.multiply(terms[row - 1 if k > 1 else 0], ts[j], out=terms[row])
+        if len(ts) > count:
+            terms[width] = ts[count]
         return terms[self.model.fitted.start :]

@@ -41,11 +41,10 @@ def any_dask(*sources: Any) -> bool:
     return False
 
 
-def reduce(summer: Callable[..., Any], x: Any, y: Any, weights: Any) -> Any:
-    """Add `summer(x, y, weights=weights)` over matching chunks, on the current Dask scheduler."""
+def reduce(summer: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    """Add `summer(**arguments)` over matching chunks, on the current Dask scheduler."""
     from dask.delayed import delayed
 
-    arguments = {"x": x, "y": y} if weights is None else {"x": x, "y": y, "weights": weights}
     places, columns = [], []
     for role, source in arguments.items():
         if not parts(source):

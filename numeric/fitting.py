@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from numeric import distributed
-from numeric.columns import read
-from numeric.containers import check_labels
+from numeric import categories, distributed, precisions, sandwich
+from numeric.columns import Array, nearest, read
+from numeric.containers import check_labels, named
 from numeric.errors import FitError
-from numeric.inputs import Data, choose, read_data
+from numeric.inputs import KEPT_VALUES, Data, check_lengths, choose, read_data
 from numeric.merging import Sums
 from numeric.result import Fit, Fits, Moments, frozen
 from numeric.solvers import exact, floating, row
@@ -17,6 +17,7 @@ from numeric.solvers.filter import driver
 from numeric.sums import Gram
 
 METHODS = ("exact", *floating.METHODS)
+ERRORS = ("classical", "hc1", "hc3")
 
 
 def fit(
@@ -25,7 +26,10 @@ def fit(
     degree: int = 1,
     *,
     weights: Any = None,
+    sigma: Any = None,
     intercept: bool = True,
+    errors: str = "classical",
+    clusters: Any = None,
     method: str = "exact",
     missing: str = "raise",
     time_unit: str = "s",
@@ -40,10 +44,16 @@ def fit(
     Args:
         x: One column, an array of shape (n, columns), a data frame, or {name: column}. A column
             is a list, a numpy, masked or Dask array, or a pandas, polars or Arrow column.
+            Categories, and named columns of text, become indicator columns.
         y: One column, or {name: column} to name it.
         degree: Of the polynomial, up to 50. Several columns take degree 1.
         weights: They multiply the squared residuals. A row of weight zero is ignored.
-        intercept: Whether to fit a constant term.
+        sigma: The known standard deviation of each y, or one for all. It sets the weights to 1/σ²,
+            and the standard errors follow from it, not from the scatter.
+        intercept: Whether to fit a constant term. A column of ones takes its place. Without one,
+            columns that add up to a constant count as the intercept in R² and F.
+        errors: The kind of standard errors: "classical", or "hc1" or "hc3" for unequal variances.
+        clusters: A label for each row. Errors may then be correlated among rows that share one.
         method: "exact", or a textbook method in floats: "sums", "normal", "qr" or "svd".
         missing: "raise", or "drop" to leave out rows with a NaN, None, null or masked value.
         time_unit: What dates (since 1970 UTC) and durations are counted in: a numpy unit from
@@ -53,25 +63,85 @@ def fit(
         FitError: The input is malformed, or has no single answer. The message names the cause.
     """
     if (
-        type(method) is type(missing) is type(time_unit) is str
-        and (method, missing, time_unit) == ("exact", "raise", "s")
+        type(method) is type(missing) is type(time_unit) is type(errors) is str
+        and (method, missing, time_unit, errors) == ("exact", "raise", "s", "classical")
+        and sigma is clusters is None
         and intercept is True
         and (answer := driver.solve_pair(x, y, degree, weights))
     ):
         return Fit(answer)
-    choose("method", method, METHODS)
-    if distributed.any_dask(x, y, weights):
+    check_estimator(method, errors, sigma is not None, clusters is not None)
+    if errors != "classical" or clusters is not None:  # these go over the rows again
+        x, y, weights, clusters = distributed.gather(x, y, weights, clusters)
+        check_labels(x, y, weights, clusters)
+    if distributed.any_dask(x, y, weights, sigma):
         if method != "exact":
             raise FitError(f'method="{method}" needs the data in memory; Dask data needs "exact"')
-        options: dict[str, Any] = {"intercept": intercept, "missing": missing}
+        options: dict[str, Any] = {"intercept": intercept, "missing": missing, "sigma": sigma}
         return Sums.of(x, y, degree, weights=weights, time_unit=time_unit, **options).fit()
-    data = read_data(x, y, degree, weights, intercept, missing, time_unit)
-    best = _exact_fit(data)
-    if method == "exact":
+    data = read_data(x, y, degree, weights, intercept, missing, time_unit, sigma)
+    return fit_data(
+        data.with_references() if data.model.factors else data, method, errors, clusters
+    )
+
+
+def check_estimator(method: str, errors: str, has_sigma: bool, has_clusters: bool) -> None:
+    choose("method", method, METHODS)
+    choose("errors", errors, ERRORS)
+    if errors == "classical" and not has_clusters:
+        return
+    if has_clusters and errors == "hc3":
+        raise FitError('clustered errors have the correction of "hc1"; "hc3" takes no clusters')
+    if has_sigma:
+        raise FitError(
+            "sigma says that the errors are known, but robust and clustered errors are estimated: "
+            "pass the weights 1/σ² instead"
+        )
+    if method != "exact":
+        raise FitError('robust and clustered errors need method="exact"')
+
+
+def fit_data(data: Data, method: str, errors: str, clusters: Any) -> Fit:
+    """The fit of columns that have been read, with options that have been checked."""
+    labels = None if clusters is None else _cluster_labels(clusters, data)
+    answer = _exact_answer(data)
+    data = data._replace(model=answer.model)
+    if data.rows * len(data.columns) <= KEPT_VALUES:
+        kept = data.copy()
+        answer = answer._replace(rows=lambda: kept)
+    elif answer.rows:  # the filter's copy lacks the rows that were dropped, so its indexes differ
+        answer = answer._replace(rows=None)
+    best = Fit(answer)
+    if method != "exact":
+        coef = floating.solve(data, method)
+        solution = exact.Solution(best._solution.gram, coef.tolist())
+        return Fit(exact.Answer(coef, best.n, data.model, solution), method)
+    if (errors == "classical" and labels is None) or not best.degrees_of_freedom:
         return best
-    coef = floating.solve(data, method)
-    solution = exact.Solution(best._solution.gram, coef.tolist())
-    return Fit(exact.Answer(coef, best.n, data.model, solution), method)
+    if labels is None:
+        estimate = sandwich.robust(best._curve, data, errors, _summed)
+    else:
+        estimate = sandwich.clustered(best._curve, data, labels)
+    solution, results = best._solution.with_sandwich(estimate), best._row.copy()
+    results[row.places(len(best.coef)).stderr :] = solution.statistics().stderr
+    return Fit(answer._replace(source=solution, certified=results))
+
+
+def _cluster_labels(clusters: Any, data: Data) -> Array:
+    """A number for the cluster of each usable row."""
+    if (table := named(clusters)) and len(table.labels) == 1:
+        clusters = table.column(0)
+    elif table:
+        raise FitError(f"clusters must be one column of labels, not {len(table.labels)}")
+    column = categories.read_labels(clusters, "clusters")
+    if column.values.ndim != 1:
+        raise FitError("clusters must be a column, with one label for each row")
+    check_lengths([data.columns[0], column])
+    usable = data.usable()
+    if (unknown := np.flatnonzero((column.values < 0) & usable)).size:
+        raise FitError(f"clusters has no label at index {unknown[0]}: leave out or label that row")
+    labels: Array = column.values[usable]
+    return labels
 
 
 def fit_many(
@@ -87,13 +157,15 @@ def fit_many(
     """Fit each row of y, which is (groups, n), to the same bits as `fit` would.
 
     x and the weights have y's shape, or are one row that all groups share. With
-    `missing="drop"`, NaN pads groups of different lengths.
+    `missing="drop"`, NaN pads groups of different lengths. A group with fewer usable rows than
+    coefficients gets NaN for each result.
 
     >>> fit_many([0, 1, 2], [[1, 3, 5], [4, 3, 2]]).coef.tolist()
     [[1.0, 2.0], [4.0, -1.0]]
 
     Raises:
-        FitError: As for `fit`, naming the first group that cannot be fitted.
+        FitError: As for `fit`, naming the first group whose values have no fit; or no group has
+            enough rows.
     """
     model = read_data(
         [], [], degree, None if weights is None else [], intercept, missing, time_unit
@@ -115,13 +187,16 @@ def fit_many(
     count = len(model.fitted)
     results = np.full((shape[0], row.length(count)), np.nan)
     driver.solve_groups(model, columns, results)
+    short = 0
     for group in np.flatnonzero(np.isnan(row.unpack(results.T, count).rss)):
         data = Data(model, [column.part(group) for column in columns], missing == "drop", None)
         try:
-            one = _exact_fit(data)
+            if np.count_nonzero(data.usable()) < count and (short := short + 1) < shape[0]:
+                results[group] = np.nan
+            else:
+                results[group] = Fit(_exact_answer(data))._row
         except FitError as error:
             raise FitError(f"in group {group}: {error}") from None
-        results[group] = one._row
     results = frozen(results)
     found = row.unpack(results.T, count)
     return Fits(results[:, :count], found.stderr.T, found.rss, found.residual_sd, found.r_squared)
@@ -139,14 +214,32 @@ def moments(x: Any, y: Any, *, weights: Any = None, missing: str = "raise") -> M
         gram = Sums.of(x, y, weights=weights, missing=missing)._gram
         return Moments(*exact.moments(gram))
     data = read_data(x, y, 1, weights, True, missing, "s")
+    if data.model.factors:
+        raise FitError("moments need numbers, and x holds categories")
     if (fields := driver.moments(data)) is None:
         fields = exact.moments(Gram.of(data))
     return Moments(*fields)
 
 
-def _exact_fit(data: Data) -> Fit:
-    if data.rows < len(data.model.fitted):  # the sums of a wide table would take long to say so
-        exact.check_rows(len(data.block(slice(None))[0]), data.model)
+def _exact_answer(data: Data) -> exact.Answer:
+    if data.rows < len(data.model.x_names):  # the sums of a wide table would take long to say so
+        exact.check_rows(int(np.count_nonzero(data.usable())), data.model)
     if (answer := driver.solve(data)) is None:
         answer = exact.solve(Gram.of(data))
-    return Fit(answer)
+        if data.model.absolute and not _is_decided(Fit(answer)._solution):
+            answer = exact.solve(Gram.of_true_weights(data))
+    return answer
+
+
+def _is_decided(solution: exact.Solution) -> bool:
+    """Whether the true weights 1/σ² give coefficients that round as these do."""
+    pairs = zip(solution.beta.entries(), solution.reach(precisions.ERROR), strict=True)
+    return all(nearest(value - reach) == nearest(value + reach) for value, reach in pairs)
+
+
+def _summed(data: Data) -> Gram:
+    """The Gram matrix, or one so near that each of its quadratic forms has 15 digits."""
+    answer = driver.solve(data)
+    if answer is None or answer.certified is None:
+        return Gram.of(data)
+    return Fit(answer)._solution.gram

@@ -2,26 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from numeric.columns import SECONDS, Array, Column, read
+from numeric import categories, precisions
+from numeric.columns import SECONDS, Array, Column, Floats, read
 from numeric.containers import Named, are_bare, check_labels, named
 from numeric.distributed import gather
 from numeric.errors import FitError
-from numeric.model import Model
+from numeric.model import Factor, Model
 from numeric.text import printable, shown
 
 MAX_DEGREE = 50
 MAX_COLUMNS = 500
+KEPT_VALUES = 2**16  # up to here, a copy of the data costs next to nothing
 
 
 class Data(NamedTuple):
     """The caller's columns, not copied. Their values are checked as they are served."""
 
     model: Model
-    columns: list[Column]  # those of x, then y, then any weights
+    columns: list[Column]  # those of x, then y, then any weights or σ
     drop: bool
     matrix: Array | None  # all of x, if it came as one array
 
@@ -37,14 +40,47 @@ class Data(NamedTuple):
                 yield block
 
     def block(self, rows: slice) -> list[Array]:
-        """The usable values among `rows`: those of zero weight go, whatever they hold."""
-        values = [column.values[rows] for column in self.columns]
+        """The usable values among `rows`."""
+        values, keep = [column.values[rows] for column in self.columns], self._keep(rows)
+        return values if keep is None else [column[keep] for column in values]
+
+    def usable(self) -> Array:
+        """Whether each row counts: those of zero weight do not, whatever they hold."""
+        keep = self._keep(slice(None))
+        return np.ones(self.rows, bool) if keep is None else keep
+
+    def complete(self) -> "Data":
+        """The usable rows alone."""
+        if (keep := self._keep(slice(None))) is None:
+            return self
+        return Data(self.model, [column.part(keep) for column in self.columns], False, None)
+
+    def copy(self) -> "Data":
+        return Data(self.model, [column.map(np.array) for column in self.columns], self.drop, None)
+
+    def root_weights(self) -> Floats | float:
+        """What scales each residual of complete data to the same variance."""
+        if not self.model.weighted:
+            return 1.0
+        last = self.columns[-1].floats()
+        return 1 / last if self.model.absolute else np.sqrt(last)
+
+    def with_references(self) -> "Data":
+        model = self.model.with_references()
+        count, names = len(self.model.x_names), set(model.x_names)
+        columns = [column for column in self.columns[:count] if column.name in names]
+        return Data(model, columns + self.columns[count:], self.drop, None)
+
+    def _keep(self, rows: slice) -> Array | None:
+        """Which of the rows are usable; None if it is plain that all are."""
+        last = self.columns[-1].values[rows]
         flaws = [(c.name, c.flaws[rows]) for c in self.columns if c.flaws is not None]
         flaws = [(name, marks) for name, marks in flaws if not _all(np.isfinite(marks))]
-        if not flaws and (not self.model.weighted or _all(values[-1] > 0)):
-            return values
+        is_positive = not self.model.weighted or _all(last > 0)
+        if not flaws and is_positive and not self.model.absolute:
+            return None
 
-        keep = np.ones(len(values[0]), bool)
+        keep = np.ones(len(last), bool)
 
         def refuse(bad: Array, problem: str, advice: str = "") -> None:
             if (found := np.flatnonzero(bad & keep)).size:
@@ -53,8 +89,13 @@ class Data(NamedTuple):
         if self.model.weighted:
             marks = self.columns[-1].flaws
             known = True if marks is None else np.isfinite(marks[rows])
-            refuse((values[-1] < 0) & known, "weights are negative")
-            keep &= ~((values[-1] == 0) & known)
+            if self.model.absolute:
+                refuse((last <= 0) & known, "sigma is not positive")
+                sizes, limit = self.columns[-1].part(rows).floats(), precisions.RANGE
+                is_extreme = (sizes < 1 / limit) | (sizes > limit)
+                refuse(is_extreme & known, f"sigma is outside {1 / limit} to {limit}")
+            refuse((last < 0) & known, "weights are negative")
+            keep &= ~((last == 0) & known)
         for name, marks in flaws:
             if not self.drop:
                 advice = '; missing="drop" leaves out such rows'
@@ -64,7 +105,7 @@ class Data(NamedTuple):
             keep &= ~np.isnan(marks)
         for name, marks in flaws:
             refuse(np.isinf(marks), f"{printable(name)} contains infinity")
-        return [column[keep] for column in values]
+        return keep
 
 
 def _all(flags: Array) -> bool:
@@ -72,16 +113,24 @@ def _all(flags: Array) -> bool:
 
 
 def read_data(
-    x: Any, y: Any, degree: int, weights: Any, intercept: bool, missing: str, time_unit: str
+    x: Any,
+    y: Any,
+    degree: int,
+    weights: Any,
+    intercept: bool,
+    missing: str,
+    time_unit: str,
+    sigma: Any = None,
 ) -> Data:
-    """Read the arguments that every kind of fit shares."""
+    """Read the arguments that every kind of fit shares. Each category gets a column."""
     check_options(degree, intercept, missing, time_unit)
+    role, weights = weights_or_sigma(weights, sigma)
     if not (bare := are_bare(x, y, weights)):
         x, y, weights = gather(x, y, weights)
     xs, matrix = read_table(x, "x", time_unit)
-    columns = [*xs, _single(y, "y", time_unit)]
+    columns = [*xs, read_column(y, "y", time_unit)]
     if weights is not None:
-        columns.append(_single(weights, "weights", time_unit)._replace(name="weights"))
+        columns.append(read_weights(weights, role, time_unit, len(columns[-1].values)))
     if 1 < len(xs) == len(columns[len(xs)].values) != len(xs[0].values):
         raise FitError(
             f"x and y differ in length: x has {len(xs[0].values)} rows and {len(xs)} columns. "
@@ -92,7 +141,7 @@ def read_data(
         check_labels(x, y, weights)
     if len(xs) > 1 and degree != 1:
         raise FitError(f"degree {degree} needs one x column; with several, add powers as columns")
-    names, _, _, roundings, _, clocks, units = zip(*columns, strict=True)
+    names, _, _, roundings, _, clocks, units, levels = zip(*columns, strict=True)
     k = len(xs)
     model = Model(
         names[:k],
@@ -104,8 +153,47 @@ def read_data(
         clocks[: k + 1],
         time_unit,
         units if any(units) else (),
+        sigma is not None,
     )
-    return Data(model, columns, missing == "drop", matrix)
+    data = Data(model, columns, missing == "drop", matrix)
+    return _with_indicators(data) if any(levels) else data
+
+
+def _with_indicators(data: Data) -> Data:
+    model, keep, count = data.model, data.usable(), len(data.model.x_names)
+    factors, columns = [], []
+    for column in data.columns[:count]:
+        if not column.levels or not keep.any():
+            columns.append(column)
+            continue
+        name = printable(column.name)
+        if model.degree != 1:
+            raise FitError(f"{name} holds categories, which take degree 1")
+        levels = [column.levels[code] for code in np.flatnonzero(np.bincount(column.values[keep]))]
+        if len(columns) + len(levels) > MAX_COLUMNS + 1:
+            raise FitError(
+                f"{name} has {len(levels)} categories; the limit is {MAX_COLUMNS} columns"
+            )
+        factors.append(Factor(column.name, tuple(levels), column.levels))
+        columns += categories.indicators(column, factors[-1])
+    unique_names(Named([column.name for column in columns], columns.__getitem__), "x")
+    return Data(model.with_factors(factors), columns + data.columns[count:], data.drop, None)
+
+
+def weights_or_sigma(weights: Any, sigma: Any) -> tuple[str, Any]:
+    """The name and the value of the one that was given, if any."""
+    if sigma is None:
+        return "weights", weights
+    if weights is not None:
+        raise FitError("give weights or sigma, not both: sigma sets the weights to 1/σ²")
+    return "sigma", sigma
+
+
+def read_weights(source: Any, role: str, time_unit: str, rows: int) -> Column:
+    """A column of weights or of σ. One σ stands for every row."""
+    if role == "sigma" and (isinstance(source, Number) or getattr(source, "ndim", 1) == 0):
+        return read(source, role, time_unit).map(lambda value: np.full(rows, value))
+    return read_column(source, role, time_unit)._replace(name=role)
 
 
 def check_options(degree: int, intercept: bool, missing: str, time_unit: str) -> None:
@@ -148,7 +236,8 @@ def read_table(
     if table := named(source):
         check_width(role, len(table.labels), most)
         names = unique_names(table, role)
-        columns = [_single(table.column(j), name, time_unit) for j, name in enumerate(names)]
+        reader = read_column if most == 1 else _numbers_or_labels
+        columns = [reader(table.column(j), name, time_unit) for j, name in enumerate(names)]
         return [Column(name, *c[1:]) for c, name in zip(columns, names, strict=True)], None
 
     def check_shape(shape: tuple[int, ...]) -> None:
@@ -164,6 +253,9 @@ def read_table(
 
     label = getattr(source, "name", None)
     name = "" if label is None else str(label)
+    if most > 1 and (categories.is_declared(source) or (name and getattr(source, "ndim", 0) == 1)):
+        column = _numbers_or_labels(source, name if name else role, time_unit)
+        return [column], None if column.levels else column.values
     whole = read(source, name if name else role, time_unit, check_shape)
     matrix = whole.values
     if matrix.ndim == 1:
@@ -194,5 +286,16 @@ def default_names(count: int, role: str = "x") -> tuple[str, ...]:
     return (role,) if count == 1 else tuple(f"{role}{j + 1}" for j in range(count))
 
 
-def _single(source: Any, role: str, time_unit: str) -> Column:
+def read_column(source: Any, role: str, time_unit: str) -> Column:
     return read_table(source, role, time_unit, most=1)[0][0]
+
+
+def _numbers_or_labels(source: Any, name: str, time_unit: str) -> Column:
+    if categories.is_declared(source):
+        return categories.read_labels(source, name)
+    try:
+        return read_column(source, name, time_unit)
+    except FitError:
+        if (column := categories.read_text(source, name)) is None:
+            raise
+        return column

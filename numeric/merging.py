@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import partial
+from numbers import Number
 from typing import Any, cast
 
 from numeric import distributed
-from numeric.inputs import MAX_COLUMNS, check_options, check_width, read_data
+from numeric.inputs import MAX_COLUMNS, check_options, check_width, read_data, weights_or_sigma
 from numeric.result import Fit
 from numeric.solvers import exact
 from numeric.sums import Gram
@@ -32,22 +33,29 @@ class Sums:
         degree: int = 1,
         *,
         weights: Any = None,
+        sigma: Any = None,
         intercept: bool = True,
         missing: str = "raise",
         time_unit: str = "s",
     ) -> "Sums":
         """Sum a chunk of any length, even none. The arguments are those of `fit`."""
-        if distributed.any_dask(x, y, weights):
+        if distributed.any_dask(x, y, weights, sigma):
             # Each chunk would refuse these too, but only after the work of making it.
             check_options(degree, intercept, missing, time_unit)
-            for role, source, most in (("x", x, MAX_COLUMNS), ("y", y, 1), ("weights", weights, 1)):
+            name, weighing = weights_or_sigma(weights, sigma)
+            for role, source, most in (("x", x, MAX_COLUMNS), ("y", y, 1), (name, weighing, 1)):
                 if distributed.any_dask(source) and getattr(source, "ndim", 1) == 2:
                     check_width(role, source.shape[1], most)
             summer = partial(
                 cls.of, degree=degree, intercept=intercept, missing=missing, time_unit=time_unit
             )
-            return cast(Sums, distributed.reduce(summer, x, y, weights))
-        return cls(Gram.of(read_data(x, y, degree, weights, intercept, missing, time_unit)))
+            arguments = {"x": x, "y": y}
+            if isinstance(sigma, Number):
+                summer = partial(summer, sigma=sigma)
+            elif weighing is not None:
+                arguments[name] = weighing
+            return cast(Sums, distributed.reduce(summer, arguments))
+        return cls(Gram.of(read_data(x, y, degree, weights, intercept, missing, time_unit, sigma)))
 
     @property
     def n(self) -> int:
@@ -67,4 +75,7 @@ class Sums:
 
     def fit(self) -> Fit:
         """The fit that `numeric.fit` gives on all the rows at once."""
-        return Fit(exact.solve(self._gram))
+        gram = self._gram
+        if gram.model.factors:
+            gram = gram.over(gram.model.with_references())
+        return Fit(exact.solve(gram))

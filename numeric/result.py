@@ -1,5 +1,6 @@
 """What a fit returns."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,26 +8,34 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq
 
-from numeric import student
-from numeric.columns import Floats, read
+from numeric import formulas, hypotheses, prediction, student
+from numeric.columns import Floats, nearest, read
 from numeric.containers import check_labels
 from numeric.curve import Curve
 from numeric.distributed import gather
 from numeric.errors import FitError
-from numeric.inputs import choose
+from numeric.influence import FarRow, Influence, far_row, influence
+from numeric.inputs import Data, choose
 from numeric.model import Model
-from numeric.points import check_kind, read_points
+from numeric.points import check_kind, read_new_points, read_rows
 from numeric.solvers.exact import Answer, Solution
 from numeric.solvers.row import cached_places, length, pack, unpack
-from numeric.summary import Summary, Terms, equation, shown_terms, summarise
+from numeric.summary import Summary, equation, summarise
 from numeric.text import shown
 
 
 class Interval(NamedTuple):
     """The two ends of an interval, each shaped like the values that it surrounds."""
 
+    low: Any
+    high: Any
+
+
+class Inverse(NamedTuple):
+    """The x that gives a y, and the ends of its interval, each shaped like y."""
+
+    x: Any
     low: Any
     high: Any
 
@@ -66,7 +75,8 @@ class Fit:
     A statistic that the data does not define is NaN.
 
     Attributes:
-        coef: The coefficients, constant first, in the caller's own x.
+        coef: The coefficients, constant first, in the caller's own x. A design that has its own
+            constant, or a formula, keeps its own order.
         n: The number of rows used: not dropped, and not of weight zero.
         method: The name of the solver.
         model: The `x_names`, `y_name`, `degree` and `intercept` of the fit.
@@ -78,16 +88,34 @@ class Fit:
     method: str
     _source: Solution | Callable[[], Solution]
     _certified: Floats | None  # the filter's row of results, if all of it is certain
+    _rows: Callable[[], Data] | None  # a private copy of the data, if they are few
 
     def __init__(self, answer: Answer, method: str = "exact") -> None:
-        coef, n, model, source, certified = answer  # from a pickle, it is a plain tuple
+        if len(answer) < len(Answer._fields):  # from a pickle
+            answer = Answer(*answer)
+        coef, n, model, source, certified, rows = answer
         coef.setflags(write=False)
         vars(self).update(
-            coef=coef, n=n, model=model, method=method, _source=source, _certified=certified
+            coef=coef,
+            n=n,
+            model=model,
+            method=method,
+            _source=source,
+            _certified=certified,
+            _rows=rows,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Fit, ((self.coef, self.n, self.model, self._solution, self._certified), self.method)
+        answer = self.coef, self.n, self.model, self._solution, self._certified
+        return Fit, (answer, self.method), {"_far_row": self._far_row}
+
+    @cached_property
+    def _far_row(self) -> FarRow | None:
+        return None if self._rows is None else far_row(self._curve, self._rows())
+
+    @cached_property
+    def _overall(self) -> hypotheses.FTest:
+        return hypotheses.overall(self._solution)
 
     @cached_property
     def _solution(self) -> Solution:
@@ -126,8 +154,44 @@ class Fit:
 
     @property
     def r_squared(self) -> float:
-        """1 − RSS/TSS. Without an intercept TSS is uncentred: Σy²."""
+        """1 − RSS/TSS. If no terms add up to a constant, TSS is uncentred: Σy²."""
         return float(self._row[cached_places(len(self.coef)).r_squared])
+
+    @property
+    def adjusted_r_squared(self) -> float:
+        """R², with each sum of squares over its degrees of freedom."""
+        return self._solution.adjusted_r_squared
+
+    @property
+    def f_value(self) -> float:
+        """F for the hypothesis that no term but a constant matters, by the fit's kind of errors."""
+        return self._overall.f_value
+
+    @property
+    def f_p_value(self) -> float:
+        """The chance of so large an F under that hypothesis."""
+        return self._overall.p_value
+
+    @property
+    def aic(self) -> float:
+        """Akaike's 2p − 2 ln L, for p coefficients and normal errors of unknown scale."""
+        if (aic := self._solution.aic) is None:
+            raise FitError(
+                "AIC needs the logarithms of the weights, which were not stored with this fit or "
+                "its sums: fit the rows again"
+            )
+        return aic
+
+    @property
+    def chi_squared(self) -> float:
+        """Σ (residual / σ)², for a fit that was given `sigma`."""
+        return self.rss if self.model.absolute else math.nan
+
+    @property
+    def errors(self) -> str:
+        """The kind of standard errors: "classical", "hc1", "hc3" or "clustered"."""
+        sandwich = self._source.sandwich if isinstance(self._source, Solution) else None
+        return sandwich.errors if sandwich else "classical"
 
     @property
     def stderr(self) -> Floats:
@@ -137,8 +201,9 @@ class Fit:
     @cached_property
     def cov(self) -> Floats:
         """The coefficients' covariance matrix."""
-        solution = self._solution
-        return frozen([[*map(solution.covariance, row)] for row in solution.inverse.tolist()])
+        if (covariance := self._solution.covariance) is None:
+            return frozen(np.full((len(self.coef),) * 2, np.nan))
+        return frozen([[*map(nearest, row)] for row in covariance.tolist()])
 
     @cached_property
     def t_values(self) -> Floats:
@@ -149,7 +214,7 @@ class Fit:
     @cached_property
     def p_values(self) -> Floats:
         """Two-sided, for the hypothesis that a coefficient is zero."""
-        return frozen([student.p_value(t, self.degrees_of_freedom) for t in self.t_values.tolist()])
+        return frozen([student.p_value(t, self._error_freedom) for t in self.t_values.tolist()])
 
     @np.errstate(all="ignore")
     def coef_interval(self, level: float = 0.95) -> Interval:
@@ -162,39 +227,96 @@ class Fit:
 
         It does not use the rounded `coef`, so it stays accurate where their terms cancel.
         """
-        columns, shape = read_points(self.model, *gather(x))
-        return _shaped(self._curve.values(columns), shape)
+        points = read_new_points(self.model, *gather(x))
+        left = prediction.left_side(self._curve, points)
+        return _shaped(prediction.response(self.model, points, left), points.shape)
 
     @np.errstate(all="ignore")
     def interval(
-        self, x: Any, kind: str = "prediction", level: float = 0.95, *, weights: Any = 1
+        self,
+        x: Any,
+        kind: str = "prediction",
+        level: float = 0.95,
+        *,
+        weights: Any = None,
+        sigma: Any = None,
     ) -> Interval:
         """Where a new observation ("prediction") or the true curve ("confidence") lies at x.
 
-        `weights` are those of the new observations.
+        `weights` or `sigma` are those of the new observations. A weighted fit needs one of them
+        for a prediction interval.
         """
-        choose("kind", kind, ("prediction", "confidence"))
-        critical = self._critical(level)
-        x, weights = gather(x, weights)
-        columns, shape = read_points(self.model, x)
-        error_of_mean = self._solution.deviation(fmpq(1) / self._solution.gram[0, 0])
-        error = error_of_mean * np.sqrt(self._curve.leverages(columns))
-        if kind == "prediction":
-            new_weights = self._new_weights(weights, error.size)
-            if new_weights.size > 1:
-                check_labels(x, weights)
-            error = np.hypot(error, self.residual_sd / np.sqrt(new_weights))
-        middle, margin = self._curve.values(columns), critical * error
-        return Interval(_shaped(middle - margin, shape), _shaped(middle + margin, shape))
+        x, weights, sigma = gather(x, weights, sigma)
+        points = read_new_points(self.model, x)
+        band = self._band(kind, level, weights, sigma, math.prod(points.shape))
+        if band.scatter.size > 1:
+            check_labels(x, weights, sigma)
+        left = prediction.left_side(self._curve, points)
+        ends = prediction.ends(self.model, points, left, band.margins(self._curve, points.columns))
+        return Interval(*(_shaped(end, points.shape) for end in ends))
+
+    @np.errstate(all="ignore")
+    def invert(
+        self,
+        y: Any,
+        kind: str = "prediction",
+        level: float = 0.95,
+        *,
+        weights: Any = None,
+        sigma: Any = None,
+    ) -> Inverse:
+        """For a calibration: the x that gives y, and the x around it whose `interval` holds y.
+
+        By default y is one new reading; the mean of m readings has `weights=m`. An end that the
+        data do not bound is infinite.
+
+        Raises:
+            FitError: The fit has several x, or its curve gives y nowhere, or twice among the data.
+        """
+        model, given = self.model, self.model.given
+        if len(model.inputs) > 1 or model.factors or not model.degree:
+            raise FitError("invert needs a curve in one numeric x")
+        if model.formula and given.y_name not in formulas.names(model.formula.left):
+            raise FitError("invert needs a formula whose left side can be solved for one variable")
+        y, weights, sigma = gather(y, weights, sigma)
+        readings = read(y, "y", model.time_unit)
+        check_kind(given, 1, readings)
+        shape, readings = readings.values.shape, readings.reshape(-1)
+        band = self._band(kind, level, weights, sigma, math.prod(shape))
+        found = [
+            prediction.invert(self._curve, readings.part([k]), band._replace(scatter=scatter))
+            for k, scatter in enumerate(np.broadcast_to(band.scatter, math.prod(shape)))
+        ]
+        return Inverse(*(_shaped(values, shape) for values in np.reshape(found, (-1, 3)).T))
+
+    def influence(
+        self, x: Any, y: Any = None, *, weights: Any = None, sigma: Any = None
+    ) -> Influence:
+        """The residual, leverage and influence of each row, given the rows of the fit again.
+
+        y may be left out if x is a table that holds it.
+
+        Raises:
+            FitError: These are not the rows, or the weights, that the fit was made on.
+        """
+        data, _ = read_rows(self.model, x, y, weights, sigma)
+        if (data.model.weighted, data.model.absolute) != (self.model.weighted, self.model.absolute):
+            wanted = "sigma" if self.model.absolute else "weights"
+            raise FitError(
+                f"the fit was made with {wanted}: pass {wanted}= again"
+                if self.model.weighted
+                else "the fit was made with neither weights nor sigma"
+            )
+        return influence(self._curve, data)
 
     def equation(self) -> str:
         """The fitted equation, centred if its raw coefficients would mislead."""
-        return equation(self._curve, shown_terms(self._curve, self._terms()))
+        return equation(self._curve, self.coef.tolist())
 
     def summary(self) -> Summary:
         """The equation, its terms and its statistics: text that Jupyter shows as a table."""
         statistics = unpack(self._row, len(self.coef))
-        return summarise(self._curve, self._terms(), statistics, self.method)
+        return summarise(self._curve, self.coef.tolist(), statistics, self.method, self._far_row)
 
     def __repr__(self) -> str:
         return str(self.summary())
@@ -202,22 +324,27 @@ class Fit:
     def _repr_html_(self) -> str:
         return self.summary().html
 
-    def _terms(self) -> Terms:
-        return Terms(self.names, self.coef.tolist(), self.stderr.tolist())
+    @property
+    def _error_freedom(self) -> float:
+        if isinstance(self._source, Solution):
+            return self._source.error_freedom
+        return self.degrees_of_freedom  # the filter gives classical errors, and needs no sums here
 
-    def _new_weights(self, weights: Any, points: int) -> Floats:
-        column = read(weights, "weights").reshape(-1)
-        check_kind(self.model, len(self.model.x_names) + 1, column)
-        floats = column.floats()
-        is_known = column.flaws is None or not np.isnan(column.flaws).any()
-        if floats.size not in (1, points) or not (is_known and (floats > 0).all()):
-            raise FitError("weights must be one positive number, or one for each point")
-        return floats
+    def _band(
+        self, kind: str, level: float, weights: Any, sigma: Any, points: int
+    ) -> prediction.Band:
+        choose("kind", kind, ("prediction", "confidence"))
+        critical = self._critical(level)
+        if kind == "confidence":
+            return prediction.Band(critical, np.zeros(1))
+        return prediction.Band(
+            critical, prediction.new_scatter(self._curve, weights, sigma, points)
+        )
 
     def _critical(self, level: float) -> float:
         if not isinstance(level, Real) or not (0 < level < 1 and float(level) < 1):
             raise FitError(f"level must be between 0 and 1, such as 0.95, not {shown(level)}")
-        return student.critical(float(level), self.degrees_of_freedom)
+        return student.critical(float(level), self._error_freedom)
 
 
 def _shaped(values: Floats, shape: tuple[int, ...]) -> Any:

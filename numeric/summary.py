@@ -1,27 +1,24 @@
 """A fit as people read it, in a terminal or a notebook."""
 
 import math
+from collections.abc import Iterator
 from decimal import Context, Decimal
 from fractions import Fraction
 from html import escape
-from typing import NamedTuple
 
+from numeric import formulas, hypotheses
 from numeric.columns import nearest, rational
 from numeric.curve import Curve
+from numeric.influence import FarRow
+from numeric.model import Formula, Model
+from numeric.solvers.exact import Solution
 from numeric.solvers.row import Statistics
-from numeric.student import p_value
+from numeric.student import f_p_value, p_value
 from numeric.text import printable
 
 UNITS = {"W": "weeks", "D": "days", "h": "hours", "m": "minutes", "s": "seconds"}
-HEADER = ("term", "coefficient", "std. error", "t", "p")
 DIGITS = 7
 MAX_CANCELLATION = 1000  # past this, too few of the printed digits would survive
-
-
-class Terms(NamedTuple):
-    names: tuple[str, ...]
-    coef: list[float]
-    stderr: list[float]
 
 
 class Summary(str):
@@ -36,69 +33,142 @@ class Summary(str):
         return self.html
 
 
-def shown_terms(curve: Curve, raw: Terms) -> Terms:
-    """The raw terms or, if they cancel too much to be printed, those in powers of x − centre."""
-    solution, model = curve.solution, curve.model
-    gram, beta = solution.gram, solution.beta.entries()
-    largest = max(b**2 * gram[i, i] for b, i in zip(beta, model.fitted, strict=True))
-    if largest <= MAX_CANCELLATION**2 * gram[-1, -1] or not any(curve.centres):
-        return raw
-    names = [
-        f"({name} {'-' if centre > 0 else '+'} {_decimal(abs(centre))})" if centre else name
-        for name, centre in zip(model.x_names, curve.centres, strict=True)
-    ]
-    units = [rational(unit) for unit in (1, *(curve.units[j] ** k for j, k in model.powers))]
-    return Terms(
-        model.term_names(names),
-        [nearest(b / unit) for b, unit in zip(curve.beta.entries(), units, strict=True)],
-        [solution.deviation(curve.inverse[i, i] / unit**2) for i, unit in enumerate(units)],
-    )
-
-
-def equation(curve: Curve, terms: Terms) -> str:
-    factors = [f" {name}" for name in terms.names]
-    if curve.model.intercept:
-        factors[0] = ""
-    right = " ".join(
-        f"{'-' if b < 0 else '+'} {abs(b):.{DIGITS}g}{factor}"
-        for b, factor in zip(terms.coef, factors, strict=True)
-    )
+def equation(curve: Curve, coef: list[float]) -> str:
+    """In powers of x − centre if the raw terms cancel too much to print; or else in full."""
+    model, digits = curve.model, DIGITS
+    names = model.formula.texts[:-1] if model.formula else model.term_names()
+    if _is_recentred(curve):
+        bases = [
+            f"({name} {'-' if centre > 0 else '+'} {_decimal(abs(centre))})" if centre else name
+            for name, centre in zip(model.x_names, curve.centres, strict=True)
+        ]
+        units = [rational(unit) for unit in (1, *(curve.units[j] ** k for j, k in model.powers))]
+        names = model.term_names(bases)
+        coef = [nearest(b / unit) for b, unit in zip(curve.beta.entries(), units, strict=True)]
+    elif _cancels(curve.solution):
+        digits = 17
+    if model.intercept:
+        names = ("1", *names[1:])
+    parts = []
+    for place, (b, name) in enumerate(zip(coef, names, strict=True)):
+        factor = f" {name}"
+        if model.formula and name.startswith("-"):
+            b, name, factor = -b, name[1:], f" {name[1:]}"
+        if model.formula or (model.intercept and not place):
+            factor = name[1:] if name.partition("/")[0] == "1" else factor
+        parts.append(f"{'-' if b < 0 else '+'} {abs(b):.{digits}g}{factor}")
+    if model.formula and model.formula.offset:
+        offset = model.formula.texts[-1]
+        parts.append(f"- {offset[1:]}" if offset.startswith("-") else f"+ {offset}")
+    right = " ".join(parts)
     sign = "-" if right.startswith("-") else ""
-    return printable(f"{curve.model.y_name} = {sign}{right[2:]}")
+    return printable(f"{model.y_name} = {sign}{right[2:]}")
 
 
-def summarise(curve: Curve, raw: Terms, statistics: Statistics, method: str) -> Summary:
+def _cancels(solution: Solution) -> bool:
+    gram, beta = solution.gram, solution.beta.entries()
+    largest = max(b**2 * gram[i, i] for b, i in zip(beta, solution.model.fitted, strict=True))
+    return bool(largest > MAX_CANCELLATION**2 * gram[-1, -1])
+
+
+def _is_recentred(curve: Curve) -> bool:
+    return any(curve.centres) and _cancels(curve.solution)
+
+
+def summarise(
+    curve: Curve, coef: list[float], statistics: Statistics, method: str, far: FarRow | None
+) -> Summary:
     """The equation, a table of its terms, the statistics, and the conventions that apply."""
-    model, freedom = curve.model, curve.solution.freedom
-    terms = shown_terms(curve, raw)
-    rows = [HEADER]
-    for name, coef, error in zip(*terms, strict=True):
-        t = coef / error if error else coef * math.inf
+    solution, freedom = curve.solution, curve.solution.error_freedom
+    rows = [("term", "coefficient", "std. error", "z" if freedom == math.inf else "t", "p")]
+    errors = statistics.stderr.tolist()
+    for name, value, error in zip(curve.model.term_names(), coef, errors, strict=True):
+        t = value / error if error else value * math.inf
         p = _number(p_value(t, freedom), 3)
-        rows.append((printable(name), _number(coef), _number(error), _number(t, 4), p))
-    rss, residual_sd, r_squared = map(
-        _number, (statistics.rss, statistics.residual_sd, statistics.r_squared)
-    )
-    notes = [
-        f"n = {curve.solution.gram.n}   R² = {r_squared}   S_y/x = {residual_sd}   RSS = {rss}"
-    ]
-    unit = UNITS.get(model.time_unit, model.time_unit)
-    times = {"M": f"{unit} since 1970-01-01 UTC", "m": unit}
-    for column, name in enumerate((*model.x_names, model.y_name)):
-        if measure := times.get(model.clocks[column], model.unit(column)):
-            notes.append(printable(f"{name} is in {measure}."))
-    conventions = {
-        "Shown centred, because the raw coefficients cancel and would mislead.": terms is not raw,
-        "R² is uncentred, because there is no intercept.": not model.intercept,
-        "Weights multiply the squared residuals.": model.weighted,
-        "There are only as many rows as coefficients, so no error can be estimated.": not freedom,
-        f'Solved in floats by method "{method}": digits may be wrong.': method != "exact",
-    }
-    notes += [note for note, applies in conventions.items() if applies]
-    title = equation(curve, terms)
+        rows.append((printable(name), _number(value), _number(error), _number(t, 4), p))
+    notes = [*_figures(solution, statistics), *notes_on(curve.model), *_conventions(curve)]
+    if method != "exact":
+        notes.append(f'Solved in floats by method "{method}": digits may be wrong.')
+    if far:
+        notes.append(describe(far, f"The row at index {far.place}"))
+    title = equation(curve, coef)
     summary = Summary("\n".join([title, "", *_aligned(rows), "", *notes]))
     summary.html = _html(title, rows, notes)
     return summary
+
+
+def describe(far: FarRow, row: str) -> str:
+    if far.studentized is None:
+        return f"{row} lies far from the rest in x: its leverage is {far.leverage:.3g}."
+    return f"{row} lies far from the rest: its studentized residual is {far.studentized:.3g}."
+
+
+def _figures(solution: Solution, statistics: Statistics) -> Iterator[str]:
+    rss, freedom = _number(statistics.rss), solution.freedom
+    start = f"n = {solution.gram.n}   R² = {_number(statistics.r_squared)}"
+    if solution.model.absolute:
+        yield f"{start}   χ² = {rss}"
+        if freedom:
+            reduced = statistics.rss / freedom
+            p = _number(f_p_value(reduced, freedom, math.inf), 3)
+            yield f"χ²/{freedom} = {_number(reduced, 4)}   p of so large a χ² = {p}"
+    else:
+        yield f"{start}   S_y/x = {_number(statistics.residual_sd)}   RSS = {rss}"
+    slopes = len(solution.model.fitted) - (1 if solution.is_centred else 0)
+    if slopes > 1 and freedom and statistics.rss:  # with one slope, F only repeats its t
+        test = hypotheses.overall(solution)
+        figures = [
+            f"adjusted R² = {_number(solution.adjusted_r_squared)}",
+            f"F({test.extra_terms}, {test.degrees_of_freedom}) = {_number(test.f_value, 4)}",
+            f"p = {_number(test.p_value, 3)}",
+        ]
+        if (aic := solution.aic) is not None:
+            figures.append(f"AIC = {_number(aic)}")
+        yield "   ".join(figures)
+
+
+def notes_on(model: Model) -> Iterator[str]:
+    """What the columns are counted in, and how they became terms."""
+    given, unit = model.given, UNITS.get(model.time_unit, model.time_unit)
+    times = {"M": f"{unit} since 1970-01-01 UTC", "m": unit}
+    for column, name in enumerate((*given.x_names, given.y_name)):
+        if measure := times.get(given.clocks[column], given.unit(column)):
+            yield printable(f"{name} is in {measure}.")
+    for factor in model.factors:
+        if factor.has_reference:
+            yield printable(f"The terms of {factor.name} are relative to {factor.levels[0]}.")
+    if model.formula:
+        yield from map(printable, _formula_notes(model.formula, model.y_name))
+
+
+def _formula_notes(formula: Formula, left: str) -> Iterator[str]:
+    parts = zip((formula.left, *formula.terms, formula.offset), (left, *formula.texts), strict=True)
+    if inexact := [text for part, text in parts if not formulas.is_polynomial(part)]:
+        yield f"Rounded once to floats, before the exact fit: {', '.join(inexact)}."
+    if formula.offset:
+        yield f"R² and F describe {left} less the fixed term."
+    if not isinstance(formula.left, str):
+        yield f"The statistics are those of {left}; predictions are of {formula.given.y_name}."
+
+
+def _conventions(curve: Curve) -> Iterator[str]:
+    solution, model, sandwich = curve.solution, curve.model, curve.solution.sandwich
+    if _is_recentred(curve):
+        yield "The equation is centred, as its raw terms cancel. The table is of the raw terms."
+    if not solution.is_centred:
+        yield "R² is uncentred, because there is no intercept."
+    elif not (model.intercept or model.formula):
+        yield "The columns hold their own constant, which is the intercept."
+    if sandwich and sandwich.clusters:
+        yield f"Standard errors allow for correlation within each of {sandwich.clusters} clusters."
+    elif sandwich:
+        yield f"Standard errors allow for unequal variances ({sandwich.errors.upper()})."
+    if model.absolute:
+        yield "Standard errors follow from the given σ, whatever the scatter."
+    elif model.weighted:
+        yield "Weights multiply the squared residuals."
+    if solution.variance is None:
+        yield "There are only as many rows as coefficients, so no error can be estimated."
 
 
 def _aligned(rows: list[tuple[str, str, str, str, str]]) -> list[str]:

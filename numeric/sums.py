@@ -1,18 +1,20 @@
 """The exact sums that decide a fit, and the rounding of what follows from them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import chain
 from operator import add, mul
 
+import numpy as np
 from flint import fmpq
 
-from numeric.columns import Array, nearest, rational
+from numeric.columns import Array, Column, nearest, rational
 from numeric.errors import FitError
 from numeric.inputs import Data
 from numeric.limbs import MAX_ROWS, block_sums
-from numeric.model import Model
+from numeric.model import Factor, Model, natural_order
+from numeric.precisions import reciprocal_squares
 from numeric.text import printable
 
 BLOCK_VALUES = 2**17  # how many numbers' limbs are held at once
@@ -25,6 +27,8 @@ class Gram:
     model: Model
     n: int
     entries: tuple[fmpq, ...]  # row by row
+    # Σ ln w, in floats, for the likelihood of a weighted fit; None where it was not summed.
+    log_weights: float | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, data: Data) -> "Gram":
@@ -35,14 +39,40 @@ class Gram:
         length = size + model.degree**2 // 2
         if model.weighted:
             length *= 2
-        for block in data.blocks(min(MAX_ROWS // 2, BLOCK_VALUES // length)):
+        scales = [rational(column.scale) for column in data.columns]
+        if model.absolute:
+            scales[-1] = fmpq(1)
+
+        def summed(block: list[Array], n: int, logs: float) -> Gram:
             sums, units = block_sums(block, model.degree, model.weighted)
-            units = [unit * rational(c.scale) for unit, c in zip(units, data.columns, strict=True)]
-            total += cls.scaled(model, len(block[0]), sums, units)
+            return cls.scaled(model, n, sums, [*map(mul, units, scales)], logs)
+
+        for block in data.blocks(min(MAX_ROWS // 2, BLOCK_VALUES // length)):
+            n, last = len(block[0]), data.columns[-1]._replace(values=block[-1])
+            if model.absolute:
+                high, low = reciprocal_squares(last)
+                part = summed([*block[:-1], high], n, log_sum(Column("", high)))
+                rest = summed([*block[:-1], low], 0, 0.0)
+                entries = tuple(map(add, part.entries, rest.entries))
+                part = cls(model, n, entries, part.log_weights)
+            else:
+                part = summed(block, n, log_sum(last) if model.weighted else 0.0)
+            total = total + part if total.n else part
         return total
 
     @classmethod
-    def scaled(cls, model: Model, n: int, sums: Array, units: list[fmpq]) -> "Gram":
+    def of_true_weights(cls, data: Data) -> "Gram":
+        """With each weight exactly 1/σ². Its entries grow with every different σ."""
+        rows = data.complete()
+        weights = [Fraction(int(s.q), int(s.p)) ** 2 for s in rows.columns[-1].rationals()]
+        columns = [*rows.columns[:-1], Column("sigma", np.array(weights, object))]
+        gram = cls.of(Data(data.model._replace(absolute=False), columns, False, None))
+        return replace(gram, model=data.model)
+
+    @classmethod
+    def scaled(
+        cls, model: Model, n: int, sums: Array, units: list[fmpq], log_weights: float | None = None
+    ) -> "Gram":
         """From the integer sums that `numeric.limbs` gives, and the unit of each column."""
         rows, width = sums.tolist(), model.width
         if model.degree > 1:
@@ -52,15 +82,21 @@ class Gram:
         weight = units[-1] if model.weighted else 1
         units = [fmpq(1), *(units[j] ** k for j, k in model.powers), units[len(model.x_names)]]
         scales = (a * b for a in [weight * unit for unit in units] for b in units)
-        return cls(model, n, tuple(map(mul, scales, chain(*rows))))
+        return cls(model, n, tuple(map(mul, scales, chain(*rows))), log_weights)
 
     def __add__(self, other: "Gram") -> "Gram":
         a, b = self.model, other.model
-        for field in ("degree", "intercept", "x_names", "y_name", "time_unit"):
-            if (ours := getattr(a, field)) != (theirs := getattr(b, field)):
-                raise FitError(f"cannot add sums that differ in {field}: {ours!r} and {theirs!r}")
+        for option in ("degree", "intercept", "inputs", "y_name", "time_unit"):
+            if (ours := getattr(a, option)) != (theirs := getattr(b, option)):
+                what = option.replace("inputs", "x_names")
+                raise FitError(f"cannot add sums that differ in {what}: {ours!r} and {theirs!r}")
         if not (self.n and other.n):
             return self if self.n else other
+        if a.absolute != b.absolute:
+            raise FitError("cannot add sums with sigma to sums without")
+        if a.factors != b.factors:
+            factors = _united(a.factors, b.factors)
+            return self.over(a.with_factors(factors)) + other.over(b.with_factors(factors))
         if a.clocks != b.clocks:
             raise FitError("cannot add sums of times to sums of plain numbers")
         for column, name in enumerate([*a.x_names, a.y_name, "weights"]):
@@ -70,7 +106,17 @@ class Gram:
                 raise FitError(printable(message))
         roundings = tuple(map(max, a.roundings, b.roundings))
         model = a._replace(weighted=a.weighted or b.weighted, roundings=roundings)
-        return Gram(model, self.n + other.n, tuple(map(add, self.entries, other.entries)))
+        logs = [gram.log_weights if gram.model.weighted else 0.0 for gram in (self, other)]
+        log_weights = None if logs[0] is None or logs[1] is None else logs[0] + logs[1]
+        entries = tuple(map(add, self.entries, other.entries))
+        return Gram(model, self.n + other.n, entries, log_weights)
+
+    def over(self, model: Model, absent: int | None = None) -> "Gram":
+        """The sums for other columns of a plane. A new one is zero, or the term `absent`."""
+        places = {name: place for place, name in enumerate(self.model.x_names, 1)}
+        terms = [0, *(places.get(name, absent) for name in model.x_names), -1]
+        entries = [fmpq(0) if a is None or b is None else self[a, b] for a in terms for b in terms]
+        return Gram(model, self.n, tuple(entries), self.log_weights)
 
     def __getitem__(self, pair: tuple[int, int]) -> fmpq:
         size = self.model.width + 1
@@ -82,6 +128,29 @@ class Gram:
     def covariance(self, a: int, b: int) -> fmpq:
         """With divisor N, or Σw."""
         return self[a, b] / self[0, 0] - self.mean(a) * self.mean(b)
+
+
+def _united(ours: tuple[Factor, ...], theirs: tuple[Factor, ...]) -> list[Factor]:
+    """Factors with the levels of both, in an order that does not depend on which came first."""
+    if [factor.name for factor in ours] != [factor.name for factor in theirs]:
+        raise FitError("cannot add sums of categories to sums of numbers")
+    united = []
+    for a, b in zip(ours, theirs, strict=True):
+        order = a.order if a.order == b.order else ()
+        levels = sorted({*a.levels, *b.levels}, key=order.index if order else natural_order)
+        united.append(Factor(a.name, tuple(levels), order))
+    return united
+
+
+def log_sum(weights: Column) -> float:
+    """Σ ln w of positive weights."""
+    if weights.values.dtype.kind == "O":  # they may lie beyond the floats
+        ratios = (value.as_integer_ratio() for value in weights.values.tolist())
+        total = math.fsum(math.log(top) - math.log(bottom) for top, bottom in ratios)
+    else:
+        total = float(np.log(weights.values, dtype=np.float64).sum())
+    top, bottom = weights.scale.as_integer_ratio()
+    return total + len(weights.values) * (math.log(top) - math.log(bottom))
 
 
 def root_exponent(value: fmpq) -> int:

@@ -2,6 +2,8 @@
 
 import argparse
 
+from derive.errors import DeriveError
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -26,15 +28,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_argument(
         "--emit", choices=["numpy", "c", "js"], help="print only code that fits the model"
     )
+    parser.add_argument(
+        "--prefix", default="fit", metavar="NAME", help="what the names in C start with (fit)"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     from derive.models import model
 
+    if args.prefix != "fit" and not args.emit:
+        raise DeriveError("--prefix needs --emit c")
     variables = args.variables and args.variables.replace(",", " ").split()
     derived = model(args.model, variables=variables, weights=args.weights, ridge=args.ridge)
     if args.emit or args.format != "text":
-        print(derived.code(args.emit) if args.emit else derived.notes(args.format), end="")
+        if args.emit:
+            print(derived.code(args.emit, prefix=args.prefix), end="")
+        else:
+            print(derived.notes(args.format), end="")
         return 0
 
     from derive import display
@@ -44,8 +54,8 @@ def run(args: argparse.Namespace) -> int:
     out.print(f"Least squares for {derived.description}", style="bold")
     data = ", ".join(map(str, [*derived.variables, derived.response.base]))
     out.print(f"Parameters: {', '.join(map(str, derived.parameters))}. Data: {data}.")
-    for name in display.definitions([derived.loss(*derived.parameters)]):
-        out.print(f"Loss: {display.text(name)}")
+    *_, loss = display.definitions([derived.loss(*derived.parameters)])
+    out.print(f"Loss: {display.text(loss)}")
     for theorem in theorems:
         out.print("\n")
         show(out, theorem, [])

@@ -10,13 +10,17 @@ from derive.errors import DeriveError
 __all__ = ["Projection", "Recipe", "Statistics", "emit"]
 
 
-def emit(recipe: Recipe, language: str, statistics: Statistics | None = None) -> str:
+def emit(
+    recipe: Recipe, language: str, statistics: Statistics | None = None, prefix: str = "fit"
+) -> str:
     """One self-contained file. C allocates nothing, so it leaves out the statistics."""
+    if prefix != "fit" and language != "c":
+        raise DeriveError("only C takes a prefix: the other languages have modules")
     match language:
         case "numpy":
             return numpy_source(recipe, statistics)
         case "js":
             return js_source(recipe, statistics)
         case "c":
-            return c_source(recipe)
+            return c_source(recipe, prefix)
     raise DeriveError(f"the language must be 'numpy', 'c' or 'js', not {language!r}")

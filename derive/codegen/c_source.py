@@ -1,11 +1,23 @@
 """C99 that needs only libm and allocates nothing."""
 
-from derive.codegen.expressions import Arithmetic
+import re
+
+from derive.codegen.expressions import CArithmetic
 from derive.codegen.recipe import Recipe
 from derive.codegen.streaming import Dialect, Stream, block
+from derive.errors import DeriveError
 
 C = Dialect(
-    Arithmetic().doprint, "const double", "int", "s->", lambda cause: "return FIT_SINGULAR;"
+    CArithmetic().doprint, "const double", "int", "s->", lambda cause: "return FIT_SINGULAR;"
+)
+
+# The prefix alone names a function, so it cannot be a keyword or one that math.h has.
+TAKEN = frozenset(
+    """auto bool break case char const continue default do double else enum extern float for goto
+    if inline int long main register restrict return short signed sizeof static struct switch
+    typedef union unsigned void volatile while acos asin atan cbrt ceil cos cosh erf exp exp2 fabs
+    floor fmax fmin gamma hypot log log2 log10 pow round sin sinh sqrt tan tanh y0 y1 j0 j1
+    """.split()  # noqa: SIM905
 )
 
 # With other arithmetic, the tests for singular and non-finite data would pass anything.
@@ -20,7 +32,18 @@ GUARDS = """\
 typedef char fit_needs_constants_of_double_precision[sizeof(1.0) == sizeof(double) ? 1 : -1];"""
 
 
-def c_source(recipe: Recipe) -> str:
+def c_source(recipe: Recipe, prefix: str) -> str:
+    """Every public name starts with the prefix, in capitals for a constant."""
+    if not re.fullmatch(r"[a-z]\w{0,30}", prefix, re.ASCII | re.IGNORECASE) or prefix in TAKEN:
+        raise DeriveError(
+            f"the prefix {prefix!r:.40} is not a free name in C: use up to 31 letters, digits or _"
+        )
+    comment, include, code = _source(recipe).partition("\n#include")  # it quotes the user's names
+    code = re.sub(r"\bfit(?=[_(])", prefix, code)
+    return comment + include + re.sub(r"\bFIT(?=_)", prefix.upper(), code)
+
+
+def _source(recipe: Recipe) -> str:
     stream = Stream(recipe, C)
     size, count = stream.size, len(stream.x)
     solve, coefficients = stream.solve

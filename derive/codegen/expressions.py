@@ -47,6 +47,14 @@ class Arithmetic(StrPrinter):
         return self.call("sqrt", e.base) if e.exp is sp.S.Half else self.call("pow", *e.args)
 
 
+class CArithmetic(Arithmetic):
+    def call(self, function: str, *arguments: Term) -> str:
+        if function not in ("max", "min"):
+            return super().call(function, *arguments)
+        pair = ", ".join(map(self.doprint, arguments))
+        return f"(isunordered({pair}) ? (double)NAN : f{function}({pair}))"  # fmax hides a NaN
+
+
 class JavaScriptArithmetic(Arithmetic):
     library = "Math."
     renamed = {"Abs": "abs"}  # noqa: RUF012
@@ -60,6 +68,7 @@ class NumPyArithmetic(Arithmetic):
 
     library = "np."
     renamed = {"Abs": "abs", "atan": "arctan", "pow": "power"}  # noqa: RUF012
+    renamed |= {"max": "maximum", "min": "minimum"}
 
     def _print_Indexed(self, e: Term) -> str:
         return str(e.base.name)

@@ -41,6 +41,10 @@ def is_column(e: Term) -> bool:
     return i in free(e)
 
 
+def is_extreme(e: Term) -> bool:
+    return isinstance(e, Named) and e.definition.name in ("max", "min")
+
+
 @dataclass
 class Lowering:
     """Turns each named term into a variable, after those that it uses.
@@ -59,6 +63,9 @@ class Lowering:
     def __call__(self, e: Term) -> Term:
         if e in self.variables:
             return self.variables[e]
+        if is_extreme(e):
+            # The definition, by |p − q|, would lose the smaller number's digits.
+            return sp.Function(e.definition.name)(*self.all(e.arguments))
         if isinstance(e, Named):
             value = self(self.forms.get(e, e.unfolded))
             name = (

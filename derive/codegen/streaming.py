@@ -16,6 +16,7 @@ from derive.codegen.program import (
     Require,
     fitted_parameters,
     is_column,
+    is_extreme,
     pivot_floors,
 )
 from derive.codegen.recipe import Recipe
@@ -88,10 +89,11 @@ class Stream:
         """The model's terms at a point, and then the response."""
         data = {v[i]: sp.Symbol(x) for v, x in zip(self.recipe.variables, self.x, strict=False)}
         lower = Lowering(data | self.origins | {self.recipe.response: sp.Symbol("y")})
-        entries = self.recipe.entries
-        return ", ".join(
-            self.dialect.show(lower(e.unfolded if isinstance(e, Named) else e)) for e in entries
+        entries = (
+            e.unfolded if isinstance(e, Named) and not is_extreme(e) else e
+            for e in self.recipe.entries
         )
+        return ", ".join(self.dialect.show(lower(e)) for e in entries)
 
     @property
     def absorb(self) -> list[str]:

@@ -31,9 +31,12 @@ class Derivation(Problem):
         """The derivation in reading order: gradient, normal equations, solution, minimum."""
         return (*self.gradient, self.normal_equations, self.solution, self.minimum)
 
-    def code(self, language: str) -> str:
-        """One self-contained source file that fits the model, in "numpy", "c" or "js"."""
-        return codegen.emit(self.recipe, language)
+    def code(self, language: str, *, prefix: str = "fit") -> str:
+        """One self-contained source file that fits the model, in "numpy", "c" or "js".
+
+        In C every public name starts with `prefix`, so that one program can hold several models.
+        """
+        return codegen.emit(self.recipe, language, prefix=prefix)
 
     def notes(self, markup: str = "markdown") -> str:
         """The derivation as "markdown" or "latex", to paste into notes."""
@@ -52,8 +55,8 @@ def model(
     """Derive least squares for a model such as "a + b*sin(x) + c*cos(x)".
 
     Args:
-        text: The formula, with or without "y =" in front. It has an intercept if it has a term
-            that is a parameter alone.
+        text: The formula, with or without a left side such as "y =" or "log(y) =". It has an
+            intercept if it has a term that is a parameter alone.
         variables: The names that stand for data. By default these are t, T, u, v, x, X, y and z,
             with or without a number. Every other name is a parameter.
         weights: Multiply each squared residual by a weight w.

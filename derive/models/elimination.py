@@ -145,7 +145,7 @@ def eliminate(problem: Problem) -> Recipe:
     shifted, change = _shifted_columns(problem, origins)
     order = sorted(range(size), key=lambda k: not problem.columns[k].is_number)
     change = change.extract(list(range(size)), order).T
-    columns = [*(shifted[k] for k in order), problem.response - problem.offset]
+    columns = [*(shifted[k] for k in order), problem.left - problem.offset]
     penalised = tuple(problem.penalised[k] for k in order)
     rows = [Square(problem.weight, tuple(_name(f"u_{k}_0", e) for k, e in enumerate(columns)))]
     rows += [Square(penalty, tuple(sp.eye(size + 1)[k, :])) for k in range(size) if penalised[k]]

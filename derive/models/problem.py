@@ -17,13 +17,14 @@ from derive.proofs.symbols import N, column, equation, i, penalty, total, w
 
 @dataclass(frozen=True)
 class Problem:
-    """Choose the parameters so that Σ parameter × column comes closest to the response."""
+    """Choose the parameters so that Σ parameter × column comes closest to the left side."""
 
     formula: str
     parameters: tuple[Term, ...]
     variables: tuple[Term, ...]
     columns: tuple[Term, ...]
     response: Term
+    left: Term  # the response, or a function of it
     offset: Term
     weighted: bool
     ridge: bool
@@ -62,7 +63,7 @@ class Problem:
 
     def residual(self, values: tuple[Term, ...]) -> Term:
         fixed = [] if self.offset == 0 else [self.offset]
-        return plus(*self._terms(values), *fixed, -self.response)
+        return plus(*self._terms(values), *fixed, -self.left)
 
     @cached_property
     def loss(self) -> Term:

@@ -37,7 +37,7 @@ def _aligned(first: Theorem, *later: Theorem) -> str:
 
 
 def _blocks(problem: Problem, markup: Markup) -> Iterator[str]:
-    (loss,) = display.definitions([problem.loss(*problem.parameters)])
+    *_, loss = display.definitions([problem.loss(*problem.parameters)])
     yield markup.heading.format("The loss")
     yield f"Given ${latex(N)}$ points, we choose the parameters that minimise"
     yield markup.display.format(latex(loss))

@@ -7,7 +7,8 @@ or whose answer would only describe the rounding of its columns, is refused.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from flint import fmpq, fmpq_mat
 
 from numeric.columns import Floats, nearest, rational
 from numeric.errors import FitError
+from numeric.inputs import Data
 from numeric.model import Model
 from numeric.solvers import balls
 from numeric.solvers.row import Statistics
@@ -28,15 +30,31 @@ class _SingularError(ArithmeticError):
     """The normal equations have no single solution."""
 
 
+class Sandwich(NamedTuple):
+    """A covariance of the coefficients that was estimated from the residuals."""
+
+    errors: str  # "hc1", "hc3" or "clustered"
+    clusters: int
+    entries: tuple[fmpq, ...]  # row by row
+
+
 class Solution:
     """Everything that follows from a Gram matrix, for its best coefficients or for given ones."""
 
-    def __init__(self, gram: Gram, coef: Sequence[float] | None = None) -> None:
-        self.gram, self.coef, self.model = gram, coef, gram.model
+    def __init__(
+        self, gram: Gram, coef: Sequence[float] | None = None, sandwich: Sandwich | None = None
+    ) -> None:
+        self.gram, self.coef, self.sandwich, self.model = gram, coef, sandwich, gram.model
         self.freedom = gram.n - len(gram.model.fitted)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Solution, (self.gram, self.coef)
+        return Solution, (self.gram, self.coef, self.sandwich)
+
+    def with_sandwich(self, sandwich: Sandwich) -> "Solution":
+        other = Solution(self.gram, self.coef, sandwich)
+        solved = vars(self).keys() & {"close_inverse", "inverse", "beta", "rss"}
+        vars(other).update({name: vars(self)[name] for name in solved})
+        return other
 
     def part(self, rows: Sequence[int], columns: Sequence[int]) -> fmpq_mat:
         entries, size = self.gram.entries, self.model.width + 1
@@ -81,10 +99,76 @@ class Solution:
     def rss(self) -> fmpq:
         return self._loss(self.beta)
 
+    @cached_property
+    def constant(self) -> fmpq_mat | None:
+        """The coefficients that give 1 in every row, to within the columns' rounding, if any do."""
+        gram, model = self.gram, self.model
+        if model.intercept:
+            return fmpq_mat([[1], *[[0]] * (model.width - 1)])
+        sums = self.part(model.fitted, [0])
+        mix = self.inverse * sums
+        slack = fmpq(0) if self.close_inverse is None else balls.NEGLIGIBLE * gram[0, 0]
+        if len(model.x_names) > 1:
+            slack += sum(
+                size * part**2 for size, part in zip(_noise(gram), mix.entries(), strict=True)
+            )
+        return mix if gram[0, 0] - (sums.transpose() * mix)[0, 0] <= slack else None
+
+    @property
+    def is_centred(self) -> bool:
+        """Whether the model holds a constant, so that its sums of squares are about the mean."""
+        return self.model.intercept or self.constant is not None
+
     @property
     def tss(self) -> fmpq:
         gram = self.gram
-        return gram.covariance(-1, -1) * gram[0, 0] if self.model.intercept else gram[-1, -1]
+        return gram[-1, -1] - gram[0, -1] ** 2 / gram[0, 0] if self.is_centred else gram[-1, -1]
+
+    @property
+    def adjusted_r_squared(self) -> float:
+        if not (self.freedom and (tss := self.tss)):
+            return math.nan
+        total_freedom = self.gram.n - 1 if self.is_centred else self.gram.n
+        return nearest(1 - self.rss / tss * fmpq(total_freedom, self.freedom))
+
+    @property
+    def aic(self) -> float | None:
+        """None if the sums lack the logarithms of the weights."""
+        n, logs = self.gram.n, self.gram.log_weights if self.model.weighted else 0.0
+        if logs is None:
+            return None
+        if not self.rss:
+            return -math.inf
+        exponent = 2 * root_exponent(self.rss / n)  # RSS itself may lie beyond the floats
+        share = nearest(self.rss / n / fmpq(2) ** exponent)
+        log_variance = math.log(share) + exponent * math.log(2)
+        return n * (math.log(2 * math.pi) + log_variance + 1) - logs + 2 * len(self.model.fitted)
+
+    @property
+    def error_freedom(self) -> float:
+        """The degrees of freedom of the standard errors: infinite where σ is known."""
+        if self.sandwich:
+            return self.sandwich.clusters - 1 if self.sandwich.clusters else self.freedom
+        return math.inf if self.model.absolute else self.freedom
+
+    @cached_property
+    def variance(self) -> fmpq | None:
+        """Of an observation of weight 1; None if there is no row to spare for estimating it."""
+        if self.model.absolute:
+            return fmpq(1)
+        return self.rss / self.freedom if self.freedom else None
+
+    @cached_property
+    def covariance(self) -> fmpq_mat | None:
+        """Of the coefficients."""
+        if self.sandwich:
+            return fmpq_mat(len(self.model.fitted), len(self.model.fitted), self.sandwich.entries)
+        return None if self.variance is None else self.inverse * self.variance
+
+    def reach(self, share: fmpq) -> list[fmpq]:
+        """How far each coefficient can move if each weight changes by at most a small share."""
+        squares = (self.inverse[j, j] * self.rss for j in range(len(self.model.fitted)))
+        return [4 * share * fmpq(2) ** root_exponent(s) if s else fmpq(0) for s in squares]
 
     def _loss(self, beta: fmpq_mat) -> fmpq:
         return self.gram[-1, -1] + (beta.transpose() * (self.normal * beta - 2 * self.right))[0, 0]
@@ -101,28 +185,30 @@ class Solution:
                 return False
         return True
 
-    def covariance(self, factor: fmpq) -> float:
-        """An entry of the coefficients' covariance, from that entry of the inverse."""
-        return nearest(self.rss / self.freedom * factor) if self.freedom else math.nan
-
     def deviation(self, factor: fmpq) -> float:
-        """The standard error of an estimate whose variance is `factor` residual variances."""
-        return nearest_root(self.rss / self.freedom * factor) if self.freedom else math.nan
+        """The standard error of an estimate whose variance is `factor` times `variance`."""
+        return math.nan if self.variance is None else nearest_root(self.variance * factor)
 
     def statistics(self) -> Statistics:
         r_squared = nearest(1 - self.rss / tss) if (tss := self.tss) else math.nan
-        errors = [self.deviation(self.inverse[i, i]) for i in range(self.inverse.nrows())]
-        return Statistics(nearest(self.rss), self.deviation(fmpq(1)), r_squared, np.array(errors))
+        residual_sd = nearest_root(self.rss / self.freedom) if self.freedom else math.nan
+        count = len(self.model.fitted)
+        if self.sandwich:
+            errors = [*map(nearest_root, self.sandwich.entries[:: count + 1])]
+        else:
+            errors = [self.deviation(self.inverse[i, i]) for i in range(count)]
+        return Statistics(nearest(self.rss), residual_sd, r_squared, np.array(errors))
 
 
 class Answer(NamedTuple):
-    """What a solver hands to `Fit`. Pickles hold these fields, in this order."""
+    """What a solver hands to `Fit`. Pickles hold all but the last field, in this order."""
 
     coef: Floats
     n: int  # the rows used
     model: Model
     source: Solution | Callable[[], Solution]
     certified: Floats | None = None  # the filter's row of results, if all of it is certain
+    rows: Callable[[], Data] | None = None  # a private copy of the data, if they are few
 
 
 def check_rows(n: int, model: Model) -> None:
@@ -134,6 +220,8 @@ def check_rows(n: int, model: Model) -> None:
 
 def solve(gram: Gram) -> Answer:
     """The correctly rounded coefficients, or a FitError that says why there are none."""
+    if len(gram.model.x_names) > 1 and gram.n:
+        gram = _with_own_intercept(gram)
     model, needed = gram.model, len(gram.model.fitted)
     check_rows(gram.n, model)
     solution = Solution(gram)
@@ -156,6 +244,26 @@ def solve(gram: Gram) -> Answer:
     return Answer(np.array(coef), gram.n, model, solution)
 
 
+def _with_own_intercept(gram: Gram) -> Gram:
+    """Let a column of ones stand for the intercept."""
+    model = gram.model
+    for j in range(1, model.width):
+        if gram[j, j] == gram[0, j] == gram[0, 0]:
+            return replace(gram, model=model.with_constant(j - 1))
+    return gram
+
+
+def _noise(gram: Gram) -> list[fmpq]:
+    """For each column of x, the sum of squares that its rounding could account for."""
+    roundings = enumerate(gram.model.roundings, 1)
+    return [_squared_noise(rounding) * gram[j, j] for j, rounding in roundings]
+
+
+@cache
+def _squared_noise(rounding: float) -> fmpq:
+    return rational(NOISE * rounding) ** 2
+
+
 def moments(gram: Gram) -> tuple[Any, ...]:
     """The fields of `Moments`."""
     if gram.model.width != 2:
@@ -176,8 +284,7 @@ def _check_columns(solution: Solution) -> None:
     Powers are left out of it: they are taken exactly, so they add no rounding.
     """
     gram, model = solution.gram, solution.model
-    noise = [rational(NOISE * rounding) ** 2 for rounding in model.roundings]
-    noise = [share * gram[j, j] for j, share in enumerate(noise, 1)]
+    noise = _noise(gram)
     several = len(noise) > 1
     spreads = []
     for j, name in enumerate(model.x_names, 1):
@@ -187,6 +294,8 @@ def _check_columns(solution: Solution) -> None:
             if not gram[j, j]:
                 how = " at zero"
             effect = "the columns are linearly dependent" if several else "it gives no slope"
+            if several and not how:
+                effect += "; leave it out, or pass intercept=False to let it be the intercept"
             raise FitError(f"{printable(name)} is constant{how}, so {effect}")
         spreads.append(spread)
     if not several:
@@ -208,5 +317,7 @@ def _check_columns(solution: Solution) -> None:
     # In a relation that holds only roughly, every other column has some tiny part by chance.
     least = max(parts) * rational(max(model.roundings)) if how else 0
     names = [name for name, part in zip(model.x_names, parts, strict=True) if part > least]
-    listed = printable(", ".join(names))
-    raise FitError(f"columns are linearly dependent{how}: {listed}; leave one of them out")
+    listed, advice = printable(", ".join(names)), "leave one of them out"
+    if model.intercept and not how and relations[0, 0]:
+        advice += ", or pass intercept=False, since together they make a constant"
+    raise FitError(f"columns are linearly dependent{how}: {listed}; {advice}")

@@ -79,9 +79,9 @@ def _substitute(work: Floats) -> Floats:
 def solve(data: Data, method: str) -> Floats:
     """Run a method on the data rounded to floats."""
     model = data.model
-    usable = zip(data.columns, data.block(slice(None)), strict=True)
-    columns = np.array([column._replace(values=values).floats() for column, values in usable])
-    roots = np.sqrt(columns[-1]) if model.weighted else np.ones(columns.shape[1])
+    data = data.complete()
+    columns = np.array([column.floats() for column in data.columns])
+    roots = np.broadcast_to(data.root_weights(), data.rows)
     # Scaling by powers of two changes no digit, and keeps powers and squares in range.
     exponents = np.frexp(np.abs(columns).max(axis=1))[1]
     columns, roots = np.ldexp(columns, -exponents[:, None]), roots / roots.max()

@@ -37,7 +37,7 @@ def _section(table: TableFit, group: Group) -> str:
     predictions = [""] if table.selection.points else []
     for point in _predictions(table, group.fit):
         line = f"At {point['at']}: {group.fit.model.y_name} = {point['y']:.7g}"
-        interval = f", 95% prediction interval {point['low']:.7g} to {point['high']:.7g}"
+        interval = f", 95% {point['interval']} interval {point['low']:.7g} to {point['high']:.7g}"
         predictions.append(line if math.isnan(point["low"]) else line + interval)
     return "\n".join([*heading, group.fit.summary(), *predictions])
 
@@ -50,11 +50,13 @@ def _title(table: TableFit, group: Group) -> str:
 
 
 def _predictions(table: TableFit, fit: Fit) -> list[dict[str, Any]]:
+    kind = "confidence" if fit.model.weighted else "prediction"  # a new point's weight is unknown
     return [
         {
             "at": f"{', '.join(fit.model.x_names)} = {printable(text)}",
             "y": float(fit.predict([point])[0]),
-            **{end: float(ys[0]) for end, ys in fit.interval([point])._asdict().items()},
+            **{end: float(ys[0]) for end, ys in fit.interval([point], kind)._asdict().items()},
+            "interval": kind,
         }
         for text, point in table.selection.points
     ]

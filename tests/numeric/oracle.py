@@ -85,6 +85,53 @@ def solve(x, y, degree=1, weights=None, intercept=True):
         for i in range(count)
     ]
     ones = [1] * len(y)
-    centred = less(y, dot(y, ones) / sum(weights), ones) if intercept else y
+    beyond = ones  # what the columns leave of a constant
+    for other, _, square in basis:
+        beyond = less(beyond, dot(beyond, other) / square, other)
+    centred = y if dot(beyond, beyond) else less(y, dot(y, ones) / sum(weights), ones)
     freedom = sum(w > 0 for w in weights) - count
     return Truth([-value for value in recipe], inverse, rss, dot(centred, centred), freedom)
+
+
+def dot(a, b):
+    return sum(p * q for p, q in zip(a, b, strict=True))
+
+
+def residuals(x, y, truth, **terms):
+    rows = zip(*design(x, **terms), strict=True)
+    return [value - dot(row, truth.coef) for row, value in zip(rows, exact(y), strict=True)]
+
+
+def influence(x, y, weights, **terms):
+    """The fields of `Influence`, each from its definition: by fitting again without the row."""
+    n, w = len(y), exact(weights)
+    whole = solve(x, y, weights=w, **terms)
+    rows, e = [*zip(*design(x, **terms), strict=True)], residuals(x, y, whole, **terms)
+    found = []
+    for i in range(n):
+        rest = solve(x, y, weights=[*w[:i], 0, *w[i + 1 :]], **terms)
+        others = residuals(x, y, rest, **terms)
+        leverage = w[i] * dot(rows[i], [dot(rows[i], line) for line in whole.inverse])
+        spread = 1 / w[i] + dot(rows[i], [dot(rows[i], line) for line in rest.inverse])
+        size = nearest_root(others[i] ** 2 / (rest.rss / rest.freedom * spread))
+        moved = dot(w, [(a - b) ** 2 for a, b in zip(e, others, strict=True)])
+        cook = moved / (len(whole.coef) * whole.rss / whole.freedom)
+        found.append([e[i], leverage, math.copysign(size, others[i]), cook, others[i]])
+    return [[*map(nearest, field)] for field in zip(*found, strict=True)]
+
+
+def sandwich(x, y, weights, errors, clusters=None, **terms):
+    """The standard errors: each row's pull on a coefficient, summed by cluster and squared."""
+    n, w = len(y), exact(weights)
+    truth = solve(x, y, weights=w, **terms)
+    rows, e = [*zip(*design(x, **terms), strict=True)], residuals(x, y, truth, **terms)
+    labels = [*range(n)] if clusters is None else list(clusters)
+    pulls = {label: [0] * len(truth.coef) for label in labels}
+    for row, weight, residual, label in zip(rows, w, e, labels, strict=True):
+        solved = [weight * dot(row, line) for line in truth.inverse]
+        if errors == "hc3":
+            residual /= 1 - dot(row, solved)
+        pulls[label] = [a + b * residual for a, b in zip(pulls[label], solved, strict=True)]
+    count = len(pulls)
+    factor = 1 if errors == "hc3" else Fraction(count * (n - 1), (count - 1) * truth.freedom)
+    return [nearest_root(factor * dot(p, p)) for p in zip(*pulls.values(), strict=True)]

@@ -63,7 +63,6 @@ def test_every_numpy_type_with_all_its_bits(code, n):
         (dict(enumerate(BIG)).values(), BIG),
         (pd.Series(BIG, dtype="Int64"), BIG),
         (pd.Series(BIG, dtype="int64[pyarrow]"), BIG),
-        (pd.Series(X, dtype="category"), X),
         (pd.Index(X), X),
         (pl.Series([Decimal(v) / 10 for v in X]), TENTHS),
         (pl.Series(BIG, dtype=pl.Int128), BIG),

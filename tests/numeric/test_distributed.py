@@ -46,6 +46,7 @@ def test_dask_columns_keep_their_names(client):
     lazy = dd.from_pandas(frame, npartitions=5)
     lazy, frame = lazy[lazy.a > 0], frame[frame.a > 0]
     expected = numeric.fit(frame[["a", "b"]], frame.c).summary()
+    expected = expected.partition("\nThe row at index")[0]  # sums know no single row
     assert numeric.fit(lazy[["a", "b"]], lazy.c).summary() == expected
     assert numeric.fit({"a": lazy.a, "b": lazy.b}, lazy.c).summary() == expected
     assert numeric.fit(lazy[["a", "b"]], frame.c).summary() == expected

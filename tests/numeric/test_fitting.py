@@ -45,3 +45,10 @@ def test_fit_many_shares_one_x_and_keeps_wide_integers():
 def test_fit_many_names_the_cause(x, y, message):
     with pytest.raises(numeric.FitError, match=message):
         numeric.fit_many(x, y)
+
+
+def test_a_group_with_too_few_rows_gets_nan():
+    y = [[1, 3, 5], [np.nan] * 3, [1, np.nan, np.nan], [4, 3, 2]]
+    found = numeric.fit_many([0, 1, 2], y, missing="drop")
+    assert found.coef[[0, 3]].tolist() == [[1, 2], [4, -1]]
+    assert np.isnan(np.column_stack(found)[1:3]).all()

@@ -16,7 +16,7 @@ def test_the_summary_is_centred_only_where_raw_coefficients_would_mislead():
     cubic = numeric.fit({"t": MILLISECONDS}, 5 + 216 * minutes**3, 3)
     assert cubic.equation().endswith("+ 1e-12 (t - 1790000900000)^3")
     assert cubic.equation().startswith("y = 5 + 0 (t - 1790000900000) ")
-    assert "Shown centred" in str(cubic)
+    assert "The table is of the raw terms" in str(cubic)
     assert "R² is uncentred" in str(numeric.fit([1, 2, 3], [2, 4, 7], intercept=False))
 
 

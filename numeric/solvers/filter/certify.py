@@ -116,6 +116,17 @@ def _explained(matrix: Floats, plan: Floats, last: int) -> Pair:
 
 
 @inner
+def _beyond_columns(matrix: Floats, last: int) -> float:
+    """The sum of squares that the columns leave of a constant, which was not fitted."""
+    left = get(matrix, 0, 0)
+    for k in range(1, last):
+        part = divide(get(matrix, 0, k), get(matrix, k, k))
+        _subtract(matrix, 0, k, part, k + 1, last)
+        left = add(left, negate(multiply(part, part)))
+    return left[0]
+
+
+@inner
 def _settle(results: Floats, index: int, value: Pair, error: float) -> bool:
     """Write a value, and say whether all numbers within `error` of it round to the same float."""
     high, low = value
@@ -162,6 +173,9 @@ def certify(
     coefficients, statistics = True, _settle(results, at.rss, rss, rss_error)
     statistics &= _settle(results, at.residual_sd, sd, sd[0] * rss_error / rss[0])
     statistics &= _settle(results, at.r_squared, r_squared, ess_error)
+    if first:  # Columns that may hold a constant make R² centred: the exact sums must judge.
+        doubt = epsilon * (d_0 + kappa * math.sqrt(totals[0, 0, 0])) ** 2 + noise * totals[0, 0, 0]
+        statistics &= _beyond_columns(matrix, last) > SAFETY * doubt
     for j in range(first, last):
         column = size + 2 * j + 1
         spread = root(get(matrix, FACTORS, column))

@@ -1,5 +1,6 @@
 """Run the filter on a fit, and spread its work over threads."""
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -13,7 +14,7 @@ from flint import fmpq, fmpq_mat
 
 from numeric.columns import Array, Column, Floats, nearest, rational
 from numeric.errors import FitError
-from numeric.inputs import Data, read_data
+from numeric.inputs import KEPT_VALUES, Data, read_data
 from numeric.model import Model
 from numeric.solvers import row
 from numeric.solvers.exact import NOISE, Answer, Solution
@@ -29,13 +30,12 @@ from numeric.solvers.filter import (
 )
 from numeric.solvers.filter.feeding import FLOAT
 from numeric.solvers.filter.loading import Loader
-from numeric.sums import Gram
+from numeric.sums import Gram, log_sum
 
 MAX_DEGREE = 16
 THREAD_PRODUCTS = 2**21  # the least work that repays starting a thread
 CHUNK_VALUES = 2**17  # how many numbers are converted to floats at once
-KEPT_VALUES = 2**14  # up to here, a copy of the data costs next to nothing
-MOST_KEPT = 2**21  # and up to here, less than statistics that may never be asked for
+MOST_KEPT = 2**21  # up to here, a copy costs less than statistics that may never be asked for
 STAMPS = [np.dtype(f"datetime64[{unit}]") for unit in ("D", "s", "ms", "us", "ns")]
 
 
@@ -63,11 +63,23 @@ class Recipe(NamedTuple):
         )
 
     def answer(
-        self, n: int, results: Floats, certain: int, source: Callable[[], Solution]
+        self,
+        n: int,
+        results: Floats,
+        certain: int,
+        source: Callable[[], Solution],
+        rows: Callable[[], Data] | None = None,
     ) -> Answer:
         found = results[0]
-        fields = found[: self.fitted], n, self.model, source, found if certain >= ALL else None
+        certified = found if certain >= ALL else None
+        fields = found[: self.fitted], n, self.model, source, certified, rows
         return tuple.__new__(Answer, fields)  # Answer(*fields) would add a twentieth to a small fit
+
+    def kept(self, results: Floats, certain: int, block: list[Array]) -> Answer:
+        """An answer whose exact sums will come, when they are wanted, from a private copy."""
+        n, rows = len(block[0]), partial(_kept_data, self, block)
+        few = rows if n * len(block) <= KEPT_VALUES else None
+        return self.answer(n, results, certain, partial(_kept_solution, rows), few)
 
 
 def solve_pair(x: Any, y: Any, degree: Any, weights: Any) -> Answer | None:
@@ -92,7 +104,7 @@ def solve_pair(x: Any, y: Any, degree: Any, weights: Any) -> Answer | None:
     results = np.empty((1, recipe.length))
     if (certain := kernels.fit_pair(x, y, degree, recipe.traits, results)) < COEFFICIENTS:
         return None
-    return recipe.answer(len(x), results, certain, partial(_kept_solution, recipe, [x, y]))
+    return recipe.kept(results, certain, [x, y])
 
 
 def solve(data: Data) -> Answer | None:
@@ -100,6 +112,8 @@ def solve(data: Data) -> Answer | None:
     rows, recipe = data.rows, _recipe_for(data.model, data.columns)
     if not recipe or rows < recipe.fitted or not (kernels := loader.get(data.model, rows)):
         return None
+    if (ones := _column_of_ones(data)) is not None:
+        return _about_ones(data, ones)
     plain, few = feeding.is_plain(data), rows * recipe.size**2 < 2 * THREAD_PRODUCTS
     if few and plain:
         block = [column.values for column in data.columns]
@@ -110,6 +124,36 @@ def solve(data: Data) -> Answer | None:
         return _in_chunks(kernels, recipe, data, plain)
     except FitError:  # the exact sums will name the first bad row, whatever a thread met first
         return None
+
+
+def _column_of_ones(data: Data) -> int | None:
+    if (count := len(data.model.x_names)) > 1:
+        for j, (_, values, flaws, _, scale, *_) in enumerate(data.columns[:count]):
+            is_whole = flaws is None or flaws is values
+            if values[0] == values[-1] == scale == 1 and is_whole and (values == 1).all():
+                return j
+    return None
+
+
+def _about_ones(data: Data, ones: int) -> Answer | None:
+    """Fit the other columns with an intercept, which lets the filter centre them."""
+    model, others = data.model, [column for j, column in enumerate(data.columns) if j != ones]
+    count = len(model.x_names)
+    rest = model.with_columns(model.x_names[:ones] + model.x_names[ones + 1 :])
+    rest_data = Data(rest._replace(intercept=True), others, data.drop, None)
+    if _column_of_ones(rest_data) is not None or (answer := solve(rest_data)) is None:
+        return None
+    model, source = model.with_constant(ones), answer.source
+    order = [*range(1, ones + 1), 0, *range(ones + 1, count)]
+    if (certified := answer.certified) is not None:
+        found, certified = row.unpack(certified, count), np.empty_like(certified)
+        row.pack(certified, answer.coef[order], found._replace(stderr=found.stderr[order]))
+
+    def solution() -> Solution:
+        assert callable(source)
+        return Solution(source().gram.over(model, absent=0))
+
+    return Answer(answer.coef[order], answer.n, model, solution, certified)
 
 
 def _at_once(
@@ -124,9 +168,10 @@ def _at_once(
         return None
     n = len(block[0])
     if certain == ALL and n * len(block) > KEPT_VALUES:
-        return recipe.answer(n, results, certain, partial(_enclosed_solution, recipe, plan, totals))
-    kept = [values.copy() for values in block]
-    return recipe.answer(n, results, certain, partial(_kept_solution, recipe, kept))
+        logs = log_sum(Column("", block[-1])) if recipe.model.weighted else 0.0
+        source = partial(_enclosed_solution, recipe, plan, totals, logs)
+        return recipe.answer(n, results, certain, source)
+    return recipe.kept(results, certain, [values.copy() for values in block])
 
 
 def _in_chunks(kernels: ModuleType, recipe: Recipe, data: Data, plain: bool) -> Answer | None:
@@ -136,7 +181,10 @@ def _in_chunks(kernels: ModuleType, recipe: Recipe, data: Data, plain: bool) -> 
     def add_chunk(thread: int, rows: slice) -> None:
         table = feeding.view(data, rows) if plain else converted(rows)
         kernels.add_rows(table, recipe.shape, plan, shares[thread])
+        if recipe.model.weighted:
+            logs[rows.start] = log_sum(Column("", table[2]))
 
+    logs: dict[int, float] = {}
     plan, totals, results = recipe.scratch()
     sample = converted(slice(0, None, max(1, data.rows // (128 + 4 * recipe.size))))
     can_keep = data.rows * len(data.columns) <= MOST_KEPT
@@ -153,12 +201,11 @@ def _in_chunks(kernels: ModuleType, recipe: Recipe, data: Data, plain: bool) -> 
         certain = kernels.finish(recipe.shape, recipe.traits, plan, shares, results[0])
         if certain == ALL or (plan[PILOT] == plan[NEXT_PILOT]).all():
             break
-    if certain == ALL:
-        source = partial(_enclosed_solution, recipe, plan, shares[0].copy())
-    elif certain == COEFFICIENTS and can_keep:
-        source = partial(_kept_solution, recipe, [*map(np.copy, data.block(slice(None)))])
-    else:
+    if certain == COEFFICIENTS and can_keep:
+        return recipe.kept(results, certain, [*map(np.copy, data.block(slice(None)))])
+    if certain != ALL:
         return None
+    source = partial(_enclosed_solution, recipe, plan, shares[0].copy(), math.fsum(logs.values()))
     return recipe.answer(int(shares[0, 0, COUNTS, 0]), results, certain, source)
 
 
@@ -244,6 +291,8 @@ def _pair_recipe(x: np.dtype[Any], y: np.dtype[Any], degree: int, weighted: bool
 def _recipe(model: Model, scales: tuple[Any, ...]) -> Recipe | None:
     """None if the filter cannot take such a fit. A scale of None marks a column of objects."""
     count = len(model.x_names)
+    if model.absolute:  # its weights are not floats
+        return None
     if not 1 <= model.degree <= MAX_DEGREE or None in scales or set(scales[count:]) != {1}:
         return None
     gains = [1 / Fraction(scale) for scale in scales[:count]]
@@ -258,13 +307,17 @@ def _recipe(model: Model, scales: tuple[Any, ...]) -> Recipe | None:
     return Recipe(model, scales, shape, np.array(traits), size, fitted, row.length(fitted))
 
 
-def _kept_solution(recipe: Recipe, block: list[Array]) -> Solution:
+def _kept_data(recipe: Recipe, block: list[Array]) -> Data:
     pairs = zip(block, recipe.scales, strict=True)
     columns = [Column("", values, scale=scale) for values, scale in pairs]
-    return Solution(Gram.of(Data(recipe.model, columns, False, None)))
+    return Data(recipe.model, columns, False, None)
 
 
-def _enclosed_solution(recipe: Recipe, plan: Floats, totals: Floats) -> Solution:
+def _kept_solution(rows: Callable[[], Data]) -> Solution:
+    return Solution(Gram.of(rows()))
+
+
+def _enclosed_solution(recipe: Recipe, plan: Floats, totals: Floats, logs: float) -> Solution:
     """Undo the shifts and the pilot exactly. What remains is the sums' own tiny error."""
     model, size = recipe.model, recipe.size
     units = [*map(rational, recipe.scales[: len(model.x_names)])]
@@ -275,4 +328,4 @@ def _enclosed_solution(recipe: Recipe, plan: Floats, totals: Floats) -> Solution
     for a, b in combinations_with_replacement(range(size), 2):
         shifted[a, b] = shifted[b, a] = rational(totals[0, a, b]) + rational(totals[1, a, b])
     entries = (basis * shifted * basis.transpose()).entries()
-    return Solution(Gram(model, int(totals[0, COUNTS, 0]), tuple(entries)))
+    return Solution(Gram(model, int(totals[0, COUNTS, 0]), tuple(entries), logs))

@@ -86,7 +86,7 @@ def _passes_through(table: Table, shape: Shape, traits: Floats, results: Floats)
     """Whether the guessed coefficients give every y with no rounding. If so, finish `results`."""
     x, y, _, tails, row_step, column_step = table
     columns, degree, first = shape
-    count, sloped = columns * degree + 1 - first, False
+    count, sloped, varies = columns * degree + 1 - first, False, False
     for i in range(len(y)):
         total = 0.0 if first else results[0]
         for j in range(columns):
@@ -100,6 +100,9 @@ def _passes_through(table: Table, shape: Shape, traits: Floats, results: Floats)
                     return False
         if total != y[i] or len(tails):
             return False
+        varies |= y[i] != y[0]
+    if first and not varies:  # R² is then undefined only if the columns hold a constant
+        return False
     at, error = places(count), 0.0 if len(y) > count else np.nan
     results[at.rss], results[at.residual_sd] = 0.0, error
     results[at.r_squared] = 1.0 if sloped else np.nan

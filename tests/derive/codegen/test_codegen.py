@@ -66,6 +66,7 @@ MODELS = {
         [np.exp(-x / 2), abs(x - np.pi), x**1.5, x**-2],
         0,
     ),
+    "a*max(0, x - 2) + b*min(x, 1e30)": lambda x: ([np.maximum(0, x - 2), x], 0),
     "a + b*u + c*v + d*u*v": lambda x: ([x[:, 0] ** 0, x[:, 0], x[:, 1], x[:, 0] * x[:, 1]], 0),
 }
 
@@ -121,6 +122,8 @@ def test_a_line_on_unix_times_keeps_nine_digits_of_its_slope(compiled, start):
         ),
         ("a + b*x", [1e-170, 2e-170, 4e-170], [1, 2, 3], "singular"),
         ("a + b*x", [1, 2, math.nan], [1, 2, 3], "NaN|not finite"),
+        ("a*max(0, log(x))", [-1, 2, 3], [1, 2, 3], "not finite"),
+        ("log(y) = a + b*x", [1, 2, 3], [1, -2, 3], "not finite"),
         ("a + b*x", [1, 2, 3], [1, math.inf, 3], "NaN|not finite"),
         ("a + b*x", [1e200, 2e200, 4e200], [1, 2, 3], "not finite"),
         ("a + b*log(x)", [1, 2, -1], [1, 2, 3], "not finite"),
@@ -191,3 +194,20 @@ def test_drift_is_noticed_in_a_changed_a_missing_and_an_extra_file(tmp_path):
     (tmp_path / "line.py").write_text(sources["line.py"].replace(" - ", " + "), encoding="utf-8")
     (tmp_path / "cubic.py").touch()
     assert list(generate.drifted(tmp_path)) == ["cubic.py", "line.py", "quadratic.py"]
+
+
+def test_a_transformed_response_is_fitted(compiled):
+    found = compiled("log(y) = a + b*x")([0, 1, 2], np.exp([1, 3, 5]).tolist())
+    assert found == pytest.approx([1, 2], rel=1e-14)
+
+
+def test_two_models_with_prefixes_share_one_c_file(tmp_path):
+    sources = model("a*x").code("c", prefix="gain"), model("fit_a + b*x").code("c", prefix="drift")
+    assert "fit_a, b, in that order" in sources[1]
+    (tmp_path / "both.c").write_text("".join(sources), encoding="utf-8")
+    subprocess.run(
+        [program("gcc"), "-std=c99", "-Werror", "-c", "both.c"], cwd=tmp_path, check=True
+    )
+    for language, prefix in (("c", "a b"), ("c", "double"), ("c", ""), ("js", "gain")):
+        with pytest.raises(derive.DeriveError, match="prefix"):
+            model("a*x").code(language, prefix=prefix)

@@ -18,6 +18,7 @@ from derive.display import text
         ("z = a*(x + y) + 0.1*b*t", "a b", "t x y", "xᵢ + yᵢ; tᵢ/10"),
         ("(a + e*x)/(1 + x)", "a e", "x", "1/(xᵢ + 1); xᵢ/(xᵢ + 1)"),
         ("a*abs(x) + b*x", "a b", "x", "|xᵢ|; xᵢ"),
+        ("log(y) = a*max(0, x - 2) + b*min(x, 1)", "a b", "x", "max(0, xᵢ − 2); min(1, xᵢ)"),
         ("a + b*log(x - 1000)", "a b", "x", "1; log(xᵢ − 1000)"),
     ],
 )
@@ -90,6 +91,7 @@ def test_a_bad_model_is_refused_with_the_cause(formula, cause, capsys):
     [
         ["a + b*sin(x) + c*cos(x)"],
         ["a*x"],
+        ["log(y) = a + b*max(0, x - 2)"],
         ["b0 + b1*x1 + b2*x2", "--weights", "--ridge"],
         ["z = alpha + beta*log(t) + gamma/y"],
         ["slope*temp + offset", "--variables", "temp"],

@@ -56,6 +56,9 @@ def outcome(x, y, options):
 def test_fit_is_the_oracle_rounded_or_is_refused_for_a_true_cause(problem):
     x, y, options = problem
     truth, found = oracle.solve(x, y, **options), outcome(x, y, options)
+    used = x if options.get("weights") is None else x[options["weights"] > 0]
+    if x.ndim == 2 and len(used) and (used == 1).all(axis=0).any():  # it is the intercept
+        truth = oracle.solve(x, y, **options | {"intercept": False})
     if truth is None:
         assert any(cause in found for cause in ("too few", "constant", "dependent"))
     elif not isinstance(found, str):

@@ -1,0 +1,143 @@
+"""What each row does to a fit. Every number has about 12 digits, however ill-conditioned x is."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from numeric import student
+from numeric.columns import Array, Floats, nearest, rational
+from numeric.curve import Curve
+from numeric.errors import FitError
+from numeric.inputs import Data
+from numeric.precisions import exact_weights
+from numeric.solvers.balls import NEGLIGIBLE
+from numeric.solvers.exact import Solution
+from numeric.sums import Gram, nearest_root
+
+CANCELLING = 0.01  # where less than this is left of 1 − h or of RSS, the row is done in rationals
+BLURRED = 2.0**-16  # and below this, on exact sums: the filter's have too few digits to spare
+AGREEMENT = 1e-9  # of sums over the rows with what they must be; they have 12 digits
+RARE = 0.001  # the chance that normal errors make any row look far
+DOMINANT = 0.9  # a leverage from which one row all but fixes the fit at its own x
+
+
+class Influence(NamedTuple):
+    """One entry for each row: NaN for a row that the fit left out, or where it is undefined.
+
+    Attributes:
+        residuals: y less the fitted value.
+        leverage: h, the share of its fitted value that a row's own y decides.
+        studentized: The residual in standard errors, as estimated from the other rows.
+        cooks_distance: How far the coefficients move if the row is left out.
+        leave_one_out: y less what the fit of the other rows predicts for it.
+    """
+
+    residuals: Floats
+    leverage: Floats
+    studentized: Floats
+    cooks_distance: Floats
+    leave_one_out: Floats
+
+
+class FarRow(NamedTuple):
+    """A row that stands out: by its `studentized` residual, or else by its `leverage`."""
+
+    place: int
+    studentized: float | None
+    leverage: float
+
+
+@np.errstate(all="ignore")
+def influence(curve: Curve, data: Data) -> Influence:
+    """Raises FitError unless the usable rows are those of the fit."""
+    solution, usable, rows = curve.solution, data.usable(), data.complete()
+    count, freedom = len(solution.model.fitted), solution.freedom
+    if rows.rows != solution.gram.n:
+        raise FitError(f"the fit was made on {solution.gram.n} rows, not these {rows.rows}")
+    width, roots = len(rows.model.x_names), rows.root_weights()
+    residuals, leverage = curve.residuals(rows.columns[: width + 1]), np.empty(rows.rows)
+    for part, terms in curve.whitened.blocks(rows.columns[:width]):
+        np.einsum("ij,ij->j", terms, terms, out=leverage[part])
+    leverage *= (roots / nearest_root(solution.gram[0, 0])) ** 2
+    shares = residuals * roots / nearest_root(solution.rss)  # their squares add up to 1
+    is_same = abs(shares @ shares - 1) < AGREEMENT if solution.rss else not residuals.any()
+    if not (is_same and abs(leverage.sum() / count - 1) < AGREEMENT):
+        raise FitError("these are not the rows that the fit was made on, with their weights")
+
+    rest = 1 - leverage
+    left = 1 - shares**2 / rest  # of RSS, without the row
+    hard = np.flatnonzero((rest < CANCELLING) | (left < CANCELLING))
+    if len(hard):
+        if min(rest[hard].min(), left[hard].min()) < BLURRED or not solution.rss:
+            solution = Solution(Gram.of(rows), solution.coef)
+        leverage[hard], rest[hard], left[hard], residuals[hard] = _exactly(solution, rows, hard)
+        shares = residuals * roots / nearest_root(solution.rss)
+        rest[rest == 0] = np.nan  # without such a row, the others have no single fit
+    internal = shares * np.sqrt(freedom / rest)
+    studentized = internal * np.sqrt((freedom - 1) / (freedom * left)) if freedom > 1 else np.nan
+    found = [
+        residuals,
+        leverage,
+        np.broadcast_to(studentized, rows.rows),
+        internal**2 * leverage / (count * rest),
+        residuals / rest,
+    ]
+    return Influence(*(_spread(values, usable) for values in found))
+
+
+def _exactly(solution: Solution, data: Data, places: Array) -> Floats:
+    """For some rows: h, 1 − h, the share of RSS that is left without each, and the residual."""
+    model, columns = solution.model, [column.part(places) for column in data.columns]
+    values = [column.rationals() for column in columns[: len(model.x_names) + 1]]
+    weights = columns[-1].rationals() if model.weighted else [fmpq(1)] * len(places)
+    if model.absolute:
+        weights = [*map(rational, exact_weights(columns[-1]))]
+    terms = [[fmpq(1)] * len(places), *(list(values[j] ** k) for j, k in model.powers)]
+    design = fmpq_mat(terms[model.fitted.start :]).transpose()
+    fitted, solved = (design * solution.beta).entries(), (design * solution.inverse).tolist()
+    slack = fmpq(0) if solution.close_inverse is None else NEGLIGIBLE
+    found: list[tuple[float, ...]] = []
+    for row, dual, weight, y, guess in zip(
+        design.tolist(), solved, weights, values[-1], fitted, strict=True
+    ):
+        rest = 1 - weight * sum(a * b for a, b in zip(row, dual, strict=True))
+        if rest <= slack:
+            found.append((1.0, 0.0, math.nan, 0.0 if solution.coef is None else nearest(y - guess)))
+            continue
+        rss = solution.rss
+        left = 1 - weight * (y - guess) ** 2 / (rest * rss) if rss else fmpq(1)
+        found.append((*map(nearest, (1 - rest, rest, left if left > slack else 0, y - guess)),))
+    return np.array(found).T
+
+
+def _spread(values: Floats, usable: Array) -> Floats:
+    if len(values) == len(usable):
+        return values
+    whole = np.full(len(usable), np.nan)
+    whole[usable] = values
+    return whole
+
+
+def far_row(curve: Curve, data: Data) -> FarRow | None:
+    """The row that lies furthest from the rest, if one is further than chance or design explain."""
+    solution = curve.solution
+    n, count = solution.gram.n, len(solution.model.fitted)
+    if solution.freedom < 2 or solution.coef is not None:
+        return None
+    try:
+        found = influence(curve, data)
+    except FitError:  # the residuals or weights lie beyond the floats
+        return None
+    sizes = np.nan_to_num(np.abs(found.studentized), nan=0.0, posinf=math.inf)
+    worst, widest = int(sizes.argmax()), int(np.nanargmax(found.leverage))
+    # Residuals that are only the rounding of y follow no normal law.
+    is_noisy = solution.rss * 2**80 > solution.gram[-1, -1]
+    # Among a few rows of round numbers, all but one may well lie on a line.
+    is_telling = solution.freedom > 3 and is_noisy
+    if is_telling and n * student.p_value(float(sizes[worst]), solution.freedom - 1) < RARE:
+        return FarRow(worst, float(found.studentized[worst]), float(found.leverage[worst]))
+    if found.leverage[widest] > max(DOMINANT, 3 * count / n):
+        return FarRow(widest, None, float(found.leverage[widest]))
+    return None

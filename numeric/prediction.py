@@ -1,0 +1,117 @@
+"""A fit's values and bands at new points, in the user's own variables."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from numeric import calibration, formulas
+from numeric.columns import Column, Floats, nearest, read
+from numeric.curve import Curve
+from numeric.errors import FitError
+from numeric.inputs import weights_or_sigma
+from numeric.model import Model
+from numeric.points import Points, check_kind, read_points, response_column
+from numeric.sums import nearest_root
+
+ROUND_TRIP = 1e-9  # a value that the left side can take comes back far closer than this
+
+
+class Band(NamedTuple):
+    """How far an interval reaches from a curve."""
+
+    critical: float
+    scatter: Floats  # the standard deviation of each new observation, or one for all
+
+    def margins(self, curve: Curve, columns: list[Column]) -> Floats:
+        margins: Floats = self.critical * np.hypot(curve.errors(columns), self.scatter)
+        return margins
+
+
+def new_scatter(curve: Curve, weights: Any, sigma: Any, points: int) -> Floats:
+    """The standard deviation of new observations that have these weights, or this σ."""
+    model, (role, source) = curve.model, weights_or_sigma(weights, sigma)
+    if source is None and model.weighted:
+        raise FitError(
+            "a prediction interval of a weighted fit depends on the new observation's own error: "
+            f"pass its {'sigma' if model.absolute else 'weight'} as "
+            f'{"sigma" if model.absolute else "weights"}=, or ask for kind="confidence"'
+        )
+    if sigma is not None and not model.weighted:
+        raise FitError("sigma needs a fit that was made with sigma, or with the weights 1/σ²")
+    column = read(1 if source is None else source, role).reshape(-1)
+    check_kind(model.given, len(model.given.x_names) + 1, column)
+    floats = column.floats()
+    is_known = column.flaws is None or not np.isnan(column.flaws).any()
+    if floats.size not in (1, points) or not (is_known and (floats > 0).all()):
+        raise FitError(f"{role} must be one positive number, or one for each point")
+    unit = curve.solution.deviation(fmpq(1))
+    return unit / np.sqrt(floats) if sigma is None else unit * floats
+
+
+def left_side(curve: Curve, points: Points) -> Floats:
+    """The fitted value of the equation's left side."""
+    values, formula = curve.values(points.columns), curve.model.formula
+    if formula and formula.offset:
+        values += formulas.floats(formula.offset, points.variables)
+    return values
+
+
+@np.errstate(all="ignore")
+def response(model: Model, points: Points, left: Floats) -> Floats:
+    """The y at which the left side has these values; NaN where there is none."""
+    if not model.formula or model.formula.inverse is None:
+        return left
+    name, formula = model.given.y_name, model.formula
+    y = formulas.floats(model.formula.inverse, points.variables | {name: Column(name, left)})
+    # Next to the ends of y's range the left side is steep, so either neighbour of y may vouch.
+    tries = [np.nextafter(y, -np.inf), y, np.nextafter(y, np.inf)]
+    backs = [
+        formulas.floats(formula.left, points.variables | {name: Column(name, t)}) for t in tries
+    ]
+    slack = ROUND_TRIP * np.abs(left)
+    is_reached = (np.fmin.reduce(backs) - slack <= left) & (left <= np.fmax.reduce(backs) + slack)
+    return np.where(is_reached, y, np.nan)
+
+
+def ends(model: Model, points: Points, left: Floats, margins: Floats) -> tuple[Floats, Floats]:
+    """The ends of an interval for y. One that lies past all that y can give is NaN."""
+    low, high = response(model, points, left - margins), response(model, points, left + margins)
+    if not model.formula or model.formula.inverse is None:
+        return low, high
+    middle, nudge = response(model, points, left), margins * 2.0**-20
+    is_falling = response(model, points, left + nudge) < response(model, points, left - nudge)
+    low, high = np.where(is_falling, high, low), np.where(is_falling, low, high)
+    # An end on the wrong side has passed through a pole, as that of 1/y does at zero.
+    return np.where(low > middle, -np.inf, low), np.where(high < middle, np.inf, high)
+
+
+def invert(curve: Curve, y: Column, band: Band) -> tuple[float, float, float]:
+    """The x that gives one y, and the ends of the run of x about it whose band holds that y."""
+    model, formula = curve.model, curve.model.formula
+
+    def missed(x: Floats) -> tuple[Floats, list[Column]]:
+        columns, _, variables = read_points(model, x)
+        target = y.map(lambda value: np.repeat(value, len(x)))
+        if formula:
+            target = response_column(formula, variables | {model.given.y_name: target})
+        return curve.residuals([*columns, target]), columns
+
+    def excess(x: Floats) -> Floats:
+        residuals, columns = missed(x)
+        return np.abs(residuals) - band.margins(curve, columns)
+
+    if y.flaws is not None and not np.isfinite(y.flaws).all():
+        return math.nan, math.nan, math.nan
+    low, high = formula.span if formula else _span(curve)
+    x = calibration.root(lambda x: missed(x)[0], (low, high), f"{y.floats()[0]:.7g}")
+    return x, calibration.edge(excess, x, low - high), calibration.edge(excess, x, high - low)
+
+
+def _span(curve: Curve) -> tuple[float, float]:
+    """Two standard deviations about the mean of x: the sums do not hold its range."""
+    gram = curve.solution.gram
+    mean, reach = nearest(gram.mean(1)), 2 * nearest_root(gram.covariance(1, 1))
+    reach = max(reach, abs(mean) * 2.0**-40)
+    return mean - reach, mean + reach
