@@ -129,7 +129,7 @@ def test_dates_in_conditions_and_predictions(fit):
     table = "day;y\n01.01.2026;1\n03.01.2026;2\n05.01.2026;9\n"
     result = fit(table, "--where", "day < 2026-01-05", "--predict", "04.01.2026")
     assert result["predictions"] == [
-        {"at": "day = 04.01.2026", "y": 2.5, "low": None, "high": None}
+        {"at": "day = 04.01.2026", "y": 2.5, "low": None, "high": None, "interval": "prediction"}
     ]
     assert result["stderr"] == [None, None]
     assert result["notes"][0] == "In day, dates count days since 1970-01-01 UTC."

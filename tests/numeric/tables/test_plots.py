@@ -38,5 +38,5 @@ def test_times_are_labelled_as_dates():
 
 
 def test_columns_must_match_the_fit():
-    with pytest.raises(numeric.FitError, match="1 x and one y, not 2"):
+    with pytest.raises(numeric.FitError, match="one row for each y"):
         plot(numeric.fit([0, 1], [1, 2]), [[0, 1], [1, 2]], [1, 2], figure=Figure())
