@@ -315,8 +315,11 @@ class Fit:
 
     def summary(self) -> Summary:
         """The equation, its terms and its statistics: text that Jupyter shows as a table."""
+        return self._summary(self._far_row)
+
+    def _summary(self, far: FarRow | None) -> Summary:
         statistics = unpack(self._row, len(self.coef))
-        return summarise(self._curve, self.coef.tolist(), statistics, self.method, self._far_row)
+        return summarise(self._curve, self.coef.tolist(), statistics, self.method, far)
 
     def __repr__(self) -> str:
         return str(self.summary())

@@ -1,7 +1,7 @@
 """A fit as people read it, in a terminal or a notebook."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from html import escape
@@ -84,15 +84,17 @@ def summarise(
     errors = statistics.stderr.tolist()
     for name, value, error in zip(curve.model.term_names(), coef, errors, strict=True):
         t = value / error if error else value * math.inf
-        p = _number(p_value(t, freedom), 3)
-        rows.append((printable(name), _number(value), _number(error), _number(t, 4), p))
-    notes = [*_figures(solution, statistics), *notes_on(curve.model), *_conventions(curve)]
-    if method != "exact":
-        notes.append(f'Solved in floats by method "{method}": digits may be wrong.')
+        p = number(p_value(t, freedom), 3)
+        rows.append((printable(name), number(value), number(error), number(t, 4), p))
+    notes = [*_figures(solution, statistics), *conventions(solution, method)]
+    if _is_recentred(curve):
+        notes.append(
+            "The equation is centred, as its raw terms cancel. The table is of the raw terms."
+        )
     if far:
         notes.append(describe(far, f"The row at index {far.place}"))
     title = equation(curve, coef)
-    summary = Summary("\n".join([title, "", *_aligned(rows), "", *notes]))
+    summary = Summary("\n".join([title, "", *aligned(rows), "", *notes]))
     summary.html = _html(title, rows, notes)
     return summary
 
@@ -104,26 +106,26 @@ def describe(far: FarRow, row: str) -> str:
 
 
 def _figures(solution: Solution, statistics: Statistics) -> Iterator[str]:
-    rss, freedom = _number(statistics.rss), solution.freedom
-    start = f"n = {solution.gram.n}   R² = {_number(statistics.r_squared)}"
+    rss, freedom = number(statistics.rss), solution.freedom
+    start = f"n = {solution.gram.n}   R² = {number(statistics.r_squared)}"
     if solution.model.absolute:
         yield f"{start}   χ² = {rss}"
         if freedom:
             reduced = statistics.rss / freedom
-            p = _number(f_p_value(reduced, freedom, math.inf), 3)
-            yield f"χ²/{freedom} = {_number(reduced, 4)}   p of so large a χ² = {p}"
+            p = number(f_p_value(reduced, freedom, math.inf), 3)
+            yield f"χ²/{freedom} = {number(reduced, 4)}   p of so large a χ² = {p}"
     else:
-        yield f"{start}   S_y/x = {_number(statistics.residual_sd)}   RSS = {rss}"
+        yield f"{start}   S_y/x = {number(statistics.residual_sd)}   RSS = {rss}"
     slopes = len(solution.model.fitted) - (1 if solution.is_centred else 0)
     if slopes > 1 and freedom and statistics.rss:  # with one slope, F only repeats its t
         test = hypotheses.overall(solution)
         figures = [
-            f"adjusted R² = {_number(solution.adjusted_r_squared)}",
-            f"F({test.extra_terms}, {test.degrees_of_freedom}) = {_number(test.f_value, 4)}",
-            f"p = {_number(test.p_value, 3)}",
+            f"adjusted R² = {number(solution.adjusted_r_squared)}",
+            f"F({test.extra_terms}, {test.degrees_of_freedom}) = {number(test.f_value, 4)}",
+            f"p = {number(test.p_value, 3)}",
         ]
         if (aic := solution.aic) is not None:
-            figures.append(f"AIC = {_number(aic)}")
+            figures.append(f"AIC = {number(aic)}")
         yield "   ".join(figures)
 
 
@@ -151,10 +153,10 @@ def _formula_notes(formula: Formula, left: str) -> Iterator[str]:
         yield f"The statistics are those of {left}; predictions are of {formula.given.y_name}."
 
 
-def _conventions(curve: Curve) -> Iterator[str]:
-    solution, model, sandwich = curve.solution, curve.model, curve.solution.sandwich
-    if _is_recentred(curve):
-        yield "The equation is centred, as its raw terms cancel. The table is of the raw terms."
+def conventions(solution: Solution, method: str) -> Iterator[str]:
+    """What one must know to read the coefficients and their statistics."""
+    model, sandwich = solution.model, solution.sandwich
+    yield from notes_on(model)
     if not solution.is_centred:
         yield "R² is uncentred, because there is no intercept."
     elif not (model.intercept or model.formula):
@@ -169,9 +171,11 @@ def _conventions(curve: Curve) -> Iterator[str]:
         yield "Weights multiply the squared residuals."
     if solution.variance is None:
         yield "There are only as many rows as coefficients, so no error can be estimated."
+    if method != "exact":
+        yield f'Solved in floats by method "{method}": digits may be wrong.'
 
 
-def _aligned(rows: list[tuple[str, str, str, str, str]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows]
 
@@ -188,7 +192,7 @@ def _html(title: str, rows: list[tuple[str, str, str, str, str]], notes: list[st
     )
 
 
-def _number(value: float, digits: int = DIGITS) -> str:
+def number(value: float, digits: int = DIGITS) -> str:
     return "undefined" if math.isnan(value) else f"{value:.{digits}g}"
 
 

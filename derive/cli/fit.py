@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -21,11 +21,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="CSV, TSV, spaced text, a workbook or Parquet; - or nothing for standard input",
     )  # fmt: skip
     add = parser.add_argument_group("the fit").add_argument
-    add("--x", action="append", default=[], metavar="COL", help="a predictor; may repeat")
+    add(
+        "--x",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="a predictor: numbers or categories; may repeat",
+    )
     add("--y", metavar="COL", help="the response; a table of two columns needs neither")
     add("--degree", type=int, default=1, metavar="D", help="of a polynomial in one x (default: 1)")
-    add("--weights", metavar="COL", help="weights, which multiply the squared residuals")
     add("--no-intercept", action="store_true", help="fit through the origin")
+    add("--model", metavar="TEXT", help='a formula in their place: "log(y) = a + b*log(x)"')
+    add("--weights", metavar="COL", help="weights, which multiply the squared residuals")
+    add("--sigma", metavar="COL", help="the known standard deviation of each y, or one number")
+    add(
+        "--errors",
+        default="classical",
+        metavar="KIND",
+        help="classical (default), or hc1 or hc3 for unequal variances",
+    )
+    add("--clusters", metavar="COL", help="allow correlated errors among rows that share a value")
     add(
         "--method",
         default="exact",
@@ -50,6 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="predict y at these x; write 1,2 for several --x",
     )
     add("--plot", type=Path, metavar="FILE", help="draw the fit as PNG, SVG or PDF")
+    add("--diagnostics", type=Path, metavar="FILE", help="draw four checks of the residuals")
     add("--json", action="store_true", help="print JSON, with every digit")
     add = parser.add_argument_group("the file, where it leaves doubt").add_argument
     add("--sheet", metavar="NAME", help="default: the first sheet that has the columns")
@@ -78,13 +94,19 @@ def run(args: argparse.Namespace) -> int:
     request = Request(
         x=args.x,
         y=args.y,
+        model=args.model,
         weights=args.weights,
+        sigma=args.sigma,
+        errors=args.errors,
+        clusters=args.clusters,
         by=args.by,
         where=args.where,
         degree=args.degree,
         intercept=not args.no_intercept,
         method=args.method,
         predict=args.predict,
+        plot=bool(args.plot),
+        diagnostics=bool(args.diagnostics),
         sheet=args.sheet,
         encoding=args.encoding,
         decimal=_DECIMALS.get(args.decimal),
@@ -96,15 +118,30 @@ def run(args: argparse.Namespace) -> int:
     )
     if args.file == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise FitError("give a FILE, or pipe a table to standard input")
+    drawn = {"--plot": args.plot, "--diagnostics": args.diagnostics}
+    drawn = {flag: path for flag, path in drawn.items() if path}
+    if len({*map(os.path.realpath, drawn.values())}) < len(drawn):
+        raise FitError("--plot and --diagnostics need a file each")
     with nullcontext(sys.stdin.buffer) if args.file == "-" else open(args.file, "rb") as file:
-        if args.plot and (fault := _fault_of_picture(args.plot, os.fstat(file.fileno()))):
-            raise FitError(f"--plot {printable(str(args.plot))} {fault}")
+        for flag, path in drawn.items():
+            if fault := _fault_of_picture(path, os.fstat(file.fileno())):
+                raise FitError(f"{flag} {printable(str(path))} {fault}")
         with _progress_bar() as progress:
-            table = fit_table(file, request, keep_points=bool(args.plot), progress=progress)
-    if args.plot:
-        _replace(args.plot, reports.as_picture(table, args.plot.suffix[1:].lower()))
-    print(reports.as_json(table) if args.json else reports.as_text(table))
+            table = fit_table(file, request, read_model=_read_model, progress=progress)
+    report = reports.as_json(table) if args.json else reports.as_text(table)
+    for flag, path in drawn.items():
+        from numeric.tables import pictures
+
+        draw = pictures.draw_fits if flag == "--plot" else pictures.draw_diagnostics
+        _replace(path, draw(table, path.suffix[1:].lower()))
+    print(report)
     return 0
+
+
+def _read_model(text: str, columns: Collection[str]) -> Any:
+    from derive.models.fit import equation  # It loads sympy, which no other fit needs.
+
+    return equation(text, columns)
 
 
 def _fault_of_picture(path: Path, table: os.stat_result) -> str | None:

@@ -12,8 +12,6 @@ from typing import BinaryIO, NamedTuple, TypeVar
 import numpy as np
 
 from numeric.errors import FitError
-from numeric.fitting import METHODS
-from numeric.inputs import check_terms, choose
 from numeric.result import Fit
 from numeric.tables import sources
 from numeric.tables.cells import Block, blocks
@@ -25,6 +23,7 @@ from numeric.tables.request import Request
 from numeric.tables.screen import Screen
 from numeric.tables.selection import Selection
 from numeric.tables.sources import Progress, TableText
+from numeric.tables.variables import ModelReader
 from numeric.tables.wording import counted
 
 _THREADS = min(os.cpu_count() or 1, 4)
@@ -50,7 +49,7 @@ def fit_table(
     file: BinaryIO,
     request: Request,
     *,
-    keep_points: bool = False,
+    read_model: ModelReader | None = None,
     progress: Progress = lambda _: None,
 ) -> TableFit:
     """Fit the table in a CSV, TSV, spaced text, workbook or Parquet file.
@@ -58,15 +57,12 @@ def fit_table(
     Raises:
         FitError: The table is unclear or has no fit. The message names the line and the cause.
     """
-    check_terms(request.degree, request.intercept)
-    choose("method", request.method, METHODS)
-    if request.years_from is not None and not 1000 <= request.years_from <= 9900:
-        raise FitError(f"--years-from must be a year such as 1950, not {request.years_from}")
+    request.check()
     # glibc keeps freed memory up to twice the largest block yet freed. This one is never touched,
     # and spares every later array its page faults.
     np.empty(31 << 20, np.uint8)
-    table, selection, data = _open(file, request, progress)
-    screen, grouping = Screen(selection, table), Grouping(selection, keep_points)
+    table, selection, data = _open(file, request, read_model, progress)
+    screen, grouping = Screen(selection, table), Grouping(selection)
     with ThreadPoolExecutor(_THREADS) as pool:
         screened = ((batch, *screen.rows(batch)) for batch in _ahead(pool, selection.read, data))
         groups = grouping.fit(_ahead(pool, lambda rows: grouping.share(*rows), screened))
@@ -82,7 +78,7 @@ def fit_table(
 
 
 def _open(
-    file: BinaryIO, request: Request, progress: Progress
+    file: BinaryIO, request: Request, read_model: ModelReader | None, progress: Progress
 ) -> tuple[TableText, Selection, Iterator[Block]]:
     """The first table of the file that has the columns asked for. Its first bytes tell its kind."""
     head = file.read(2 * sources.CHUNK_BYTES)
@@ -95,7 +91,7 @@ def _open(
                 table = book.table(name, request.decimal)
                 if others := ", ".join(repr(other) for other in names if other != name):
                     table.notes.append(f"Read sheet {name!r}; --sheet chooses another: {others}.")
-                return _select(table, request)
+                return _select(table, request, read_model)
             except FitError as error:
                 errors.append(f"sheet {name!r}: {error}")
         raise FitError(". ".join(errors))
@@ -106,11 +102,13 @@ def _open(
 
         request = request._replace(decimal=request.decimal or ".")
         whole = file if file.seekable() else io.BytesIO(head + file.read())
-        return _select(parquet_table(whole, request, progress), request)
-    return _select(sources.text_table(file, head, request.encoding, progress), request)
+        return _select(parquet_table(whole, request, progress), request, read_model)
+    return _select(sources.text_table(file, head, request.encoding, progress), request, read_model)
 
 
-def _select(table: TableText, request: Request) -> tuple[TableText, Selection, Iterator[Block]]:
+def _select(
+    table: TableText, request: Request, read_model: ModelReader | None
+) -> tuple[TableText, Selection, Iterator[Block]]:
     head = next(table.chunks, b"")
     # A quote in the comments on top opens no cell.
     if (comments := re.match(rb"(#.*\n)+", head)) and not table.separator:
@@ -121,7 +119,7 @@ def _select(table: TableText, request: Request) -> tuple[TableText, Selection, I
     )
     first = next(data)
     try:
-        return table, Selection(request, outline, first), chain([first], data)
+        return table, Selection(request, outline, first, read_model), chain([first], data)
     except FitError as error:
         raise FitError(". ".join([str(error), *table.notes]).removesuffix(".")) from None
 

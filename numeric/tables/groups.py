@@ -8,35 +8,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numeric.columns import Array, Floats
+from numeric.columns import Array
 from numeric.errors import FitError
-from numeric.fitting import fit
-from numeric.model import Model
+from numeric.inputs import KEPT_VALUES
+from numeric.model import Model, natural_order
 from numeric.result import Fit
 from numeric.tables.cells import Indices, Mask
+from numeric.tables.holding import Rows
 from numeric.tables.selection import Batch, Selection
-from numeric.tables.spelling import is_absent
-from numeric.tables.summing import Scaling, products
+from numeric.tables.summing import Part, Scaling, products
 
 MAX_GROUPS = 10_000
 
 
 class Group(NamedTuple):
-    """The rows that share a label. Any `points` have a row for each x, then one for y."""
+    """The rows that share a label. Those of a large table are kept only if they are needed."""
 
     label: str
     fit: Fit | FitError
     dropped: int
-    points: Floats
+    rows: Rows | None
 
 
 class Share(NamedTuple):
     """What one block adds to the groups, each of which is known by its place in `labels`."""
 
     labels: list[str]
-    products: list[tuple[int, Scaling, int, Indices]]
+    products: list[Part]
     dropped: Indices
-    points: list[tuple[int, Floats]]
+    rows: Rows | None
 
 
 @dataclass
@@ -45,92 +45,96 @@ class _Tally:
 
     counts: Counter[Scaling] = field(default_factory=Counter)
     matrices: dict[Scaling, Array] = field(default_factory=dict)
+    log_weights: float = 0.0
     dropped: int = 0
-    points: list[Floats] = field(default_factory=list)
+    rows: Rows | None = None
 
 
 class Grouping:
-    """Turns the screened blocks of one table into its groups."""
+    """Turns the screened blocks of one table into its groups.
 
-    def __init__(self, selection: Selection, keep_points: bool) -> None:
-        request = selection.request
-        self._request, self._selection = request, selection
-        self._is_exact = request.method == "exact"
-        self._keep_points = keep_points or not self._is_exact
-        xs, y, weights = selection.xs, selection.y, selection.weights
-        self._columns = [*xs, y] if weights is None else [*xs, y, weights]
+    A plain fit of a large table needs only sums. Any other is that of `numeric.fit` on the rows.
+    """
+
+    def __init__(self, selection: Selection) -> None:
+        request, head, xs = selection.request, selection.head, selection.variables.xs
         if len(xs) > 1 and request.degree != 1:
-            raise FitError(f"--degree {request.degree} needs one --x; add powers as columns")
+            raise FitError(f"--degree {request.degree} needs one --x; --model can have powers")
+        is_small = head.is_last and len(head.lines) * len(selection.numbers) <= KEPT_VALUES
+        self._is_summed = not (is_small or request.needs_rows() or selection.categories)
+        self._selection = selection
         self._model = Model(
-            x_names=tuple(map(selection.outline.name, xs)),
-            y_name=selection.outline.name(y),
+            x_names=tuple(xs),
+            y_name=selection.outline.name(selection.y),
             degree=request.degree,
             intercept=request.intercept,
-            weighted=weights is not None,
+            weighted=selection.weights is not None,
             roundings=(0.0,) * len(xs),
             clocks=("",) * (len(xs) + 1),
             time_unit="D",
         )
 
     def share(self, batch: Batch, rows: Indices, dropped: Mask) -> Share:
-        """Sum a block. This keeps no state, so blocks can be summed side by side."""
-        columns = [batch.values[k] for k in self._columns]
+        """This keeps no state, so blocks can be summed side by side."""
+        selection, held, parts = self._selection, None, []
+        if selection.request.plot or not self._is_summed:
+            held = Rows.of(selection, batch, rows, is_fitted=not self._is_summed)
         labels, codes = [""], np.zeros(len(dropped), np.int64)
-        if batch.labels:
-            labels, codes = batch.labels
+        if selection.by is not None:
+            labels, codes = batch.labels[selection.by]
             rows = rows[np.argsort(codes[rows], kind="stable")]
-        owners, points = codes.take(rows), []
-        if self._keep_points:
-            floats = np.array(
-                [c.rough[rows] if self._is_exact else c.nearest(rows) for c in columns]
-            )
-            present, starts = np.unique(owners, return_index=True)
-            points = list(zip(present.tolist(), np.split(floats, starts[1:], axis=1), strict=False))
-        return Share(
-            labels, [*products(self._model, columns, rows, owners)], codes[dropped], points
-        )
+        if self._is_summed:
+            columns = [batch.values[k] for k in selection.numbers]
+            parts = [*products(self._model, columns, rows, codes.take(rows))]
+        return Share(labels, parts, codes[dropped], held)
 
     def fit(self, shares: Iterable[Share]) -> list[Group]:
+        selection, held = self._selection, []
         tallies: dict[str, _Tally] = defaultdict(_Tally)
-        for labels, matrices, dropped, points in shares:
-            for owner, scaling, count, matrix in matrices:
+        for labels, parts, dropped, rows in shares:
+            for owner, scaling, count, matrix, log_weights in parts:
                 tally = tallies[labels[owner]]
                 tally.counts[scaling] += count
                 tally.matrices[scaling] = tally.matrices.get(scaling, 0) + matrix.astype(object)
+                tally.log_weights += log_weights
             for owner, count in Counter(dropped.tolist()).items():
-                if self._selection.by is None or not is_absent(labels[owner]):
+                if selection.by is None or not selection.is_gap(labels[owner]):
                     tallies[labels[owner]].dropped += count
-            for owner, floats in points:
-                tallies[labels[owner]].points.append(floats)
-            if len(tallies) > MAX_GROUPS:
-                raise FitError(f"--by makes more groups than the limit of {MAX_GROUPS:,}")
-        return [self._group(label, tallies[label]) for label in sorted(tallies, key=_natural_order)]
+            if rows and len(rows.lines):
+                held.append(rows)
+            _check_count(len(tallies))
+        if held:
+            whole = Rows.joined(held)
+            held.clear()
+            whole.check_categories(selection)
+            for label, rows in whole.grouped(selection.by):
+                tallies[label].rows = rows
+                _check_count(len(tallies))
+        return [self._group(label, tallies[label]) for label in sorted(tallies, key=_order)]
 
     def _group(self, label: str, tally: _Tally) -> Group:
-        model, count = self._model, len(self._model.x_names)
-        parts = [
-            scaling.sums(model, n, tally.matrices[scaling]) for scaling, n in tally.counts.items()
-        ]
-        points = np.hstack(tally.points or [np.empty((0, 0))])
+        result: Fit | FitError = FitError("too few rows: none is complete")
         try:
-            if not parts:
-                raise FitError("too few rows: none is complete")
-            result: Fit | FitError = sum(parts[1:], parts[0]).fit()
-            if not self._is_exact:
-                result = fit(
-                    dict(zip(model.x_names, points, strict=False)),
-                    {model.y_name: points[count]},
-                    model.degree,
-                    weights=points[-1] if model.weighted else None,
-                    intercept=model.intercept,
-                    method=self._request.method,
-                )
+            if tally.counts:
+                logs = [tally.log_weights, *[0.0] * len(tally.counts)]
+                parts = [
+                    scaling.sums(self._model, n, tally.matrices[scaling], log_weights)
+                    for (scaling, n), log_weights in zip(tally.counts.items(), logs, strict=False)
+                ]
+                result = sum(parts[1:], parts[0]).fit()
+            elif tally.rows:
+                result = tally.rows.fit(self._selection)
         except FitError as error:
             result = error
-        return Group(label, result, tally.dropped, points[: count + 1])
+        return Group(label, result, tally.dropped, tally.rows)
 
 
-def _natural_order(label: str) -> tuple[float, str]:
+def _check_count(groups: int) -> None:
+    if groups > MAX_GROUPS:
+        raise FitError(f"--by makes more groups than the limit of {MAX_GROUPS:,}")
+
+
+def _order(label: str) -> tuple[float, str]:
     """Numbers by value, then text with a2 before a10."""
-    value = float(label) if re.fullmatch(r"[-+]?\d*\.?\d+", label) else np.inf
-    return value, re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold())
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold())
+    return natural_order(label)[0], padded

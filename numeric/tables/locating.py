@@ -44,7 +44,8 @@ def find_outline(table: TableText, head: bytes, request: Request) -> Outline:
         separators = [known] if known else present or [","]
         if ranked := _ranked(sample, separators, request, table.has_header):
             rank, outline = max(ranked, key=lambda pair: pair[0])
-            is_clear = rank.has_wanted and rank.has_two_numbers and len(outline.titles) < count / 2
+            is_table = rank.has_two_numbers or (rank.has_header and request.x and outline.numeric)
+            is_clear = rank.has_wanted and is_table and len(outline.titles) < count / 2
             if is_clear or len(sample) > len(head):
                 return outline
     if outline is None:
@@ -79,7 +80,7 @@ def _ranked(
 
 def _rank(outline: Outline, rows: list[Row], wanted: list[str]) -> _Rank:
     body, headers = outline.body, outline.headers
-    are_named = all(any(names[k] for names in headers) for k in body.numeric)
+    are_named = all(any(any(names[k : k + 1]) for names in headers) for k in body.numeric)
     is_headed = bool(headers) and not outline.heading.could_be_data
     alike = [row for row in rows if len(row.cells) == body.width > 1]
     return _Rank(

@@ -28,6 +28,11 @@ class Outline:
         self.body, self.heading, self.first_line = body, heading, heading.next_line
         self.width = len(heading.headers[0].names) if heading.headers else body.width
         self.headers = [[*h.names, *[""] * self.width][: self.width] for h in heading.headers]
+        best = (
+            next(filter(None, names), "")
+            for names in zip(*self.headers, [""] * self.width, strict=True)
+        )
+        self._names = [printable(" ".join(name.split())) for name in best]
         below = [row for row in rows if row.line >= self.first_line]
         below = [row for row in below if row.values and len(row.cells) == body.width] or below
         numbers = Counter(k for row in below for k in row.values | row.flaws)
@@ -77,8 +82,11 @@ class Outline:
         return "; ".join(filter(None, [f"the columns are {', '.join(names)}", self.remark]))
 
     def name(self, column: int) -> str:
-        name = next((names[column] for names in self.headers if names[column]), f"col{column + 1}")
-        return printable(" ".join(name.split()))
+        """One that no other column has."""
+        name = self._names[column] if column < self.width else ""
+        if name and self._names.count(name) == 1:
+            return name
+        return f"{name} (col{column + 1})" if name else f"col{column + 1}"
 
 
 def matches(names: Sequence[str], name: str) -> list[int]:

@@ -1,65 +1,118 @@
-"""The fits of a table as text, as JSON and as a picture."""
+"""The fits of a table as text and as JSON."""
 
-import io
 import json
 import math
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
+from numeric import summary
 from numeric.errors import FitError
-from numeric.plots import plot, show_dates
+from numeric.influence import FarRow
 from numeric.result import Fit
 from numeric.tables.fitting import TableFit
 from numeric.tables.groups import Group
-from numeric.tables.spelling import DATE
 from numeric.text import printable
 
-MAX_DRAWN_GROUPS = 10
-_CALENDAR = -719_162, 2_932_896  # The days of the years 1 to 9999, which matplotlib can name.
+MAX_EXAMINED_GROUPS = 100  # for a far row, which costs more than a fit
+_STATISTICS = (
+    *("r_squared", "adjusted_r_squared", "residual_sd", "rss", "chi_squared"),
+    *("f_value", "f_p_value", "aic", "errors"),
+)
 
 
 def as_text(table: TableFit) -> str:
-    sections = [_section(table, group) for group in table.groups]
-    used = sum(group.fit.n for group in table.groups if isinstance(group.fit, Fit))
-    counts = f"Rows: {used} used, {table.dropped} dropped"
+    fits = [(group, group.fit) for group in table.groups if isinstance(group.fit, Fit)]
+    if table.selection.by is None:
+        [(group, fit)] = fits
+        sections = [[fit._summary(far=None), *_far_notes(table, group)]]
+    else:
+        sections = [[*_row_for_each(table)], [*_group_notes(table)]]
+    sections.append([line for group, fit in fits for line in _predicted(table, group, fit)])
+    counts = f"Rows: {sum(fit.n for _, fit in fits)} used, {table.dropped} dropped"
     if table.dropped:
         counts += " for an empty or NA cell"
     if table.filtered:
         counts += f", {table.filtered} left out by --where"
     ranges = "; ".join(f"{name} from {extent}" for name, extent in table.ranges.items())
-    footer = [f"{counts}.", f"Ranges: {ranges}.", *map(printable, table.notes)]
-    return "\n\n".join([*sections, "\n".join(footer)])
+    sections.append([f"{counts}.", f"Ranges: {ranges}.", *map(printable, table.notes)])
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
-def _section(table: TableFit, group: Group) -> str:
-    heading = [f"[{_title(table, group)}]"] if group.label else []
-    if isinstance(group.fit, FitError):
-        return "\n".join([*heading, f"No fit: {group.fit}."])
-    predictions = [""] if table.selection.points else []
-    for point in _predictions(table, group.fit):
-        line = f"At {point['at']}: {group.fit.model.y_name} = {point['y']:.7g}"
-        interval = f", 95% {point['interval']} interval {point['low']:.7g} to {point['high']:.7g}"
-        predictions.append(line if math.isnan(point["low"]) else line + interval)
-    return "\n".join([*heading, group.fit.summary(), *predictions])
-
-
-def _title(table: TableFit, group: Group) -> str:
+def _row_for_each(table: TableFit) -> Iterator[str]:
     selection = table.selection
-    if selection.by is None:
-        return ""
-    return f"{selection.outline.name(selection.by)} = {printable(group.label)}"
-
-
-def _predictions(table: TableFit, fit: Fit) -> list[dict[str, Any]]:
-    kind = "confidence" if fit.model.weighted else "prediction"  # a new point's weight is unknown
-    return [
-        {
-            "at": f"{', '.join(fit.model.x_names)} = {printable(text)}",
-            "y": float(fit.predict([point])[0]),
-            **{end: float(ys[0]) for end, ys in fit.interval([point], kind)._asdict().items()},
-            "interval": kind,
-        }
-        for text, point in table.selection.points
+    assert selection.by is not None
+    fits = [group.fit for group in table.groups if isinstance(group.fit, Fit)]
+    terms = [*dict.fromkeys(name for fit in fits for name in fit.names)]
+    is_absolute = fits[0].model.absolute
+    pairs = (cell for term in terms for cell in (printable(term), "std. error"))
+    rows = [
+        [selection.outline.name(selection.by), "n", *pairs, "R²", "χ²" if is_absolute else "S_y/x"]
     ]
+    for label, fit, _, _ in table.groups:
+        rows.append([printable(label)])
+        if isinstance(fit, Fit):
+            found = dict(zip(fit.names, zip(fit.coef, fit.stderr, strict=True), strict=True))
+            rows[-1].append(str(fit.n))
+            for term in terms:
+                rows[-1] += map(summary.number, found[term], (7, 4)) if term in found else ["", ""]
+            scatter = fit.chi_squared if is_absolute else fit.residual_sd
+            rows[-1] += [summary.number(fit.r_squared, 4), summary.number(scatter, 4)]
+    model = selection.request.model
+    yield printable(f"Fits of {fits[0].model.y_name if model is None else model}")
+    yield ""
+    header, *lines = summary.aligned([row + [""] * (len(rows[0]) - len(row)) for row in rows])
+    yield header
+    width = max(len(row[0]) for row in rows)
+    for line, group in zip(lines, table.groups, strict=True):
+        yield line if isinstance(group.fit, Fit) else f"{line[:width]}  No fit: {group.fit}."
+
+
+def _group_notes(table: TableFit) -> Iterator[str]:
+    """What holds for every group is said once."""
+    fits = [(group, group.fit) for group in table.groups if isinstance(group.fit, Fit)]
+    notes = [[*summary.conventions(fit._solution, fit.method)] for _, fit in fits]
+    counts = Counter(note for own in notes for note in own)
+    yield from (note for note, count in counts.items() if count == len(fits))
+    for (group, _), own in zip(fits, notes, strict=True):
+        for note in [*(n for n in own if counts[n] < len(fits)), *_far_notes(table, group)]:
+            yield f"[{table.selection.title(group.label)}] {note}"
+
+
+def _far_row(table: TableFit, group: Group) -> tuple[int, FarRow] | None:
+    if isinstance(group.fit, FitError) or len(table.groups) > MAX_EXAMINED_GROUPS:
+        return None
+    far = group.fit._far_row
+    return (int(group.rows.lines[far.place]), far) if far and group.rows else None
+
+
+def _far_notes(table: TableFit, group: Group) -> list[str]:
+    found = _far_row(table, group)
+    return [summary.describe(found[1], f"The row on line {found[0]}")] if found else []
+
+
+def _predicted(table: TableFit, group: Group, fit: Fit) -> Iterator[str]:
+    title = table.selection.title(group.label)
+    for point in _predictions(table, fit):
+        y, low, high = (summary.number(point[key]) for key in ("y", "low", "high"))
+        line = f"At {point['at']}: {printable(fit.model.given.y_name)} = {y}"
+        if not (math.isnan(point["low"]) and math.isnan(point["high"])):
+            line += f", 95% {point['interval']} interval {low} to {high}"
+        yield f"[{title}] {line}" if title else line
+
+
+def _predictions(table: TableFit, fit: Fit) -> Iterator[dict[str, Any]]:
+    # Where the rows differ in precision, nothing says how precise a new one would be.
+    sigma = table.selection.sigma
+    kind = "confidence" if fit.model.weighted and sigma is None else "prediction"
+    for text, point in table.selection.points:
+        columns = {name: [value] for name, value in point.items()}
+        y = low = high = math.nan
+        is_seen = all(point[factor.name] in factor.levels for factor in fit.model.factors)
+        if is_seen or table.selection.by is None:  # One group may lack a category.
+            [y], ([low], [high]) = fit.predict(columns), fit.interval(columns, kind, sigma=sigma)
+        at = printable(f"{', '.join(point)} = {text}")
+        yield {"at": at, "y": float(y), "low": float(low), "high": float(high), "interval": kind}
 
 
 def as_json(table: TableFit) -> str:
@@ -73,23 +126,19 @@ def as_json(table: TableFit) -> str:
 
 
 def _fields(table: TableFit, group: Group) -> dict[str, Any]:
-    fit, label = group.fit, {"group": group.label} if group.label else {}
+    fit = group.fit
+    fields: dict[str, Any] = {"group": group.label} if group.label else {}
     if isinstance(fit, FitError):
-        return {**label, "error": str(fit), "dropped": group.dropped}
-    predictions = _predictions(table, fit)
-    return {
-        **label,
-        "equation": fit.equation(),
-        "terms": fit.names,
-        "coef": fit.coef.tolist(),
-        "stderr": fit.stderr.tolist(),
-        "p_values": fit.p_values.tolist(),
-        "r_squared": fit.r_squared,
-        "residual_sd": fit.residual_sd,
-        **({"predictions": predictions} if predictions else {}),
-        "n": fit.n,
-        "dropped": group.dropped,
-    }
+        return fields | {"error": str(fit), "dropped": group.dropped}
+    fields |= {"equation": fit.equation(), "terms": fit.names}
+    fields |= {key: getattr(fit, key).tolist() for key in ("coef", "stderr", "p_values")}
+    fields |= {key: getattr(fit, key) for key in _STATISTICS}
+    if found := _far_row(table, group):
+        line, (_, studentized, leverage) = found
+        fields["far_row"] = {"line": line, "studentized": studentized, "leverage": leverage}
+    if table.selection.points:
+        fields["predictions"] = [*_predictions(table, fit)]
+    return fields | {"n": fit.n, "dropped": group.dropped}
 
 
 def _finite(value: Any) -> Any:
@@ -98,25 +147,3 @@ def _finite(value: Any) -> Any:
     if isinstance(value, list):
         return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def as_picture(table: TableFit, kind: str) -> bytes:
-    """All the fits in one picture. The table must have been read with `keep_points`."""
-    from matplotlib.figure import Figure
-
-    drawn = [(group.fit, group) for group in table.groups if isinstance(group.fit, Fit)]
-    if len(drawn) > MAX_DRAWN_GROUPS:
-        raise FitError(
-            f"--plot draws at most {MAX_DRAWN_GROUPS} groups, not {len(drawn)}; "
-            "choose some with --where"
-        )
-    picture = Figure()
-    for fit, group in drawn:
-        plot(fit, group.points[:-1].T, group.points[-1], figure=picture, label=_title(table, group))
-    first, last = picture.axes[1].get_xlim()
-    are_dates = [table.selection.styles[x].unit for x in table.selection.xs] == [DATE]
-    if are_dates and _CALENDAR[0] < first < last < _CALENDAR[1]:
-        show_dates(picture.axes[1])
-    content = io.BytesIO()
-    picture.savefig(content, format=kind, dpi=150)
-    return content.getvalue()

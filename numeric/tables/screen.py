@@ -29,13 +29,14 @@ class Screen:
                     f"line {row.line} may be the header or a row of data: "
                     f"give --rows {row.line + 1}: for a header, or --rows {row.line}: for data"
                 )
-        self._fitted = [selection.y, *selection.xs]
+        # Totals compares y with an x, which is y again where every x holds categories.
+        self._fitted = [selection.y, *(selection.fitted[:-1] or [selection.y])]
         self._copies = [line for line, merged in table.merged.items() if merged >= {*self._fitted}]
         self._hidden = [] if self._spans else table.hidden
         is_end_known = self._spans and self._spans[-1].stop != END
         self._totals = Totals(self._fitted, outline.numeric)
         self._seeks_totals = not (request.keep_totals or is_end_known)
-        self.extents = {k: Extent(selection.styles[k].unit) for k in [*selection.xs, selection.y]}
+        self.extents = {k: Extent(selection.styles[k].unit) for k in selection.fitted}
         self.dropped = self.filtered = 0
         self._has_data = False
         self._intrusion: FitError | None = None  # The fault of a line of text, if data follow it.
@@ -60,8 +61,10 @@ class Screen:
             raise bad_cell(selection, batch, int(is_bad.argmax()))
         if selection.weights is not None:
             signs = np.where(live & ~batch.incomplete, batch.values[selection.weights].signs(0), 1)
-            for row in np.flatnonzero(signs < 0)[:1]:
-                cause = f"{block.row(row)[selection.weights]!r} is a negative weight"
+            is_sigma = selection.request.sigma is not None
+            for row in np.flatnonzero(signs <= 0 if is_sigma else signs < 0)[:1]:
+                fault = "no positive σ" if is_sigma else "a negative weight"
+                cause = f"{block.row(row)[selection.weights]!r} is {fault}"
                 raise refusal(selection, block.lines[row], selection.weights, cause)
             self._skip("weight zero", block, live, signs == 0)
         self.dropped += int(np.count_nonzero(live & batch.incomplete))

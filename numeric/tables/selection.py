@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from numeric.categories import are_words
 from numeric.errors import FitError
 from numeric.tables.cells import Block, Mask, cell_text
 from numeric.tables.conditions import OPERATORS
 from numeric.tables.outline import Outline
 from numeric.tables.request import Request
-from numeric.tables.spelling import DATE, Status, Style, fold, is_absent, kind
+from numeric.tables.spelling import DATE, Status, Style, is_absent, kind
 from numeric.tables.styles import column_style, typed_value
 from numeric.tables.values import Labels, Values, read_labels, read_values
+from numeric.tables.variables import ModelReader, of_flags, of_formula
+from numeric.text import printable
 
 
 class Test(NamedTuple):
@@ -28,24 +31,50 @@ class Batch(NamedTuple):
 
     block: Block
     values: dict[int, Values]
-    labels: Labels | None  # of the groups
+    labels: dict[int, Labels]
     unwanted: Mask
     incomplete: Mask
 
 
 class Selection:
-    """The columns of a request, and the style of those that hold numbers."""
+    """The columns of a request, and the style of those that hold numbers.
 
-    def __init__(self, request: Request, outline: Outline, head: Block) -> None:
-        self.request, self.outline, self._head = request, outline, head
+    Attributes:
+        weights: The column of the weights or of σ.
+        sigma: One σ for all rows.
+        fitted: The columns of numbers among x, and then y.
+        numbers: Those, and then any `weights`.
+    """
+
+    def __init__(
+        self, request: Request, outline: Outline, head: Block, read_model: ModelReader | None
+    ) -> None:
+        self.request, self.outline, self.head = request, outline, head
         self.styles: dict[int, Style] = {}
         self.notes = [f"{outline.remark.capitalize()}."] if outline.remark else []
-        self.weights = None if request.weights is None else outline.column(request.weights)
-        self.by = None if request.by is None else outline.column(request.by)
-        self.xs, self.y = self._variables()
-        for column in (*self.xs, self.y, self.weights):
-            if column is not None:
-                self._read_as_numbers(column, is_fitted=True)
+        self.sigma = None
+        if request.sigma is not None and not outline.find(request.sigma):
+            self.sigma = typed_value(request.sigma, Style())
+        if self.sigma is not None and self.sigma <= 0:
+            raise FitError(f"--sigma must be positive, not {printable(str(request.sigma))}")
+        weights = request.weights if request.sigma is None or self.sigma else request.sigma
+        self.weights, self.clusters, self.by = taken = [
+            None if name is None else outline.column(name)
+            for name in (weights, request.clusters, request.by)
+        ]
+        if request.model is not None and read_model:
+            self.variables = of_formula(request.model, outline, read_model)
+        else:
+            self.variables = of_flags(request, outline, taken)
+        xs, ys, _, passed_over = self.variables
+        if passed := ", ".join(repr(outline.name(k)) for k in passed_over):
+            self.notes.append(f"Passed over {passed}: --x and --y choose other columns.")
+        self.y = [*ys.values()][-1]
+        self.categories = [k for k in xs.values() if request.x and self._holds_categories(k)]
+        self.fitted = [k for k in (*xs.values(), *ys.values()) if k not in self.categories]
+        self.numbers = self.fitted if self.weights is None else [*self.fitted, self.weights]
+        for column in self.numbers:
+            self._read_as_numbers(column, is_fitted=True)
         self.tests = [self._test(*condition) for condition in request.conditions()]
         self.points = [(text, self._point(text)) for text in request.predict]
 
@@ -53,7 +82,7 @@ class Selection:
         """This keeps no state, so blocks can be read side by side."""
         values = {column: self._values(block, column) for column in self.styles}
         unwanted = np.zeros(len(block.lines), bool)
-        needed = {*self.xs, self.y, self.weights}
+        needed = {*self.numbers}
         for column, sign, value in self.tests:
             if isinstance(value, str):
                 is_equal = read_labels(block, column).are([value])
@@ -62,9 +91,10 @@ class Selection:
             unwanted |= values[column].is_value & ~OPERATORS[sign](values[column].signs(value), 0)
             if sign != "!=":
                 needed.add(column)
-        gaps = [values[column].is_missing for column in needed if column is not None]
-        if labels := None if self.by is None else read_labels(block, self.by):
-            gaps.append(labels.are({*filter(is_absent, labels.texts), *self.request.missing}))
+        labelled = {self.by, self.clusters, *self.categories}
+        labels = {k: read_labels(block, k) for k in labelled if k is not None}
+        gaps = [values[column].is_missing for column in needed]
+        gaps += [each.are({*filter(self.is_gap, each.texts)}) for each in labels.values()]
         return Batch(block, values, labels, unwanted, np.any(gaps, axis=0))
 
     def _values(self, block: Block, column: int) -> Values:
@@ -79,47 +109,41 @@ class Selection:
             values.status[is_code], values.rough[is_code] = Status.MISSING, np.nan
         return values
 
-    def _point(self, text: str) -> list[Fraction]:
-        """A value for each x, from text such as "45" or "45,170"."""
-        cells = [text] if len(self.xs) == 1 else text.split(";" if ";" in text else ",")
-        if len(cells) != len(self.xs):
-            names = ",".join(map(self.outline.name, self.xs))
-            raise FitError(f"--predict {text!r} must give a value for each x, as in {names}")
-        return [self._value(cell, x) for cell, x in zip(cells, self.xs, strict=True)]
+    def is_gap(self, label: str) -> bool:
+        return is_absent(label) or label in self.request.missing
 
-    def _variables(self) -> tuple[list[int], int]:
-        """The x and y that were named. Others are taken only where no column is their rival."""
-        outline, request = self.outline, self.request
-        xs = [outline.column(name) for name in request.x]
-        ys = [] if request.y is None else [outline.column(request.y)]
-        if repeated := [x for x in xs if xs.count(x) > 1]:
-            name = outline.name(repeated[0])
-            raise FitError(f"--x gives {name!r} twice: the columns are dependent")
-        if not (lacking := [flag for flag, given in (("--x", xs), ("--y", ys)) if not given]):
-            return xs, ys[0]
-        free = [k for k in outline.filled if k not in (*xs, *ys, self.weights, self.by)]
-        rivals = [k for k in free if k in outline.numeric]
-        if len(rivals) > len(lacking) and outline.headers and not outline.headers[0][0]:
-            rivals = [k for k in rivals if k != 0]  # the index of a data frame
-        chosen = free if len(free) == len(lacking) else rivals
-        if len(chosen) != len(lacking):
-            raise FitError(f"choose with {' and '.join(lacking)}; {outline.listing()}")
-        if passed := [repr(outline.name(k)) for k in free if k not in chosen]:
-            self.notes.append(f"Passed over {', '.join(passed)}: --x and --y choose other columns.")
-        if [fold(outline.name(k)) for k in chosen] == ["y", "x"]:
-            chosen.reverse()
-        return xs or chosen[:1], ys[0] if ys else chosen[-1]
+    def title(self, label: str) -> str | None:
+        """What to call the group with this label."""
+        return None if self.by is None else f"{self.outline.name(self.by)} = {printable(label)}"
+
+    def _holds_categories(self, column: int) -> bool:
+        if column in self.outline.numeric:
+            return False
+        labels = [t for t in read_labels(self.head, column).texts if not self.is_gap(t)]
+        return are_words(tuple(labels)) and Status.VALUE not in map(kind, labels)
+
+    def _point(self, text: str) -> dict[str, Fraction | str]:
+        """A value for each x, from text such as "45" or "45,170"."""
+        xs = self.variables.xs
+        cells = [text] if len(xs) == 1 else text.split(";" if ";" in text else ",")
+        if len(cells) != len(xs):
+            names = printable(",".join(xs))
+            raise FitError(f"--predict {text!r} must give a value for each x, as in {names}")
+        return {
+            name: cell.strip() if k in self.categories else self._value(cell, k)
+            for cell, (name, k) in zip(cells, xs.items(), strict=True)
+        }
 
     def _read_as_numbers(self, column: int, *, is_fitted: bool) -> None:
         if column not in self.styles:
-            style, notes = column_style(self._head, column, self.outline, self.request, is_fitted)
+            style, notes = column_style(self.head, column, self.outline, self.request, is_fitted)
             self.styles[column] = style
             self.notes += [f"In {self.outline.name(column)}, {note}." for note in notes]
 
     def _test(self, name: str, sign: str, text: str) -> Test:
         column = self.outline.column(name)
         if sign in ("==", "!="):
-            labels = read_labels(self._head.only(slice(1000)), column).texts
+            labels = read_labels(self.head.only(slice(1000)), column).texts
             kinds = {*map(kind, labels)} - {Status.MISSING}
             if kind(text) == Status.MISSING or kinds != {Status.VALUE}:
                 return Test(column, sign, cell_text(text.encode(errors="surrogateescape")))

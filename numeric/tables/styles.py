@@ -153,5 +153,5 @@ def typed_value(text: str, style: Style) -> Fraction | None:
     for candidate in (Style(doubt="thousands marks"), style._replace(unit=None)):
         values = read_values(block, 0, candidate)
         if values.is_value[0] and (DATE in values.units) == (style.unit == DATE):
-            return Fraction(values.integers(np.arange(1))[0] * values.scale)
+            return int(values.integers(np.arange(1))[0]) * values.scale
     return None

@@ -4,6 +4,7 @@ They serve as limbs in base 10^6, which spares each cell a change of base.
 """
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -29,23 +30,31 @@ class Scaling(NamedTuple):
     scales: tuple[tuple[int, int], ...]  # of each column, as ratios, which hash quickly
     layout: limbs.LimbCounts
 
-    def sums(self, model: Model, n: int, matrix: Array) -> Sums:
-        if (count := len(model.x_names)) > 1:  # One decimal column may be computed from another.
-            roundings = (
-                _SHEET_ROUNDING if bottom > 1 else 0.0 for _, bottom in self.scales[:count]
-            )
+    def sums(self, model: Model, n: int, matrix: Array, log_weights: float) -> Sums:
+        if (count := len(model.x_names)) > 1:
+            roundings = (rounding(Fraction(*ratio)) for ratio in self.scales[:count])
             model = model._replace(roundings=tuple(roundings))
         units = [fmpq(*ratio) for ratio in self.scales]
-        return Sums(Gram.scaled(model, n, self.layout.join(matrix), units))
+        return Sums(Gram.scaled(model, n, self.layout.join(matrix), units, log_weights))
 
 
-def products(
-    model: Model, columns: list[Values], rows: Indices, owners: Indices
-) -> Iterator[tuple[int, Scaling, int, Indices]]:
-    """Sum these rows of each x, y and any weights, apart for each run of equal `owners`.
+class Part(NamedTuple):
+    """The sums of some rows that have one owner."""
 
-    Yields an owner, a scaling, a count of rows and their matrix, perhaps several times an owner.
-    """
+    owner: int
+    scaling: Scaling
+    rows: int
+    matrix: Indices
+    log_weights: float
+
+
+def rounding(scale: Fraction | int, kind: str = "i") -> float:
+    """That of one of several x, which may have been computed from another if it has decimals."""
+    return _SHEET_ROUNDING if scale.denominator > 1 or kind == "f" else 0.0
+
+
+def products(model: Model, columns: list[Values], rows: Indices, owners: Indices) -> Iterator[Part]:
+    """Sum these rows of each x, y and any weights, apart for each run of equal `owners`."""
     scales = tuple(column.scale.as_integer_ratio() for column in columns)
     held = sum(len(column.groups) for column in columns) * (1 + model.degree**2)
     step = min(_EXACT_ROWS, 1 + _HELD_GROUPS // held)
@@ -56,6 +65,8 @@ def products(
         groups = [column.groups[:, some] for column in columns]
         left, right, layout = limbs.stack(groups, model.degree, model.weighted, GROUP)
         scaling = Scaling(scales, layout)
+        logs = np.log(columns[-1].rough[some]) if model.weighted else np.zeros(0)
         cuts = np.flatnonzero(whose[1:] != whose[:-1]) + 1
         for a, b in pairwise([0, *cuts.tolist(), len(whose)]):
-            yield int(whose[a]), scaling, b - a, limbs.products(left[:, a:b], right[:, a:b])
+            matrix = limbs.products(left[:, a:b], right[:, a:b])
+            yield Part(int(whose[a]), scaling, b - a, matrix, float(logs[a:b].sum()))

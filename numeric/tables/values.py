@@ -70,13 +70,18 @@ class Values(NamedTuple):
         return np.asarray(np.sign(difference - 0.5 if part else difference))
 
     def integers(self, rows: Indices) -> Array:
-        """These cells, in units of `scale`."""
-        powers = np.array([GROUP**j for j in range(len(self.groups))], object)
-        return np.asarray(powers @ self.groups[:, rows].astype(np.int64).astype(object))
+        """These cells in units of `scale`: as int64 if they have up to 18 digits."""
+        groups = self.groups[:, rows].astype(np.int64)
+        threes = [groups[j : j + 3] for j in range(0, len(groups), 3)]
+        *lower, whole = (GROUP ** np.arange(len(three)) @ three for three in threes)
+        for word in reversed(lower):
+            whole = whole.astype(object) * GROUP**3 + word if whole.any() else word
+        return np.asarray(whole)
 
     def nearest(self, rows: Indices) -> Floats:
         """The float nearest each of these cells."""
-        return np.array(self.integers(rows) * self.scale.numerator / self.scale.denominator, float)
+        top, bottom = self.scale.as_integer_ratio()
+        return np.array(self.integers(rows).astype(object) * top / bottom, float)
 
 
 class Labels(NamedTuple):

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from derive.cli import main
-from numeric.tables import parquet, sources
+from numeric.tables import groups, parquet, sources
 
 
 class Command:
@@ -45,6 +45,14 @@ def small_chunks(monkeypatch):
     """Makes a table of a few hundred rows stream in many blocks."""
     monkeypatch.setattr(sources, "CHUNK_BYTES", 256)
     monkeypatch.setattr(parquet, "CHUNK_CELLS", 64)
+
+
+@pytest.fixture(params=["small", "large"])
+def either_size(request, monkeypatch):
+    """A small table is held in memory. A large one comes in blocks, and is summed if it can be."""
+    if request.param == "large":
+        request.getfixturevalue("small_chunks")
+        monkeypatch.setattr(groups, "KEPT_VALUES", 0)
 
 
 @pytest.fixture(scope="session")

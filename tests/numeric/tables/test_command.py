@@ -5,6 +5,7 @@ import subprocess
 import sys
 from decimal import Decimal
 from fractions import Fraction
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import numeric
-from numeric.tables import Request, fit_table
+from numeric.tables import Request, fit_table, groups
 
 TABLE = """site,t out,load,w
 north,50,10.5,1
@@ -47,7 +48,9 @@ def test_hvac(fit, shared, where, n, coef):
     assert result["n"] + result["dropped"] + result["filtered"] == 5650
 
 
-def test_nist_files_give_the_certified_digits(fit, shared):
+@pytest.mark.parametrize("held", [0, groups.KEPT_VALUES])
+def test_nist_files_give_the_certified_digits(fit, shared, monkeypatch, held):
+    monkeypatch.setattr(groups, "KEPT_VALUES", held)
     folder = shared / "data" / "nist"
     for name, case in json.loads((folder / "certified.json").read_text()).items():
         xs = [f"--x=x{k}" for k in range(1, 7)] if name == "Longley" else ["--x=x"]
@@ -107,6 +110,7 @@ def test_columns_are_guessed_only_where_there_is_no_choice(fit):
     assert fit("y,x\n1,2\n3,5")["equation"].startswith("y = ")
 
 
+@pytest.mark.usefixtures("either_size")
 def test_weights(fit, line):
     result = fit(TABLE, *FLAGS, "--weights", "w")
     assert (result["coef"], result["n"]) == (line(X, Y, [1, 2, 0.5, 0, 1, 1, 1, 1]), 7)
@@ -114,6 +118,7 @@ def test_weights(fit, line):
     assert "line 4, column 'w': '-0.5' is a negative" in fit.refusal(negative, "--weights", "w")
 
 
+@pytest.mark.usefixtures("either_size")
 def test_several_columns_and_predictions_agree_with_statsmodels(fit):
     result = fit(TABLE, *FLAGS, "--x", "w", "--predict", "75,1.5")
     design = np.array([[1] * 8, X, [1, 2, 0.5, 0, 1, 1, 1, 1]], float).T
@@ -164,11 +169,13 @@ def test_text_names_the_columns_and_counts_the_rows(fit):
     assert "\x1b" not in fit.text("\x1b[2Jx,y\n1,2\n2,3\n")
 
 
+@pytest.mark.usefixtures("either_size")
 def test_digits_beyond_a_float_count(fit):
     table = "x,y\n1.00000000000000000001,1\n1.00000000000000000002,2\n"
     assert fit(table)["coef"] == [float(Fraction(-(10**20))), 1e20]
 
 
+@pytest.mark.usefixtures("either_size")
 def test_a_column_computed_from_another_is_refused(fit):
     rows = [f"{k / 7},{k / 7 * 1.8 + 32},{k % 3}" for k in range(20)]
     table = "\n".join(["C,F,y", *rows])
@@ -182,10 +189,12 @@ def test_weighted_polynomials_match_a_fit_of_decimals(rows, degree):
     assume(len({x for x, _, _ in rows}) > degree)
     cells = [[f"{'-' * (k % 2)}{x}", f"{-y:.18e}", repr(w)] for k, (x, y, w) in enumerate(rows)]
     x, y, w = np.vectorize(Decimal)(cells).T
-    file = io.BytesIO("\n".join(map(",".join, cells)).encode())
-    [group] = fit_table(file, Request(weights="col3", degree=degree)).groups
+    text, request = "\n".join(map(",".join, cells)).encode(), Request(weights="col3", degree=degree)
     expected = numeric.fit(x, y, degree, weights=w)
-    assert (group.fit.coef.tolist(), group.fit.rss) == (expected.coef.tolist(), expected.rss)
+    for held in (0, groups.KEPT_VALUES):
+        with patch.object(groups, "KEPT_VALUES", held):
+            [group] = fit_table(io.BytesIO(text), request).groups
+        assert (group.fit.coef.tolist(), group.fit.rss) == (expected.coef.tolist(), expected.rss)
 
 
 def test_standard_input_and_a_light_start():
@@ -197,6 +206,7 @@ def test_standard_input_and_a_light_start():
 
 
 @pytest.mark.parametrize("options", [(), ("--by", "site"), ("--x", "w"), ("--weights", "w")])
+@pytest.mark.usefixtures("either_size")
 def test_plot(fit, tmp_path, options):
     fit.text(
         TABLE.replace("load", "$\\load$"),

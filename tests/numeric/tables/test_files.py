@@ -159,7 +159,7 @@ def test_missing_cells_are_dropped_and_counted(fit, line, gap):
         ),
         ("Title\n\nwidth,cost\n1,2\n3,4\n", "no column 'size'; the columns are 'width', 'cost'"),
         ("size,cost\n", "too few rows"),
-        ("size,cost\na,b\nc,d\n", "line 2, column 'size': 'a' is not a number"),
+        ("size,cost\na,b\nc,d\n", "line 2, column 'cost': 'b' is not a number"),
         ("", "there is no data"),
         (bytes(range(256)) * 9, "not text, a workbook or Parquet"),
         (b"PK\x03\x04 and no more", "the workbook is damaged"),

@@ -18,6 +18,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from derive.cli import main
+from derive.errors import DeriveError
+from derive.models.fit import equation
 from numeric import FitError
 from numeric.tables import Request, fit_table, reports
 
@@ -97,11 +99,11 @@ def test_a_failed_write_keeps_the_old_picture(fit, tmp_path):
 
 
 def count_fits(cases):
-    """How many of these files and requests give a report. The rest must raise a FitError."""
+    """How many of these files and requests give a report. The rest must be refused."""
     count = 0
     for content, request in cases:
-        with suppress(FitError):
-            table = fit_table(io.BytesIO(content), request)
+        with suppress(FitError, DeriveError):
+            table = fit_table(io.BytesIO(content), request, read_model=equation)
             count += bool(reports.as_text(table) and reports.as_json(table))
     return count
 
@@ -122,6 +124,10 @@ def any_request(rng):
         "y": ["y", "col2"],
         "by": ["g"],
         "weights": ["g"],
+        "sigma": ["g", rng.choice(WORDS)],
+        "clusters": ["g", "x"],
+        "errors": ["hc1", "hc3"],
+        "model": ["y = a + b*log(x)", "y/g = a*x", "1/col2 = a + b*col1^2", "= a*x"],
         "degree": [0, 2],
         "method": ["qr"],
         "predict": [[rng.choice(WORDS)]],
