@@ -51,11 +51,11 @@ def _compare(examples: int, seed: int) -> bool:
     from derive.crosschecking import compare_solvers
 
     comparison = compare_solvers(examples, seed)
-    print(f"{'':8}{'solver or identity':32}{'model':11}{'judged':>6}  worst error / bound")
+    print(f"{'':8}{'solver or identity':33}{'model':11}{'judged':>6}  worst error / bound")
     for row in comparison.rows:
         worst = "" if row.worst is None else f"{row.worst:.2g}"
         status = "FAILED" if row.failure else "agrees"
-        print(f"{status:8}{row.subject:32}{row.model:11}{row.judged:6}  {worst}".rstrip())
+        print(f"{status:8}{row.subject:33}{row.model:11}{row.judged:6}  {worst}".rstrip())
         if row.failure:
             print(f"        x = {row.failure[0]}\n        y = {row.failure[1]}")
     print(f"\n{examples} hard data sets for each model, seed {seed}.")

@@ -1,6 +1,7 @@
 """`provenfit prove`."""
 
 import argparse
+import gc
 import json
 from difflib import get_close_matches
 from typing import Any
@@ -49,6 +50,7 @@ def _print_table(results: list[dict[str, Any]]) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    gc.set_threshold(100_000)  # Most of what a proof allocates is kept, so collecting is wasted.
     from derive import display
     from derive.cli.show import console, show
     from derive.theorems import THEOREMS

@@ -120,9 +120,13 @@ def outcomes(points: Points, degree: int) -> Iterator[tuple[str, bool, float | N
         generated, slack = answers.get("generated code", answers[name])
         part = share(oracle.errors(coef), bounds)
         yield name, part <= 1 and bool(all(abs(coef - generated) <= slack + bounds)), part
-    if degree == 1:
-        with suppress(numeric.FitError):
-            yield from ((name, holds, None) for name, holds in identities(points).items())
+    # It proves theorems, which a test of someone's solver should not wait for.
+    from derive.crosschecking.uncertainty import uncertainties
+
+    with suppress(numeric.FitError):
+        verdicts = identities(points) if degree == 1 else {}
+        verdicts |= uncertainties(points, degree)
+        yield from ((name, holds, None) for name, holds in verdicts.items())
 
 
 def compare_solvers(examples: int = 200, seed: int = 0) -> Comparison:

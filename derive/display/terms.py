@@ -17,6 +17,7 @@ from sympy.printing.pretty.pretty_symbology import greek_unicode, sub, sup
 Term = Any
 
 RELATION, SUM, PRODUCT, OPERATOR, POWER, ATOM = range(6)
+LETTERS = {**greek_unicode, "lambda": "λ", "Lambda": "Λ", "ell": "ℓ"}
 ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 
 
@@ -27,6 +28,10 @@ def _name_parts(name: str) -> tuple[str, str, str]:
         stem, _, subscripts = split_super_sub(name) if name.isalnum() else (name, [], [])
     accent = subscripts.pop(0) if subscripts and subscripts[0] in ACCENTS else ""
     return stem, accent, ",".join(subscripts)
+
+
+def _greek(name: str) -> str:
+    return str(LETTERS.get(name, name))
 
 
 class _Printer:
@@ -147,10 +152,11 @@ class _Printer:
             name, operands = ("Var", e.args[:1]) if e.args[0] == e.args[1] else ("Cov", e.args)
             return self._form("moment", name) + self._form("call", self._listed(operands))
         if kind == "Unit":
-            return self.script(self.forms["unit"], self(e.args[1]), raised=False)
+            return self._form("unit", self(e.args[1]))
         if kind == "MatrixElement":
+            places = e.args[1:2] if e.parent.cols == 1 else e.args[1:]
             return self.script(
-                self(e.parent, ATOM), self._listed((k + 1 for k in e.args[1:]), ","), False
+                self(e.parent, ATOM), self._listed((k + 1 for k in places), ","), False
             )
         return {"Pi": self.name("pi"), "Exp1": "e"}.get(kind) or str(e)
 
@@ -193,6 +199,8 @@ class _Printer:
 
     def factors(self, factors: list[Term]) -> str:
         """An operator reaches to the end of its product, so only the last one goes bare."""
+        if len(factors) == 1 and isinstance(factors[0], sp.Trace):
+            return self(factors[0], PRODUCT)
         printed = before = ""
         for k, factor in enumerate(factors or [sp.S.One]):
             part = self(factor, OPERATOR if k == len(factors) - 1 else POWER)
@@ -297,7 +305,7 @@ class _Text(_Printer):
         "moment": "{}",
         "random": "{} is random",
         "uncorrelated": " (uncorrelated)",
-        "unit": "𝐞",
+        "unit": "I[:, {}]",
         "variance": "variance {}",
         "whole": "{} is a whole number",
         "times": " ",
@@ -306,12 +314,12 @@ class _Text(_Printer):
 
     def name(self, name: str) -> str:
         stem, accent, subscript = _name_parts(name)
-        letter = greek_unicode.get(stem.replace("ambda", "amda"), stem) + ACCENTS.get(accent, "")
-        letter = normalize("NFC", letter)
+        letter = _greek(stem) + ACCENTS.get(accent, "")
+        letter, subscript = normalize("NFC", letter), _greek(subscript)
         return self.script(letter, subscript, raised=False) if subscript else letter
 
     def script(self, base: str, script: str, raised: bool) -> str:
-        small = {**(sup if raised else sub), ",": "" if raised else ","}
+        small = sup if raised else {**sub, ",": ",", "j": "ⱼ"}
         script = script.replace("−", "-")
         if all(small.get(c) for c in script):
             return base + "".join(small[c] for c in script)
@@ -361,7 +369,7 @@ class _Latex(_Printer):
         "moment": r"\operatorname{{{}}}",
         "random": r"{} \text{{ is random}}",
         "uncorrelated": r" \text{ (uncorrelated)}",
-        "unit": r"\mathbf{e}",
+        "unit": "I_{{:,{}}}",
         "variance": r"\text{{variance }} {}",
         "whole": r"{} \text{{ is a whole number}}",
         "times": " ",
@@ -372,11 +380,13 @@ class _Latex(_Printer):
         stem, accent, subscript = _name_parts(name)
         if stem in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "log", "det", "atan"):
             stem = "\\" + stem.replace("atan", "arctan")
-        elif stem.replace("ambda", "amda") in greek_unicode:
+        elif _greek(stem) != stem:
             stem = translate(stem)
         elif len(stem) > 1 and stem.isalnum():
             stem = rf"\mathrm{{{stem}}}"
         letter = rf"\{accent}{{{stem}}}" if accent else stem
+        if _greek(subscript) != subscript:
+            subscript = translate(subscript)
         return self.script(letter, subscript, raised=False) if subscript else letter
 
     def _form(self, form: str, *parts: str) -> str:

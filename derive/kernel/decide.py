@@ -65,12 +65,17 @@ def _decide(
     raise Undecided(f"it has more than {CAPACITIES[-1]:,} different sums and symbols")
 
 
+def _inverts_a_sum(fact: Term) -> bool:
+    is_determinant = isinstance(fact, sp.Ne) and isinstance(fact.lhs, sp.Determinant)
+    return is_determinant and isinstance(fact.lhs.arg, sp.MatAdd)
+
+
 class Prover(Assumptions):
     def prove(self, claim: Term, given: Sequence[Term]) -> list[Term]:
         equations = [fact for fact in given if isinstance(fact, sp.Eq)]
-        for fact in given:
-            if fact not in equations:
-                self.assume(fact)
+        # The inverse of a sum is written in terms of plainer ones, where those are known by then.
+        for fact in sorted((fact for fact in given if fact not in equations), key=_inverts_a_sum):
+            self.assume(fact)
         # The claim is read first, since solving an equation may need what the claim divides by.
         if self._holds(claim) or (equations and self._holds(claim, equations)):
             return self.hypotheses

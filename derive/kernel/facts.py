@@ -49,6 +49,7 @@ class Facts:
         self._vanishing: list[Poly] = []  # equations that cannot be solved for an atom
         self._nonzero: list[Ratio] = []
         self.nonnegative: list[Ratio] = []
+        self._stated: set[str] = set()
         self.index_gaps: list[Ratio] = []  # From a bound index to the ends of its range.
         self._totals: list[Total] = []
         self._nonzero_factors: set[str] = set()
@@ -138,8 +139,10 @@ class Facts:
                     self.assume_nonzero(self.radicands[key])
 
     def assume_nonnegative(self, value: Ratio) -> None:
-        self.nonnegative.append(value)
-        self._settled = False
+        if (key := f"{value.num} over {value.den}") not in self._stated:
+            self._stated.add(key)
+            self.nonnegative.append(value)
+            self._settled = False
 
     def note_total(self, parts: Iterable[Ratio], whole: Ratio, may_be_empty: bool = False) -> None:
         self._totals.append(Total(list(parts), whole, may_be_empty))

@@ -29,6 +29,7 @@ class ScalarRules(ABC):
         self.hid_something = False  # The first reading left whole what a second may take apart.
         self.hypotheses: list[Term] = []
         self.wholes: set[Term] = set()  # Atoms that are required to be whole numbers.
+        self._sizes: set[Ratio] = set()
         self.scalars: dict[tuple[Term, Scope], Ratio] = {}
 
     @abstractmethod
@@ -121,10 +122,12 @@ class ScalarRules(ABC):
         """A number of rows or of terms: a whole number, and at least one."""
         self.require_whole(e, scope)
         value = self.scalar(e, scope)
-        if not is_at_least_zero(value - self.field.one, self.facts):
-            self.require_positive(e, scope)
-        self.facts.assume_positive(value)
-        self.facts.assume_nonnegative(value - self.field.one)
+        if value not in self._sizes:
+            if not is_at_least_zero(value - self.field.one, self.facts):
+                self.require_positive(e, scope)
+            self.facts.assume_positive(value)
+            self.facts.assume_nonnegative(value - self.field.one)
+            self._sizes.add(value)
         return self.field.term(value)
 
     def is_within(self, position: Term, low: Term, high: Term) -> bool:

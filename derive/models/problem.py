@@ -114,7 +114,7 @@ class Problem:
                 equation(unknowns, sp.MatMul(sp.Inverse(gram), right)), by="multiply by the inverse"
             )
             .lemma()
-            .titled("solution", "With independent columns, the system has exactly one solution.")
+            .titled("solution", "With independent columns, the system has no solution but this.")
         )
 
     @cached_property

@@ -21,3 +21,22 @@ def equation(lhs: Term, rhs: Term) -> Term:
 
 def column(*entries: Term) -> Term:
     return sp.ImmutableMatrix(entries)
+
+
+def product(*factors: Term) -> Term:
+    """Of matrices and numbers, as it is written: sympy's * would cancel and reorder."""
+    parts = (factor.args if isinstance(factor, sp.MatMul) else [factor] for factor in factors)
+    return sp.MatMul(*(part for each in parts for part in each))
+
+
+def minus(first: Term, second: Term) -> Term:
+    return sp.MatAdd(first, product(-1, second))
+
+
+def dot(first: Term, second: Term) -> Term:
+    """The product of two columns, as a number."""
+    return sp.Trace(product(sp.Transpose(first), second))
+
+
+def squared_norm(vector: Term) -> Term:
+    return sp.Trace(sp.MatMul(sp.Transpose(vector), vector))

@@ -232,7 +232,8 @@ def _solution(columns: list[list[Term]], right: list[Term]) -> dict[int, Term]:
 @lru_cache(maxsize=1024)
 def _allowed(variable: Term, pool: tuple[Term, ...]) -> list[Term]:
     allowed = [value for value in pool if allows(variable, value)]
-    return allowed or [-value for value in pool if allows(variable, -value)]
+    others = (value for each in (*pool, sp.S.One) for value in (each, -each))
+    return allowed or [value for value in others if allows(variable, value)]
 
 
 @lru_cache(maxsize=1 << 14)

@@ -27,6 +27,7 @@ from derive.refute.sample import (
     with_ranges,
 )
 
+ZERO = (sp.S.Zero,)
 MAX_ENTRIES = 40_000  # in one matrix
 SIZES_TRIED = 6
 MOVES_TRIED = 10
@@ -35,7 +36,7 @@ COST_OF_SOLVING = 3_000  # in operations
 CELLS_TRIED = 40
 MAX_SOLVED_OPERATIONS = 60  # in an equation that sympy is asked to solve
 # For the number of rows and then the other sizes, in the order in which they tend to do.
-USUAL_SIZES = [(4, 2, 1), (1,), (2,), (3, 1), (7, 2), (2, 3), (12, 3, 2)]
+USUAL_SIZES = [(2, 1), (4, 2, 1), (1,), (2,), (7, 2), (2, 3), (12, 3, 2)]
 
 Instance = tuple[Term, Mapping[Term, Term]]  # A condition, and the values of its indices.
 
@@ -82,7 +83,7 @@ def _sizes(
 
 
 def _starts(given: Sequence[Term]) -> Iterator[Sample]:
-    """Random data first. Then data with the regularity that equations tend to ask for."""
+    """Plain data first. Then data with the regularity that equations tend to ask for."""
     variables, random = Variables(given), Random(0)
     for linked in (free(c) for c in given if isinstance(c, sp.Eq)):  # As q is in N = p + q.
         if all(v.is_integer for v in linked) and not linked.isdisjoint(variables.sizes):
@@ -94,11 +95,15 @@ def _starts(given: Sequence[Term]) -> Iterator[Sample]:
         reach = Reach(sorted(indices), is_whole=True, entries=MAX_ENTRIES)
         return Sample(variables, sizes, pool, random, iter(range(CELLS_TRIED)), reach=reach)
 
+    # Zeros meet most equations, and are then moved only as far as the other conditions ask.
+    is_tight = any(isinstance(e, sp.Eq | sp.Le | sp.Ge) for e in walk(*given))
     fitting: list[dict[Term, int]] = []
     on_sizes = [c for c in given if free(c).issubset(variables.sizes)]
     for sizes in _sizes(variables, on_sizes, random):
         if sizes not in fitting and not _first_broken(sample(sizes, WIDE), on_sizes):
             fitting.append(sizes)
+            if is_tight:
+                yield sample(sizes, ZERO)
             yield sample(sizes, POSITIVE)
         if len(fitting) == SIZES_TRIED or not sizes:
             break
@@ -109,7 +114,7 @@ def _starts(given: Sequence[Term]) -> Iterator[Sample]:
             yield drawn.with_unit_columns(equations)
             square = (cell for cell in drawn.adjustable() if len(cell[1]) == 2)
             yield drawn.with_cells({cell: sp.KroneckerDelta(*cell[1]) for cell in square})
-    for pool, sizes in product([WIDE, SIGNS, BINARY, (sp.S.Zero,), (sp.S.One,)], fitting):
+    for pool, sizes in product([WIDE, SIGNS, BINARY, (sp.S.One,)], fitting):
         yield sample(sizes, pool)
 
 

@@ -1,10 +1,24 @@
 """The theorems of least squares. `THEOREMS` maps each name to a function that proves it."""
 
-# In the order in which they are read.
-# isort: off
-from derive.theorems import moments, line, error, polynomial, matrix, variants, computing
+from importlib import import_module
 
-# isort: on
 from derive.theorems.registry import THEOREMS
 
-__all__ = ["THEOREMS", "computing", "error", "line", "matrix", "moments", "polynomial", "variants"]
+__all__ = ["THEOREMS"]
+
+# In the order in which they are read.
+for chapter in (
+    "moments",
+    "line",
+    "error",
+    "polynomial",
+    "matrix",
+    "variants",
+    "sampling",
+    "likelihood",
+    "geometry",
+    "estimators",
+    "generalised",
+    "computing",
+):
+    import_module(f"{__name__}.{chapter}")

@@ -43,7 +43,7 @@ class Fitted(NamedTuple):
 
 
 @cache
-def _fit() -> Fitted:
+def fitted_terms() -> Fitted:
     a_hat, b_hat = fitted()
     value = define("y_hat", a_hat * x[i] + b_hat, i)(i)
     residual = define("e", y[i] - value, i)(i)
@@ -113,8 +113,22 @@ def no_correlation_gives_largest_error() -> Theorem:
 
 @theorem
 def full_correlation_gives_zero_error() -> Theorem:
-    """At ρ = ±1 the line passes through every point."""
+    """At ρ = ±1 the squared error is zero."""
     return _error_when(equation(rho**2, 1))
+
+
+@theorem
+def full_correlation_fits_every_point() -> Theorem:
+    """At ρ = ±1 the line passes through every point."""
+    (a_hat, b_hat), j = fitted(), sp.Symbol("j", integer=True, positive=True)
+    return (
+        calc(full_correlation_gives_zero_error(), given=[j <= N])
+        .implies(unfold(L(a_hat, b_hat)), by="the definition of L")
+        .implies(
+            equation(y[j], a_hat * x[j] + b_hat), by="squares add up to zero only if each is zero"
+        )
+        .qed()
+    )
 
 
 @theorem
@@ -129,7 +143,7 @@ def zero_error_needs_full_correlation() -> Theorem:
 
 
 def _residuals_times(factor: Term, *shortcuts: Theorem) -> Theorem:
-    fit, (a_hat, b_hat) = _fit(), fitted()
+    fit, (a_hat, b_hat) = fitted_terms(), fitted()
     return (
         calc(total(factor * fit.residual))
         .eq(then(unfold(fit.residual), unfold(fit.value)), by="the definition of a residual")
@@ -158,7 +172,7 @@ def residuals_are_orthogonal_to_x() -> Theorem:
 @theorem
 def sums_of_squares_add_up() -> Theorem:
     """The spread of y is what the line explains plus what it leaves."""
-    (value, e, TSS, ESS, RSS), (a_hat, b_hat) = _fit(), fitted()
+    (value, e, TSS, ESS, RSS), (a_hat, b_hat) = fitted_terms(), fitted()
     cross = 2 * a_hat * total(x[i] * e), times(2, b_hat - mu_Y, total(e))
     return (
         calc(TSS)
@@ -171,13 +185,15 @@ def sums_of_squares_add_up() -> Theorem:
 
 
 def _by_error_identity(e: Term) -> Term:
-    return e.xreplace({_fit().RSS: error_identity().statement.rhs, _fit().TSS: N * sigma_Y**2})
+    return e.xreplace(
+        {fitted_terms().RSS: error_identity().statement.rhs, fitted_terms().TSS: N * sigma_Y**2}
+    )
 
 
 @theorem
 def r_squared_is_rho_squared() -> Theorem:
     """For a line, the share of the spread that is explained is the squared correlation."""
-    R2 = define("R^2", 1 - _fit().RSS / _fit().TSS)
+    R2 = define("R^2", 1 - fitted_terms().RSS / fitted_terms().TSS)
     return (
         calc(R2, given=[sigma_X > 0, sigma_Y > 0])
         .eq(unfold(R2), by="its definition")
@@ -189,7 +205,7 @@ def r_squared_is_rho_squared() -> Theorem:
 @theorem
 def standard_error_by_correlation() -> Theorem:
     """The typical miss is the spread of y, shrunk by the correlation."""
-    S = define("S_y/x", power(_fit().RSS / (N - 2), sp.S.Half))
+    S = define("S_y/x", power(fitted_terms().RSS / (N - 2), sp.S.Half))
     return (
         calc(S, given=[N > 2])
         .eq(unfold(S), by="its definition")

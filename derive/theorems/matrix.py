@@ -5,19 +5,15 @@ import sympy as sp
 from derive.kernel import Gradient, Theorem, define
 from derive.kernel.terms import Term, plus, substitute
 from derive.proofs.calc import calc
-from derive.proofs.symbols import N, equation
-from derive.proofs.tactics import matrix_algebra, rewrite
+from derive.proofs.symbols import N, equation, product, squared_norm
+from derive.proofs.tactics import matrix_algebra, rewrite, unfold
 from derive.theorems.registry import theorem
 
 p = sp.Symbol("p", integer=True, positive=True)
 A, y = sp.MatrixSymbol("A", N, p), sp.MatrixSymbol("y", N, 1)
 a, a_hat = sp.MatrixSymbol("a", p, 1), sp.MatrixSymbol("a_hat", p, 1)
-
-
-def squared_norm(vector: Term) -> Term:
-    return sp.Trace(sp.MatMul(sp.Transpose(vector), vector))
-
-
+GRAM_INVERSE = sp.Inverse(product(sp.Transpose(A), A))
+SOLUTION = define("a_hat", product(GRAM_INVERSE, sp.Transpose(A), y))
 L = define("L", squared_norm(y - A * a), a)
 
 
@@ -76,11 +72,22 @@ def matrix_normal_equations() -> Theorem:
 
 @theorem
 def matrix_solution() -> Theorem:
-    """If the columns of A are independent, the normal equations have one solution."""
+    """If the columns of A are independent, the normal equations have no solution but this."""
     system = matrix_normal_equations()
     gram = sp.MatMul(*system.statement.lhs.args[:-1])
     solved = equation(a, sp.MatMul(sp.Inverse(gram), system.statement.rhs))
     return calc(system).implies(solved, by="multiply by the inverse").qed()
+
+
+@theorem
+def matrix_solution_exists() -> Theorem:
+    """If the columns of A are independent, that formula does solve the normal equations."""
+    return (
+        calc(product(sp.Transpose(A), A, SOLUTION))
+        .eq(unfold(SOLUTION), by="the definition of â")
+        .eq(product(sp.Transpose(A), y), by="AᵀA cancels its inverse")
+        .qed()
+    )
 
 
 @theorem

@@ -2,20 +2,28 @@
 
 from dataclasses import replace
 
+import sympy as sp
+
 from derive.kernel import Theorem, define
 from derive.models import model
 from derive.proofs.calc import calc
-from derive.proofs.symbols import equation, i, penalty, w
+from derive.proofs.symbols import N, equation, i, penalty, squared_norm, w
 from derive.proofs.tactics import rewrite, solve
 from derive.theorems import matrix
-from derive.theorems.line import a, eliminate_intercept, solve_for_intercept
-from derive.theorems.moments import PLAIN, MomentTerms, covariance_shortcut, variance_shortcut
+from derive.theorems.line import a, eliminate_intercept, fitted, solve_for_intercept
+from derive.theorems.moments import (
+    PLAIN,
+    MomentTerms,
+    covariance_shortcut,
+    sigma_X,
+    variance_shortcut,
+)
 from derive.theorems.registry import theorem
 
 WEIGHTED, WEIGHTED_MOMENTS = model("a*x + b", weights=True), MomentTerms(w[i])
 ORIGIN = model("a*x")
 RIDGE = model("a*x + b", ridge=True)
-RIDGE_LOSS = define("L", matrix.L.body + penalty * matrix.squared_norm(matrix.a), matrix.a)
+RIDGE_LOSS = define("L", matrix.L.body + penalty * squared_norm(matrix.a), matrix.a)
 
 
 @theorem
@@ -88,10 +96,23 @@ def ridge_intercept() -> Theorem:
 
 @theorem
 def ridge_slope() -> Theorem:
-    """A ridge penalty adds to the variance of x, and so shrinks the slope towards zero."""
+    """A ridge penalty adds to the variance of x in the formula for the slope."""
     shortcuts = variance_shortcut(), covariance_shortcut()
     chain = eliminate_intercept(ridge_derivative_by_a(), ridge_intercept(), PLAIN, *shortcuts)
     return replace(chain, given=(penalty >= 0,)).implies(solve(a), by="divide").qed()
+
+
+@theorem
+def ridge_shrinks_the_slope() -> Theorem:
+    """A ridge slope is never further from zero than the plain one."""
+    a_hat, spread = fitted()[0], N * sigma_X**2
+    return (
+        calc(sp.Abs(a), [penalty >= 0, sigma_X > 0])
+        .eq(rewrite(ridge_slope()), by=ridge_slope())
+        .eq(sp.Abs(a_hat) * spread / (spread + penalty), by="the definition of â")
+        .le(sp.Abs(a_hat), by="the fraction is at most 1")
+        .qed()
+    )
 
 
 @theorem

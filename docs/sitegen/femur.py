@@ -1,6 +1,9 @@
 """The running example, and each theorem evaluated on it exactly."""
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,12 +11,15 @@ import numpy as np
 import sympy as sp
 
 import numeric
-from derive import Theorem, display
-from derive.kernel.terms import Term, is_matrix
+from derive import Theorem
+from derive.kernel.chance import Randomness
+from derive.kernel.terms import Term, free, is_matrix
 from derive.proofs.symbols import penalty
-from derive.refute.exact import Evaluator
+from derive.refute.averages import Averager
+from derive.refute.exact import Evaluator, Reach
 from derive.refute.grid import Grid
 from derive.refute.numbers import sign
+from derive.refute.sample import is_equation
 from derive.theorems import line
 
 CSV = (Path(__file__).parents[1] / "examples" / "femur.csv").read_text(encoding="utf-8")
@@ -30,9 +36,22 @@ TRIAL = {
     "r": Y[0],
     "v": Y[1],
     "t": 170,
+    "sigma": 3,
+    "x_0": 43,
 }
 ARRAYS = sp.IndexedBase, sp.MatrixSymbol
-NOTES = {"w": "The weights are 1, 2, 1, 2, and so on.", "A": "Each row of A is 1 and a femur."}
+NOTES = {
+    "w": "The weights are 1, 2, 1, 2, and so on.",
+    "A": "Each row of A is 1 and a femur.",
+    "Z": "Z holds the squared femurs.",
+    "Q": "Q and R come from Gram–Schmidt.",
+    "V": "V is diagonal, with 1, 2, 1, 2, and so on.",
+    "W": "W is diagonal, with 1, 2, 1, 2, and so on.",
+    "C": "C draws the line through the first and the last point.",
+    "x_0": "The row x₀ is 1 and 43.",
+    "epsilon": "The noise ε is what the true model leaves of the heights.",
+}
+SHOWN_SIDE = 2  # of a matrix that is too large to show whole
 
 
 class Case(NamedTuple):
@@ -58,12 +77,19 @@ def number(value: float, digits: int = 4) -> str:
 
 def tex(value: Term) -> str:
     if isinstance(value, Grid):
-        rows = r" \\ ".join(" & ".join(map(tex, row)) for row in value.rows)
+        cells = [[*map(tex, row)] for row in value.rows]
+        if value.shape[1] > 4:
+            cells = [[*row[:SHOWN_SIDE], r"\cdots"] for row in cells]
+        if value.shape[0] > 4:
+            cells = [*cells[:SHOWN_SIDE], [r"\vdots"] * len(cells[0])]
+        rows = r" \\ ".join(" & ".join(row) for row in cells)
         return rf"\begin{{bmatrix}} {rows} \end{{bmatrix}}"
     return number(float(value), 6) if sign(value) else "0"
 
 
-def _evaluator(data: Mapping[str, Term], letter: Callable[[Term], Term]) -> Evaluator:
+def _evaluator(
+    data: Mapping[str, Term], letter: Callable[[Term], Term], hypotheses: Sequence[Term] = ()
+) -> Evaluator:
     """`letter` gives the value of a symbol, or of an entry of a vector, that is not data."""
 
     def cell(variable: Term, indices: tuple[Term, ...]) -> Term:
@@ -72,19 +98,34 @@ def _evaluator(data: Mapping[str, Term], letter: Callable[[Term], Term]) -> Eval
             return sp.S(np.asarray(data[name])[place[: np.ndim(data[name])]])
         return letter(sp.Symbol(f"{name}_{place[0]}" if place else name))
 
-    return Evaluator(cell)
+    reach = Reach([*map(sp.Integer, range(1, len(X) + 1))], is_whole=True)
+    return Averager(cell, reach, count(), Randomness(hypotheses), {})
+
+
+@cache
+def _matrices() -> dict[str, Term]:
+    design = np.vander(X, 2, increasing=True)
+    orthonormal, triangle = sp.Matrix(design).QRdecomposition()
+    ends = np.zeros((2, len(X)), object)
+    ends[:, [0, -1]] = sp.Matrix(design[[0, -1]]).inv()
+    uneven = np.diag(np.resize([1, 2], len(X)))
+    factors = {"Q": np.array(orthonormal), "R": np.array(triangle)}
+    return {"A": design, "Z": X**2, "V": uneven, "W": uneven, "C": ends, "x_0": [1, 43], **factors}
 
 
 def _settings(theorem: Theorem) -> Iterator[tuple[str, dict[str, Term], Mapping[str, Term]]]:
     """Things to try, plainest first: a note for the reader, the data, and the letters."""
-    count, design = len(X), np.vander(X, 2, increasing=True)
-    data = {"N": count, "p": 2, "x": X, "y": Y, "A": design, "w": np.resize([1, 2], count)}
+    size = len(X)
+    data = {"N": size, "p": 2, "q": 1, "x": X, "y": Y, "w": np.resize([1, 2], size), **_matrices()}
     if "merged" in theorem.name:
-        first = count // 2 + 1
-        parts = {"N": first, "M": count - first, "u": X[first:], "v": Y[first:]}
+        first = size // 2 + 1
+        parts = {"N": first, "M": size - first, "u": X[first:], "v": Y[first:]}
         yield f"The first {first} people are one sample, and the rest the other.", data | parts, {}
-    symbols = {str(each) for each in sp.Tuple(*display.names_in(theorem)).atoms(*ARRAYS)}
-    yield " ".join(NOTES[name] for name in NOTES if name in symbols), data, TRIAL
+    statements = sp.Tuple(*theorem.hypotheses, *(step.statement for step in theorem.steps))
+    arrays = {str(each) for each in free(statements) if isinstance(each, ARRAYS)}
+    is_true_model = "epsilon" in arrays and "A" in arrays
+    trial = TRIAL | {"a_1": GUESS["b"], "a_2": GUESS["a"], "c_1": 0.001} if is_true_model else TRIAL
+    yield " ".join(NOTES[name] for name in NOTES if name in arrays), data, trial
     a, b = map(_evaluator(data, sp.S), line.fitted())
     yield "", data, {"a": a, "b": b}
     fitted = np.array([a * x + b for x in X])
@@ -97,7 +138,7 @@ def _case(theorem: Theorem, note: str, data: dict[str, Term], trial: Mapping[str
     """Letters take their trial values, but for those that the hypotheses' equations fix."""
     letters: dict[Term, Term] = {}
     symbolic = _evaluator(data, sp.S)
-    equations = (each for each in theorem.hypotheses if isinstance(each, sp.Eq))
+    equations = filter(is_equation, theorem.hypotheses)
     gaps = sp.Tuple(*(gap for equation in equations for gap in symbolic.gaps(equation) or ()))
     unknowns = sorted(gaps.free_symbols - {penalty}, key=str, reverse=True)
     solved: Term = sp.solve(gaps, unknowns) if unknowns else {}
@@ -105,9 +146,11 @@ def _case(theorem: Theorem, note: str, data: dict[str, Term], trial: Mapping[str
     def value(letter: Term) -> Term:
         found = solved.get(letter, letter)
         guesses = {s: sp.Rational(str(trial.get(s.name, 1))) for s in found.free_symbols}
-        return letters.setdefault(letter, found.xreplace(guesses))
+        if not re.fullmatch(r"epsilon_[1-9]\d*", letter.name):  # A note says what the noise is.
+            letters[letter] = found.xreplace(guesses)
+        return found.xreplace(guesses)
 
-    return Case(note, _evaluator(data, value), letters)
+    return Case(note, _evaluator(data, value, theorem.hypotheses), letters)
 
 
 def case_for(theorem: Theorem) -> Case:

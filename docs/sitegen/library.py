@@ -11,15 +11,29 @@ from derive.kernel.terms import Term
 from derive.theorems import THEOREMS
 from sitegen import femur
 
-# For each module of derive.theorems: its title, and the page that explains it.
-CHAPTERS = {
+# For each module of derive.theorems: its title, and the page that explains it, if one does.
+CHAPTERS: dict[str, tuple[str, str | None]] = {
     "moments": ("Means and spreads", "learn/moments.md"),
     "line": ("The best line", "learn/line.md"),
     "error": ("What is left over", "learn/error.md"),
     "polynomial": ("Polynomials", "learn/matrix.md"),
     "matrix": ("Matrices", "learn/matrix.md"),
     "variants": ("Weights, origin and ridge", "learn/variants.md"),
+    "sampling": ("How sure the line is", None),
+    "likelihood": ("Likelihood", None),
+    "geometry": ("Projection and leverage", None),
+    "estimators": ("Bias and variance", None),
+    "generalised": ("Generalised least squares", None),
     "computing": ("Forms for computing", "learn/floats.md"),
+}
+
+
+# Where a name's words do not make its title.
+TITLES = {
+    "aitken": "Aitken's theorem",
+    "frisch_waugh_lovell": "Frisch–Waugh–Lovell",
+    "gauss_markov": "Gauss–Markov",
+    "qr_gives_the_same_solution": "QR gives the same solution",
 }
 
 
@@ -37,14 +51,14 @@ class Entry:
     name: str
     theorem: Theorem
     chapter: str
-    lesson: str
+    lesson: str | None
 
     @property
     def title(self) -> str:
         words = re.sub(r"_(\d)", lambda digit: chr(ord("₀") + int(digit[1])), self.name)
         for plain, spelt in {"rho": "ρ", "_squared": "²", "co_": "co-", "_": " "}.items():
             words = words.replace(plain, spelt)
-        return words.capitalize()
+        return TITLES.get(self.name) or words.capitalize().replace("rss", "RSS")
 
     @property
     def path(self) -> str:

@@ -32,6 +32,10 @@ MINIMISERS = {
     variants.RIDGE.loss: "The ridge line",
     variants.RIDGE_LOSS: "Two columns with a ridge",
 }
+MOMENTS = {
+    each.definition
+    for each in (moments.mu_X, moments.mu_Y, moments.sigma_X, moments.sigma_Y, moments.sigma_XY)
+}
 
 
 class Excerpt(NamedTuple):
@@ -51,15 +55,17 @@ def _choice(entry: Entry) -> tuple[str, str] | None:
     """The source and the function in it that compute what the theorem speaks of, if any do."""
     if entry.theorem is computing.absorb_a_point():
         return "The line", "Fitter"
+    if any(isinstance(each, derive.Random) for each in entry.theorem.hypotheses):
+        return None
     names = {each.lhs.definition for each in entry.definitions.values()}
     model = next((model for loss, model in MINIMISERS.items() if loss in names), None)
     if model in (None, "The line") and moments.rho.definition in names:
         return "The line", "statistics"
     if model:
         return model, "fit"
-    if moments.mu_X.definition in names:
-        return "The line", "statistics"
-    return None
+    if line.fitted()[0].definition in names:
+        return "The line", "fit"
+    return ("The line", "statistics") if names and names <= MOMENTS else None
 
 
 def excerpt(entry: Entry) -> Excerpt | None:

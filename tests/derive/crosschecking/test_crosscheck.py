@@ -10,6 +10,7 @@ import numeric
 from derive import crosscheck
 from derive.cli import main
 from derive.crosschecking import compare_solvers, hard_data, ours
+from derive.crosschecking.uncertainty import uncertainties
 from derive.theorems import THEOREMS
 from tests.derive.crosschecking import solvers
 
@@ -84,6 +85,37 @@ def test_an_unsound_line_fails_with_a_small_example_that_runs_as_a_test(name, tm
 )
 def test_a_misbehaving_solver_is_reported(solver, cause):
     assert cause in str(crosscheck(solver, examples=5))
+
+
+@pytest.mark.parametrize(
+    ("member", "degree", "theorem"),
+    [
+        ("stderr", 1, "slope_variance"),
+        ("cov", 1, "slope_intercept_covariance"),
+        ("cov", 2, "coefficient_covariance"),
+        ("stderr", 2, "generalised_covariance"),
+        ("interval", 1, "new_observation_variance"),
+        ("interval", 2, "matrix_fitted_value_variance"),
+    ],
+)
+def test_an_uncertainty_that_is_slightly_off_breaks_its_theorem(
+    member, degree, theorem, monkeypatch
+):
+    points, real = ([1.0, 2.0, 4.0, 7.0, 8.0], [1.0, 3.0, 2.0, 6.0, 5.0]), numeric.fit
+    assert all(uncertainties(points, degree).values())
+
+    class Off:
+        def __init__(self, *arguments, **options):
+            self.fit = real(*arguments, **options)
+
+        def __getattr__(self, name):
+            value = getattr(self.fit, name)
+            if name == member == "interval":
+                return lambda *x, **options: np.multiply(value(*x, **options), 1 + 1e-7)
+            return value * (1 + 1e-12) if name == member else value
+
+    monkeypatch.setattr(numeric, "fit", Off)
+    assert not uncertainties(points, degree)[theorem]
 
 
 def test_the_same_seed_gives_the_same_report():

@@ -1,9 +1,11 @@
 """Random claims against brute force. Each right side is the left, rewritten rightly or wrongly."""
 
+from collections import Counter
 from contextlib import suppress
 from functools import cache
 from random import Random
 
+import pytest
 import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -128,20 +130,7 @@ def check(lhs, rhs, assumed=()):
         with suppress(NoValue, sp.ShapeError):
             if not any(differ(*condition.args, cells) for condition in assumed):
                 assert not differ(lhs, rhs, cells), seed
-
-
-many = settings(max_examples=settings().max_examples * 4)
-
-
-@many
-@given(claims(scalars))
-def test_verdicts_on_sums_agree_with_brute_force(claim):
-    check(*claim)
-
-
-@given(claims(matrices))
-def test_verdicts_on_matrices_agree_with_brute_force(claim):
-    check(*claim)
+    return verdict.status
 
 
 small = st.sampled_from(
@@ -149,7 +138,28 @@ small = st.sampled_from(
 )
 
 
-@many
-@given(small, small, small, small)
-def test_verdicts_under_an_equation_agree_with_brute_force(p, q, lhs, rhs):
-    check(lhs, rhs, [sp.Eq(p, q, evaluate=False)])
+KINDS = {
+    "sums": (claims(scalars), 4),
+    "matrices": (claims(matrices), 1),
+    "under an equation": (
+        st.tuples(
+            small, small, st.builds(lambda p, q: [sp.Eq(p, q, evaluate=False)], small, small)
+        ),
+        4,
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_verdicts_agree_with_brute_force_and_most_claims_get_one(kind):
+    (strategy, effort), verdicts = KINDS[kind], Counter()
+
+    @settings(max_examples=settings().max_examples * effort)
+    @given(strategy)
+    def each(claim):
+        verdicts[check(*claim)] += 1
+
+    each()
+    assert verdicts["undecided"] < verdicts.total() / 2, verdicts
+    assert verdicts["proved"], verdicts
+    assert verdicts["refuted"], verdicts

@@ -1,5 +1,4 @@
 import json
-from contextlib import suppress
 
 import pytest
 import sympy as sp
@@ -8,10 +7,12 @@ from derive.cli import main
 from derive.display import text
 from derive.kernel import Named, Undecided, deduce
 from derive.kernel.terms import rebuild
-from derive.refute import find_counterexample
+from derive.refute import find_counterexample, find_witness
 from derive.theorems import THEOREMS, polynomial, variants
 
-# As textbooks give them. The library does not type these in: it works them out.
+LINE = "yᵢ = a xᵢ + b + εᵢ for every i, εᵢ has mean 0 and variance σ² (uncorrelated)"
+EVEN = "y = A a + ε, ε has mean 0 and variance σ² I"
+# As textbooks give them.
 KNOWN = {
     "intercept": "b = μ_Y − a μ_X   if ∂/∂b L(a, b) = 0",
     "slope": "a = σ_XY/σ_X²   if ∂/∂a L(a, b) = 0, ∂/∂b L(a, b) = 0, σ_X > 0",
@@ -24,6 +25,11 @@ KNOWN = {
     "matrix_solution": "a = (Aᵀ A)⁻¹ Aᵀ y   if ∇ₐ L(a) = 0, det(Aᵀ A) ≠ 0",
     "origin_slope": "a = (Σᵢ xᵢ yᵢ)/(Σᵢ xᵢ²)   if ∂/∂a L(a) = 0, Σᵢ xᵢ² > 0",
     "ridge_normal_equations": "Aᵀ A a + λ a = Aᵀ y   if ∇ₐ L(a) = 0",
+    "hat_trace": "tr(H) = p   if det(Aᵀ A) ≠ 0",
+    "slope_variance": f"Var(â) = σ²/(N σ_X²)   if {LINE}, σ_X > 0",
+    "expected_rss": f"E(RSS) = σ² (N − 2)   if {LINE}, σ_X > 0",
+    "coefficient_covariance": f"Var(â) = σ² (Aᵀ A)⁻¹   if {EVEN}, det(Aᵀ A) ≠ 0",
+    "gauss_markov": f"Var(x₀ᵀ C y) ≥ Var(x₀ᵀ â)   if {EVEN}, C A = I, det(Aᵀ A) ≠ 0",
     "merged_mean": "m_X = μ_X + M (μ_U − μ_X)/(M + N)",
 }
 
@@ -36,6 +42,7 @@ def test_the_derivations_end_in_the_known_results(name):
 @pytest.mark.parametrize("name", THEOREMS)
 def test_exact_evaluation_finds_no_fault_in_the_theorem(name):
     theorem = THEOREMS[name]()
+    assert find_witness(theorem.hypotheses)
     assert find_counterexample(theorem.statement, theorem.hypotheses) is None
 
 
@@ -45,7 +52,9 @@ def mutants(e):
         return [sp.ImmutableMatrix(*e.shape, [m, *e[1:]]) for m in mutants(e[0])]
     if e.is_Matrix:
         return [sp.MatMul(-1, e), sp.MatMul(2, e)]
-    found = [-e, e**2 if e else sp.S.One]
+    if e == 0:  # Its sign and its factor say nothing.
+        return [sp.S.One, sp.S.NegativeOne]
+    found = [-e, e**2, e + 1]
     if isinstance(e, sp.Sum):
         found += [sp.Sum(m, *e.limits) for m in mutants(e.function)[-2:]]
     elif isinstance(e, sp.Add | sp.Mul):
@@ -57,16 +66,16 @@ def mutants(e):
 
 @pytest.mark.parametrize("name", THEOREMS)
 def test_a_mutated_step_is_rejected_wherever_evaluation_shows_it_false(name):
-    rejected = 0
     for step in THEOREMS[name]().steps:
-        lhs, rhs = step.statement.args
+        (lhs, rhs), rejected = step.statement.args, 0
         for mutant in (rebuild(step.statement, lhs, m) for m in mutants(rhs)):
-            rejected += 1
-            with suppress(Undecided):
+            try:
                 accepted = deduce(mutant, step.hypotheses, step.uses)
-                rejected -= 1
+            except Undecided:
+                rejected += 1
+            else:
                 assert find_counterexample(mutant, accepted.hypotheses) is None, text(mutant)
-    assert rejected
+        assert rejected, text(step.statement)
 
 
 @pytest.mark.parametrize("degree", [0, 1, 3, 5])
