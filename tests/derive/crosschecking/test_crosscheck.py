@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import numeric
 from derive import crosscheck
 from derive.cli import main
-from derive.crosschecking import compare_solvers, hard_data, ours
+from derive.crosschecking import built_in, compare_solvers, hard_data
 from derive.crosschecking.uncertainty import uncertainties
 from derive.theorems import THEOREMS
 from tests.derive.crosschecking import solvers
@@ -18,7 +18,7 @@ from tests.derive.crosschecking import solvers
 @pytest.mark.parametrize("degree", [1, 2])
 @given(data=st.data())
 def test_generated_code_solvers_numpy_and_identities_agree_with_the_oracle(degree, data):
-    outcomes = list(ours.outcomes(data.draw(hard_data(degree)), degree))
+    outcomes = list(built_in.outcomes(data.draw(hard_data(degree)), degree))
     assert [name for name, passed, _ in outcomes if not passed] == []
     assert all(name in THEOREMS for name, _, share in outcomes if share is None)
 
@@ -28,8 +28,8 @@ def failed_rows():
 
 
 def test_the_comparison_notices_generated_code_that_is_slightly_off(monkeypatch):
-    fit = ours.GENERATED[1]
-    monkeypatch.setitem(ours.GENERATED, 1, lambda x, y: fit(x, y) * (1 + 1e-11))
+    fit = built_in.GENERATED[1]
+    monkeypatch.setitem(built_in.GENERATED, 1, lambda x, y: fit(x, y) * (1 + 1e-11))
     assert "generated code" in failed_rows()
 
 
