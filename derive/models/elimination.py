@@ -168,6 +168,7 @@ def eliminate(problem: Problem) -> Recipe:
         instance = instantiate(identity, dict(zip(unknowns, coefficients, strict=True)))
         chain = calc(problem.loss(*values), problem.conditions).folding(_definitions(*best))
         chain = chain.eq(instance.statement.lhs, by="measure each variable from its first value")
+        chain = chain.folding(named | _definitions(*best))
         return chain.eq(instance.statement.rhs, by=("complete each square", instance))
 
     remainder = _squares(rounds[-1].after, [])

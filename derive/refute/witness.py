@@ -225,8 +225,11 @@ def _roots(sample: Sample, equation: Instance, unknown: Term) -> list[Term]:
         if gap is None or sp.count_ops(gap) > MAX_SOLVED_OPERATIONS:
             return []
         if next(islice(sample.variables.operations, COST_OF_SOLVING, None), None) is not None:
-            roots = sp.solve(
-                gap, unknown, check=False, simplify=False, cubics=False, quartics=False
-            )
-            return [root for root in roots if root.is_real]
+            # Given a number such as sin 1, sympy can simplify for hours. A letter it leaves alone.
+            irrational = (e for e in gap.atoms(sp.Function, sp.Pow) if e.is_number)
+            letters = {e: sp.Dummy() for e in sorted(irrational, key=sp.default_sort_key)}
+            options = dict.fromkeys(["check", "simplify", "cubics", "quartics"], False)
+            roots = sp.solve(gap.xreplace(letters), unknown, **options)
+            numbers = {letter: e for e, letter in letters.items()}
+            return [root for root in (each.xreplace(numbers) for each in roots) if root.is_real]
     return []
