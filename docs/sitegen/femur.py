@@ -32,6 +32,7 @@ TRIAL = {
     "a_0": 146,
     "a_1": 0.5,
     "a_2": 0.001,
+    "c_0": 0.001,
     "lambda": 20,
     "r": Y[0],
     "v": Y[1],
@@ -96,6 +97,8 @@ def _evaluator(
         name, place = str(variable), tuple(int(k) - 1 for k in indices)
         if name in data and bool(np.ndim(data[name])) == bool(place):  # w is not the column w[i].
             return sp.S(np.asarray(data[name])[place[: np.ndim(data[name])]])
+        if name == "epsilon":  # Points count from 1, and ε₀ is the noise of a new one.
+            return letter(sp.Symbol(f"epsilon_{indices[0]}"))
         return letter(sp.Symbol(f"{name}_{place[0]}" if place else name))
 
     reach = Reach([*map(sp.Integer, range(1, len(X) + 1))], is_whole=True)
@@ -123,10 +126,11 @@ def _settings(theorem: Theorem) -> Iterator[tuple[str, dict[str, Term], Mapping[
         yield f"The first {first} people are one sample, and the rest the other.", data | parts, {}
     statements = sp.Tuple(*theorem.hypotheses, *(step.statement for step in theorem.steps))
     arrays = {str(each) for each in free(statements) if isinstance(each, ARRAYS)}
-    is_true_model = "epsilon" in arrays and "A" in arrays
-    trial = TRIAL | {"a_1": GUESS["b"], "a_2": GUESS["a"], "c_1": 0.001} if is_true_model else TRIAL
-    yield " ".join(NOTES[name] for name in NOTES if name in arrays), data, trial
     a, b = map(_evaluator(data, sp.S), line.fitted())
+    # Where the loss is level in b alone, any slope would do. The text speaks of the best one.
+    is_level = sp.Tuple(*theorem.hypotheses).has(sp.Derivative)
+    trial = TRIAL | {"a": a} if is_level else TRIAL
+    yield " ".join(NOTES[name] for name in NOTES if name in arrays), data, trial
     yield "", data, {"a": a, "b": b}
     fitted = np.array([a * x + b for x in X])
     unmet = "The measured heights do not meet the hypothesis, so here each is replaced by its"

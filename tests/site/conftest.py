@@ -5,12 +5,14 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parents[2]
@@ -32,28 +34,45 @@ def require(found, reason):
 
 
 class Handler(SimpleHTTPRequestHandler):
+    def translate_path(self, path):
+        inside = path.removeprefix(f"/{SUB_PATH}")
+        return super().translate_path(inside) if inside != path else ""
+
     def log_message(self, *args):
         pass
 
 
+@contextmanager
+def serving(folder):
+    """The address of a folder, on loopback and under a sub-path."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{SUB_PATH}/"
+        server.shutdown()
+
+
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """The folder of a fresh build."""
-    require((ROOT / "node_modules" / "katex").is_dir(), "KaTeX is not installed; run `npm ci`")
-    folder = tmp_path_factory.mktemp("www") / SUB_PATH
-    command = [sys.executable, "-m", "mkdocs", "build", "--site-dir", folder]
-    built = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert built.returncode == 0, built.stderr
-    return folder
+    """The build that PROVENFIT_SITE names, or else a fresh one, which all workers share."""
+    if built := os.environ.get("PROVENFIT_SITE"):
+        return Path(built).resolve()
+    require((ROOT / "node_modules" / "katex").is_dir(), "run `npm ci` to build the site")
+    scratch = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        scratch = scratch.parent
+    with FileLock(scratch / "site.lock"):
+        if not (scratch / "site").exists():
+            command = [sys.executable, "-m", "mkdocs", "build", "--site-dir", scratch / "draft"]
+            done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+            (scratch / "draft").rename(scratch / "site")
+    return scratch / "site"
 
 
 @pytest.fixture(scope="session")
 def address(site):
-    handler = partial(Handler, directory=str(site).removesuffix(str(Path(SUB_PATH))))
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/{SUB_PATH}/"
-        server.shutdown()
+    with serving(site) as address:
+        yield address
 
 
 # Playwright runs an event loop while it lives, which later tests must not find.
