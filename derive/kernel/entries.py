@@ -67,6 +67,8 @@ def entry(m: Term, row: Term, column: Term) -> Term:
         case sp.MatPow() if is_opaque_inverse(m):
             return element(m, row, column)
         case sp.ImmutableMatrix() if row.is_Integer and column.is_Integer:
+            if row >= m.rows or column >= m.cols:
+                raise Undecided("it has an entry that lies outside its matrix")
             return m[row, column]
         case sp.FunctionMatrix():
             indices = dict(zip(m.lamda.variables, (row, column), strict=True))

@@ -55,7 +55,15 @@ class SeriesRules(ScalarRules):
     def _ends(self, limit: Term, scope: Scope) -> tuple[Term, Term]:
         for end in limit[1:]:
             self.require_whole(end, scope)
-        return self.written(limit[1], scope), self.written(limit[2], scope)
+        return self._end(limit[1], scope), self._end(limit[2], scope)
+
+    def _end(self, e: Term, scope: Scope) -> Term:
+        """An equation may give N as a fraction, or by sums up to N. Neither will do as a limit."""
+        value = self.scalar(e, scope)
+        reduced = self.facts.reduce(value)
+        has_sums = any(atom.has(sp.Sum) for atom in self.field.atoms_of(reduced))
+        is_plain = reduced.has_whole_coefficients and not has_sums
+        return self.field.term(reduced if is_plain else value)
 
     def _few_terms(self, e: Term, scope: Scope) -> list[Ratio] | None:
         body, limit = peel(e)

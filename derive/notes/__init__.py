@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from derive.errors import DeriveError
-from derive.notes.faults import Fault, working_on
 from derive.notes.judge.document import check_document
 from derive.notes.read.books import Book
+from derive.notes.read.faults import Fault, working_on
 from derive.notes.read.sources import cells
 from derive.notes.read.walk import Contents, read_files, read_page
 from derive.notes.report.render import Report
-from derive.notes.report.results import Step
+from derive.notes.report.results import Results, Step
 
-__all__ = ["Report", "Step", "check", "check_files", "judged"]
+__all__ = ["Fault", "Report", "Step", "check", "check_files", "judged"]
 
 
 def _ignore(share: float) -> None:
@@ -55,7 +55,7 @@ def check_files(
 
 
 def judged(contents: Contents, advance: Callable[[float], object] = _ignore) -> Report:
-    """The verdicts on what was read. A fault of ours costs one document, and is listed."""
+    """The verdicts on what was read. A fault of ours is listed, and the rest is checked."""
     notices = list(dict.fromkeys(contents.shelf.notices))
     report = Report(faults=contents.faults, notices=notices, without_math=contents.without_math)
     total = sum(len(document.passages) for book in contents.books for document in book)
@@ -72,8 +72,7 @@ def judged(contents: Contents, advance: Callable[[float], object] = _ignore) -> 
             except Fault as fault:
                 report.faults.append(fault)
             else:
-                if document.is_reported:
-                    report.extend(results)
+                report.extend(results if document.is_reported else Results(faults=results.faults))
     return report
 
 

@@ -71,9 +71,9 @@ def subscripts(condition: Term) -> list[Term]:
     return [k for e in walk(condition) if isinstance(e, PICKING) for k in _picks(e)]
 
 
-def allowance() -> Iterator[int]:
+def allowance(operations: int = MAX_OPERATIONS) -> Iterator[int]:
     """Runs out after as many operations as one search may take."""
-    return iter(range(MAX_OPERATIONS))
+    return iter(range(operations))
 
 
 class Reach(NamedTuple):
@@ -210,7 +210,7 @@ class Evaluator:
                     self(body, bound | {index: k})
                     for k in indices_between(*(self(end, bound) for end in ends))
                 )
-                return sum(terms, self(sp.ZeroMatrix(rows, cols)))
+                return sum(terms, self._grid(rows, cols, lambda r, c: sp.S.Zero))
             case sp.Transpose():
                 return self(e.arg, bound).transposed
             case sp.MatAdd():

@@ -10,7 +10,7 @@ import sympy as sp
 from derive.errors import Undecided
 from derive.kernel.chance import has_moments
 from derive.kernel.terms import Term, free, require_shallow
-from derive.refute.exact import allowance
+from derive.refute.exact import MAX_OPERATIONS, allowance
 from derive.refute.examples import Counterexample, by_name, listed
 from derive.refute.numbers import Undefined, Unsupported
 from derive.refute.sample import (
@@ -72,7 +72,7 @@ def _shrunk(sample: Sample, fails: Callable[[Sample], bool]) -> Sample:
 
 
 def find_counterexample(
-    claim: Term, given: Sequence[Term] = (), smallest: bool = True
+    claim: Term, given: Sequence[Term] = (), smallest: bool = True, operations: int = MAX_OPERATIONS
 ) -> Counterexample | None:
     """The smallest data found that meet `given` and make the claim false, evaluated exactly."""
 
@@ -85,6 +85,7 @@ def find_counterexample(
         require_shallow(claim, *given)
         given = with_ranges(given, claim)
         variables, effort = Variables(given, claim), iter(range(CELLS_TRIED))
+        variables.operations = allowance(operations)
         variables.randomness.require_clear(claim, *given)
         is_restricted = any(map(variables.randomness.restricts_outcomes, given))
         if is_restricted and has_moments(sp.Tuple(claim, *given)):

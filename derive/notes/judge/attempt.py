@@ -16,12 +16,15 @@ from derive.notes.judge.constraints import admissible
 from derive.notes.meaning import chance
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.environment import Environment, Fact
-from derive.notes.meaning.expansion import ROOT, Depth, Expansion
+from derive.notes.meaning.expansion import Expansion
+from derive.notes.meaning.kinds import infer
 from derive.notes.meaning.lowering import RELATIONS, TermBuilder, free_indices
 from derive.notes.meaning.reach import stems, with_open_sum
-from derive.notes.meaning.shapes import Shapes, has_arrays, infer
+from derive.notes.meaning.scope import ROOT, Depth
+from derive.notes.meaning.shapes import Shapes
 from derive.notes.read.nodes import (
     SIZES,
+    ZERO,
     Binder,
     Derivative,
     Moment,
@@ -36,6 +39,7 @@ from derive.notes.report.results import Outcome, Status, Used
 from derive.refute import Counterexample, find_counterexample
 
 MAX_USED_FACTS = 6
+QUICK_OPERATIONS = 6_000
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,11 @@ class Assertion:
 
     def about(self, relation: Node) -> "Assertion":
         return replace(self, relation=Relation(relation.text, *relation.args))
+
+
+def glimpse(claim: Term, given: Sequence[Term]) -> Counterexample | None:
+    """A counterexample that will not be shown, if one is soon found."""
+    return find_counterexample(claim, given, smallest=False, operations=QUICK_OPERATIONS)
 
 
 class Lowered(NamedTuple):
@@ -81,8 +90,6 @@ class Attempt:
         self.folded, self.guesses = set(self.expand.folded), set(self.expand.guesses)
         self.premises = list(self.expanded(step.premises))
         self.require_dependence()
-        is_plain = self.tree.text == "=" and not has_arrays(self.tree, environment.symbols)
-        self.floats = screen.Floats(self.tree) if is_plain else None
         self._examples: dict[tuple[object, ...], Counterexample | None] = {}
         self._lowered: dict[tuple[Node, ...], Lowered] = {}
 
@@ -99,7 +106,7 @@ class Attempt:
 
     def plainly_fails(self) -> bool:
         """Whether it is no use to ask the kernel if this is an identity."""
-        return self.floats is not None and self.floats.plainly_differ(self.tree)
+        return not self.fits([]) or screen.plainly_fails(*self.lowered()[:2])
 
     def is_like(self, other: "Attempt") -> bool:
         return self.signature == other.signature and self.expand.random == other.expand.random
@@ -139,36 +146,34 @@ class Attempt:
 
     @cached_property
     def moments(self) -> list[Fact]:
-        """The stated means and variances of what is random in the step."""
+        """The means and variances of what is random in the step."""
         found: dict[Node, Fact] = {}
-        is_correlated = "correlated" in self.environment.mentions
         for leaf in self.random:
-            spread = chance.spread(leaf, self.environment)
-            if spread is None and not (self.step.is_independent and isinstance(leaf, Name)):
-                continue
-            subject, mean, variance, facts = spread or chance.unknown_spread(leaf)
-            is_alone = not any(
-                f.relation.text == "∼" and f.relation.first.text != leaf.text
-                for f in found.values()
-            )
-            is_joint = self.step.is_independent or (
-                variance is not None and is_alone and not (is_correlated and subject.args)
-            )
-            origin = (
-                facts[-1]
-                if facts
-                else Fact(self.step.relation, None, "assumed", label="independence")
-            )
-            if is_joint:
-                _, any_mean, any_variance, _ = chance.unknown_spread(leaf)
-                relations = [Relation("∼", subject, mean or any_mean, variance or any_variance)]  # type: ignore[arg-type]
-                if subject.args or not is_alone:
-                    self.choices.note(f"{subject.key} is uncorrelated with the others")
-            else:
-                relations = list(chance.moments(subject, mean, variance))
-            for relation in relations:
-                found.setdefault(relation, origin._replace(relation=relation))
+            is_alone = all(r.text != "∼" or r.first.text == leaf.text for r in found)
+            for fact in self.spread(leaf, is_alone):
+                found.setdefault(fact.relation, fact)
         return [fact for fact in self.expanded(found.values()) if self.fits([fact])]
+
+    def spread(self, leaf: Node, is_alone: bool) -> Iterator[Fact]:
+        """One fact with ∼ if the leaf is uncorrelated with the rest; else one for each moment."""
+        environment, unknown = self.environment, chance.unknown_spread(leaf)
+        spread, label = chance.spread(leaf, environment), "independence"
+        usual = chance.usual_spread(leaf, self.step.relation, environment)
+        if usual and self.depth == Depth.CONTEXT:
+            spread, label = usual._replace(facts=()), "the usual moments of the errors"
+        if spread is None and not (self.step.is_independent and isinstance(leaf, Name)):
+            return
+        subject, mean, variance, facts = spread or unknown
+        is_correlated = "correlated" in environment.mentions and bool(subject.args)
+        if self.step.is_independent or (variance and is_alone and not is_correlated):
+            moments = (mean or unknown.mean or ZERO, variance or unknown.variance or ZERO)
+            relations = [Relation("∼", subject, *moments)]
+            if subject.args or not is_alone:
+                self.choices.note(f"{subject.key} is uncorrelated with the others")
+        else:
+            relations = list(chance.moments(subject, mean, variance))
+        origin = facts[-1] if facts else Fact(self.step.relation, None, "assumed", label=label)
+        yield from (origin._replace(relation=relation) for relation in relations)
 
     @property
     def background(self) -> list[Fact]:
@@ -198,7 +203,8 @@ class Attempt:
         conditions = admissible([claim, *given[: len(facts)]], bool(self.premises))
         key = claim, *given, smallest
         if key not in self._examples:
-            self._examples[key] = find_counterexample(claim, [*given, *conditions], smallest)
+            search = find_counterexample if smallest else glimpse
+            self._examples[key] = search(claim, [*given, *conditions])
         return self._examples[key]
 
     def _lower(self, relations: Sequence[Node], facts: Sequence[Fact]) -> Lowered:
@@ -297,7 +303,7 @@ class Attempt:
 
     def outcome(self, status: Status, reason: str, facts: Sequence[Fact] = ()) -> Outcome:
         used = [
-            Used(f"the definition of {key}", *a.place)
+            Used(f"the definition of {key}", *a.place, defines=key)
             for key, a in self.definitions.items()
             if a.place
         ]
@@ -310,4 +316,7 @@ class Attempt:
         lowered = self.lowered(facts)
         for fact, condition in zip(facts, lowered.given, strict=False):
             used.append(Used(text(condition), *fact.place or ()))
-        return Outcome(status, reason, tuple(conventions), lowered.claim, used=tuple(used))
+        random = frozenset(leaf.text for leaf in self.random)
+        return Outcome(
+            status, reason, tuple(conventions), lowered.claim, used=tuple(used), random=random
+        )

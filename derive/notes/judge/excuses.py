@@ -9,12 +9,12 @@ import sympy as sp
 from derive.display.terms import text
 from derive.kernel.terms import Term, free, is_matrix, plus, substitute, times
 from derive.notes.causes import Cause
-from derive.notes.judge.attempt import Attempt
+from derive.notes.judge.attempt import Attempt, glimpse
 from derive.notes.judge.constraints import CONSTRAINTS, Constraint, Quantities
 from derive.notes.judge.proof import holds
 from derive.notes.meaning.environment import Fact
-from derive.notes.meaning.expansion import ROOT
 from derive.notes.meaning.reach import stems
+from derive.notes.meaning.scope import ROOT
 from derive.notes.read.nodes import (
     BAR,
     Call,
@@ -30,7 +30,6 @@ from derive.notes.read.nodes import (
     is_zero,
 )
 from derive.notes.read.tokens import Unreadable
-from derive.refute import find_counterexample
 
 # Hats, bars, words, labels and a few customary letters stand for something in particular.
 _PARTICULAR = re.compile(
@@ -186,9 +185,7 @@ def rests_on_something_unproved(attempt: Attempt) -> Excuse | None:
     for some in (*([fact] for fact in unused), *([doubts] if unused and doubts[1:] else [])):
         if attempt.fits(base + some):
             claim, given = attempt.lowered(base + some)[:2]
-            if holds(claim, given) or (
-                len(some) == 1 and not find_counterexample(claim, given, smallest=False)
-            ):
+            if holds(claim, given) or (len(some) == 1 and not glimpse(claim, given)):
                 places = ", ".join(dict.fromkeys(map(str, some)))
                 return Excuse(f"it may rest on {places}, which is not proved", Cause.CONDITION)
     return None
@@ -204,6 +201,14 @@ def repeats_something_unproved(attempt: Attempt) -> Excuse | None:
             and holds(*attempt.lowered([*base, fact])[:2])
         ):
             return Excuse(f"it holds in the case of {fact}", Cause.CONDITION)
+    return None
+
+
+def is_under_another_law(attempt: Attempt) -> Excuse | None:
+    """E_θ may not be taken with the means and variances that the notes have stated."""
+    moments = (part for part in attempt.tree.walk() if isinstance(part, Moment))
+    if attempt.moments and any("under " in moment.first.text for moment in moments):
+        return Excuse("it does not follow from the means and variances stated", Cause.PROBABILITY)
     return None
 
 
@@ -249,7 +254,7 @@ def holds_as_the_words_say(attempt: Attempt) -> Excuse | None:
 def may_hold_as_the_words_say(attempt: Attempt) -> Excuse | None:
     """As above, and also where no data that meet the constraint refute the step."""
     for claim, given, conditions in _mentioned(attempt):
-        if find_counterexample(claim, given + conditions, smallest=False):
+        if glimpse(claim, given + conditions):
             continue
         is_proved = holds(claim, given + conditions)
         if is_proved or len(conditions) <= 2:
@@ -291,7 +296,12 @@ PRESUMPTIONS: tuple[Rule, ...] = (
     may_hold_as_the_words_say,
 )
 # Under these a step is true as it stands, so they spare any.
-DEFENCES: tuple[Rule, ...] = (holds_as_the_words_say, repeats_something_unproved, ends_in_zero)
+DEFENCES: tuple[Rule, ...] = (
+    holds_as_the_words_say,
+    repeats_something_unproved,
+    is_under_another_law,
+    ends_in_zero,
+)
 
 
 def first(rules: tuple[Rule, ...], attempt: Attempt) -> Excuse | None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from derive.notes.judge import roles
-from derive.notes.judge.roles import Situation
+from derive.notes.judge.situation import Situation
 from derive.notes.meaning import chance, conventions, declarations
 from derive.notes.meaning.environment import Abbreviation, Environment, Fact
 from derive.notes.meaning.reach import free_indices
@@ -15,9 +15,11 @@ from derive.notes.read.nodes import (
     Add,
     Angles,
     Apply,
+    Beside,
     Binder,
     Bracket,
     Mean,
+    Mul,
     Name,
     Neg,
     Node,
@@ -48,7 +50,7 @@ def _listing(named: Abbreviation, place: Place, environment: Environment) -> Env
         for part in named.body.walk()
         if isinstance(part, Binder) and part.text in ("rows", "columns")
     ]
-    cells = [c for p in named.body.walk() if type(p).__name__ == "Beside" for c in p.args]
+    cells = [c for p in named.body.walk() if isinstance(p, Beside) for c in p.args]
     is_own = all(
         isinstance(c, Binder)
         or c.bare.text.lower() == named.head.text.lower()
@@ -135,20 +137,38 @@ def _is_function_of(named: Abbreviation, environment: Environment) -> bool:
     ) or (all(letter in inside | {n.text for n in named.body.names} for letter in letters))
 
 
+def ending(
+    named: Abbreviation, is_sound: bool, place: Place, environment: Environment
+) -> Environment:
+    """After S = a = b, where a = b is not proved, the notes may go on with either.
+
+    The end comes first, unless a link was refuted.
+    """
+    old = environment.definitions.get(named.key)
+    if not (old and old.parameters == named.parameters and old.section == environment.section):
+        is_function = is_sound and named.parameters
+        return (defining(named, place, environment) if is_function else None) or environment
+    if named.head.text in ("y", "Y"):
+        return environment
+    new = named._replace(other=old.body) if is_sound else old._replace(other=named.body)
+    if named.head.key in _reachable(named.body, environment, set()):
+        return environment
+    return defining(new, old.place or place, environment) or environment
+
+
 def valuing(named: Abbreviation, place: Place, environment: Environment) -> Environment:
     value = named._replace(place=place, section=environment.section)
     return replace(environment, values={**environment.values, named.key: value})
 
 
-def modelling(s: Situation, place: Place) -> Environment:
-    environment = s.environment
+def modelling(s: Situation) -> Environment:
+    environment, place = s.environment, s.place
     if s.sign == "∼":
         return _distributed(s, place)
     noise = roles.noise_in(s)
     if noise is None:
         response, signal = (s.lhs, s.rhs) if isinstance(s.lhs, Name) else (s.rhs, s.lhs)
-        standing = "assumed" if words.EXACT.search(s.words) else None
-        if standing:
+        if words.EXACT.search(s.words):
             environment = environment.knowing(Fact(Relation("=", s.lhs, s.rhs), place, "supposed"))
         return replace(
             environment, regression=conventions.linear_model(environment, response, signal)
@@ -184,25 +204,17 @@ def modelling(s: Situation, place: Place) -> Environment:
 def _distributed(s: Situation, place: Place) -> Environment:
     """Take in the mean and the variance in ε ∼ N(0, σ²V). A covariance matrix is symmetric."""
     environment, moments = s.environment, chance.parameters(s.rhs)
-    subject: Node | None = s.lhs if isinstance(s.lhs, Name) else None
-    if isinstance(s.lhs, Opaque) and (found := s.lhs.text.partition("|"))[1]:  # ε | X
-        subject = next(
-            (
-                n
-                for n in s.lhs.args
-                if n.text == found[0].replace(r"\mathbf", "").strip("{}")[:1] and len(found[0]) == 1
-            ),
-            None,
-        )
-    if subject is None or moments is None:
+    if not isinstance(s.lhs, Name) or moments is None:
         return environment
-    for relation in chance.moments(subject, *moments):
+    if s.rhs.first.text in chance.NORMAL:
+        environment = replace(environment, normal=environment.normal | {s.lhs.text})
+    for relation in chance.moments(s.lhs, *moments):
         environment = environment.knowing(Fact(relation, place, "assumed"))
-    factors = moments[1].args if type(moments[1]).__name__ == "Mul" else (moments[1],)
+    factors = moments[1].args if isinstance(moments[1], Mul) else (moments[1],)
     for matrix in (
         f for f in factors if isinstance(f, Name) and f.text in tuple("VWΣΩKCRΛΨ") and not f.args
     ):
         environment = environment.knowing(
-            Fact(Relation("=", Transpose(matrix), matrix), place, "assumed", is_lasting=False)
+            Fact(Relation("=", Transpose(matrix), matrix), place, "assumed")
         )
     return environment

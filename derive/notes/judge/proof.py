@@ -2,26 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import sympy as sp
 
 from derive.errors import Undecided
-from derive.kernel import Random, deduce
-from derive.kernel.terms import Term, free, is_matrix, times, walk
+from derive.kernel import Random, Theorem, deduce
+from derive.kernel.terms import Named, Term, free, is_matrix, rebuild, times, walk
 from derive.notes.judge import screen
 from derive.notes.judge.attempt import Assertion, Attempt
 from derive.notes.judge.constraints import tall, varied
 from derive.notes.meaning.choices import MAX_READINGS, readings
 from derive.notes.meaning.environment import Environment, Fact
-from derive.notes.meaning.expansion import Depth
-from derive.notes.read.nodes import Node, is_constant
+from derive.notes.meaning.reach import written
+from derive.notes.meaning.scope import Depth
+from derive.notes.read.nodes import Node, Numeral, Stack, Unfolded, is_constant, is_zero
 from derive.notes.read.tokens import Unreadable
 from derive.notes.report.results import Outcome
 from derive.refute import find_witness
 
 MAX_WITNESS_SIDE = 12
+MAX_MENDED = 6
 
 
 class Success(NamedTuple):
@@ -33,16 +36,25 @@ class Success(NamedTuple):
     def outcome(self) -> Outcome:
         places = ", ".join(dict.fromkeys(map(str, self.facts)))
         reason = f"it follows from {places}" if self.facts else "it is an identity"
+        left, right = self.attempt.tree.args
+        if not self.facts and isinstance(left, Unfolded) and left.first == right:
+            is_stated = any(a.place for a in [*self.attempt.definitions.values()][:1])
+            reason = f"it is the {'stated' if is_stated else 'usual'} formula for {left.text}"
         outcome = self.attempt.outcome("proved", reason, self.facts)
         return replace(outcome, hypotheses=self.hypotheses, is_identity=not self.facts)
 
 
-def holds(claim: Term, given: Sequence[Term] = ()) -> bool:
+@lru_cache(maxsize=1 << 10)
+def _theorem(claim: Term, *given: Term) -> Theorem | str:
+    """The theorem, or why there is none."""
     try:
-        deduce(claim, given)
-    except Undecided:
-        return False
-    return True
+        return deduce(claim, given)
+    except Undecided as failure:
+        return str(failure)
+
+
+def holds(claim: Term, given: Sequence[Term] = ()) -> bool:
+    return isinstance(_theorem(claim, *given), Theorem)
 
 
 class Search:
@@ -67,9 +79,12 @@ class Search:
 
     def _attempts(self) -> Iterator[Attempt]:
         for depth in self.depths:
-            if depth == Depth.VALUES and not self.environment.values:
+            if depth == Depth.VALUES and not (
+                self.environment.values and _is_worked(self.step.relation)
+            ):
                 continue
-            for choices in islice(readings(self.environment.choices, self.rivals), MAX_READINGS):
+            most = MAX_READINGS if depth <= Depth.SECTION else MAX_READINGS // 2
+            for choices in islice(readings(self.environment.choices, self.rivals), most):
                 try:
                     attempt = Attempt(self.step, self.environment, choices, depth)
                     attempt.lowered_as(next(filter(attempt.is_like, self.attempts), None))
@@ -84,35 +99,57 @@ class Search:
         for attempt in self._attempts():
             if not attempt.plainly_fails() and (found := self._proof(attempt, [])):
                 return found
+        # Proofs from facts are costly, and those of real notes seldom need a second reading.
+        firsts = {attempt.depth: attempt for attempt in reversed(self.attempts)}.values()
+        likeliest = [attempt for attempt in self.attempts if self.rivals or attempt in firsts]
         for attempt in self.attempts:
-            if attempt.background and (found := self._proof(attempt, attempt.background)):
+            is_likely = attempt in likeliest or attempt.depth <= Depth.SECTION or attempt.random
+            if (
+                is_likely
+                and attempt.background
+                and (found := self._proof(attempt, attempt.background))
+            ):
                 return found
-        for attempt in self.attempts:
-            if attempt.facts and (
-                found := self._proof(attempt, attempt.background + attempt.facts)
+        for attempt in likeliest:
+            is_near = (
+                attempt.depth <= Depth.SECTION or self.step.position != "lone" or attempt.random
+            )
+            if (
+                is_near
+                and attempt.facts
+                and (found := self._proof(attempt, attempt.background + attempt.facts))
             ):
                 return found
         return None
 
+    @cached_property
+    def _mendable(self) -> list[tuple[Attempt, list[Fact]]]:
+        """The attempts, each with its facts, that a small edit might turn into proofs."""
+        found: dict[Node, tuple[Attempt, list[Fact]]] = {}
+        for attempt in sorted(
+            self.attempts, key=lambda attempt: any(attempt.choices.trying.values())
+        ):
+            uses_facts = self.step.chain[2:] and not attempt.choices.trying
+            facts = attempt.background + (attempt.facts if uses_facts else [])
+            if not screen.has_stray_name(attempt.tree, *(fact.relation for fact in facts)):
+                found.setdefault(attempt.signature, (attempt, facts))
+        return [*found.values()][:MAX_MENDED]
+
     def proof_of(self, edited: Node) -> Success | None:
         """After `proof` has failed, that of a slightly different step, if the step itself fails."""
-        for attempt in self.attempts:
-            facts = attempt.background + (attempt.facts if self.step.chain[2:] else [])
+        for attempt, facts in self._mendable:
             try:
                 other = attempt.edited(edited)
             except Unreadable:
                 continue
-            if screen.has_stray_name(other.tree, *(fact.relation for fact in facts)):
-                continue
-            if not other.plainly_fails() and attempt.floats and (found := self._proof(other, [])):
+            if not other.plainly_fails() and (found := self._proof(other, [])):
                 return found
-            if (attempt.floats and not facts) or not other.fits(facts):
+            example = attempt.example(facts) if facts else None
+            if not (example and other.fits(facts)):
                 continue
-            example = attempt.example(facts)
-            if example and not screen.fails_on(example, other.lowered(facts).claim):
-                found = self._proof(other, []) or self._proof(other, facts)
-                if found:
-                    return found
+            is_mended = not screen.fails_on(example, other.lowered(facts).claim)
+            if is_mended and (found := self._proof(other, facts)):
+                return found
         return None
 
     def _proof(self, attempt: Attempt, facts: list[Fact]) -> Success | None:
@@ -146,13 +183,23 @@ class Search:
             if squares := sorted((m for m in matrices if m.rows == m.cols), key=str):
                 extras.append([sp.Ne(sp.Determinant(m), 0, evaluate=False) for m in squares])
         for extra in extras:
-            try:
-                theorem = deduce(claim, given + extra)
-            except Undecided as failure:
-                self.failure = str(failure)
+            theorem = _theorem(claim, *given, *extra)
+            if isinstance(theorem, str):
+                self.failure = theorem
                 continue
             return Success(attempt, facts, tuple(h for h in theorem.hypotheses if h not in given))
         return None
+
+
+def _is_worked(relation: Node) -> bool:
+    """Whether a step shows numbers that may have come from an example."""
+    numerals = (part.text for part in written(relation) if isinstance(part, Numeral))
+    is_shown = any(text not in ("0", "1", "2") for text in numerals)
+    return (
+        is_shown
+        or relation.has(Stack)
+        or any(is_constant(s) and not is_zero(s) for s in relation.args)
+    )
 
 
 def _is_empty(found: Success) -> bool:
@@ -195,4 +242,24 @@ def _has_no_witness(found: Success) -> bool:
     sides = (side for e in walk(*stated) if isinstance(e, sp.MatrixSymbol) for side in e.shape)
     if any(side.is_Integer and side > MAX_WITNESS_SIDE for side in sides):
         return True
-    return find_witness([*given, *varied(stated), *tall(stated)]) is None
+    rational = [_without_functions(c) if c in stated else c for c in given]
+    return find_witness([*rational, *varied(stated), *tall(stated)]) is None
+
+
+def _without_functions(e: Term) -> Term:
+    """A column such as log(t_i) as one of plain data, in which equations can be solved exactly."""
+    if not any(map(_is_function_of_data, walk(e))):
+        return e
+    if _is_function_of_data(e):
+        indices = sorted((s for s in free(e) if s.is_Symbol), key=str)
+        return sp.IndexedBase(f"{e.func}{sorted(free(e) - {*indices}, key=str)}")[tuple(indices)]
+    if isinstance(e, Named):
+        return _without_functions(e.unfolded)
+    return rebuild(e, *map(_without_functions, e.args))
+
+
+def _is_function_of_data(e: Term) -> bool:
+    if not isinstance(e, sp.log | sp.exp | sp.sin | sp.cos | sp.tan) or not e.has(sp.Indexed):
+        return False
+    indices = [s for s in free(e) if not isinstance(s, sp.IndexedBase)]
+    return bool(indices) and all(getattr(s, "is_integer", False) for s in indices)

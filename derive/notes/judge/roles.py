@@ -2,22 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
+from derive.notes.judge.situation import Situation, abbreviation
 from derive.notes.meaning import conventions
 from derive.notes.meaning.environment import Abbreviation, Environment
 from derive.notes.meaning.reach import free_indices
 from derive.notes.read import words
-from derive.notes.read.chains import RelationChain
 from derive.notes.read.nodes import (
     BAR,
     HAT,
-    HOLE,
     SIZES,
     TILDE,
-    TWO,
     Add,
-    Apply,
     Binder,
     Derivative,
     Div,
@@ -26,87 +22,18 @@ from derive.notes.read.nodes import (
     Name,
     Neg,
     Node,
-    Pow,
-    Prime,
     Slash,
-    Stack,
-    Transpose,
     applied_name,
     is_constant,
+    unhatted,
     unsigned,
 )
-from derive.notes.read.sections import MathSpan
 from derive.notes.report.results import Role
 
 _NOISE = re.compile(r"[εeuUηνξ]\W?")
+_COEFFICIENT = re.compile(rf"[abwαβθ]{HAT}|b_[01]")
 _HYPOTHESIS = re.compile(r"H_(0|1|[aA]|o)")
 Residual = tuple[str, frozenset[str]]
-
-
-class Situation(NamedTuple):
-    """One link of a chain, and where it stands."""
-
-    span: MathSpan
-    chain: RelationChain
-    at: int
-    environment: Environment
-    unknowns: frozenset[str]  # The names in the equations that are being worked on.
-    seen: frozenset[str]  # The names that this section's relations have had so far.
-
-    @property
-    def sign(self) -> str:
-        return self.chain.sides[self.at + 1].sign.text
-
-    @property
-    def lhs(self) -> Node:
-        return self.chain.trees[self.at]
-
-    @property
-    def rhs(self) -> Node:
-        return self.chain.trees[self.at + 1]
-
-    @property
-    def is_lone(self) -> bool:
-        return self.chain.length == 1
-
-    @property
-    def words(self) -> str:
-        return f"{self.span.before} {self.chain.remark}"
-
-    @property
-    def is_supposed(self) -> bool:
-        """Whether the author only entertains it, as in "when λ = 0"."""
-        lead = self.chain.remark if not self.span.is_inline else self.span.before[-60:]
-        supposes = [*words.SUPPOSES.finditer(lead)]
-        return (
-            bool(supposes)
-            and not words.NAMES.search(lead, supposes[-1].end())
-            and not words.ASSUMES.search(lead)
-        )
-
-
-def abbreviation(head: Node, body: Node) -> Abbreviation | None:
-    """What `head = body` would define, if the head is a name such as b, e_i, s², J(w) or x'."""
-    match head.bare:
-        case Apply(base, scripts) as call if scripts == HOLE and (
-            named := abbreviation(base, body)
-        ):
-            parameters = tuple(part.bare for part in call.args[2:])
-            are_plain = all(
-                (p := abbreviation(part, body)) and not p.parameters for part in parameters
-            )
-            are_plain |= named.head.text[1:2].isalpha() and all(
-                p.names for p in parameters
-            )  # SE(ŷ + ε)
-            is_product = named.key in SIZES or conventions.statistic(named.key) or named.parameters
-            return named._replace(parameters=parameters) if are_plain and not is_product else None
-        case Pow(Name() as base, exponent) if exponent == TWO:
-            return Abbreviation(base, body, is_square=True)
-        case Prime(Name() as base) if not body.has(Prime, Transpose, Stack):
-            return Abbreviation(base.with_text(base.text + "′"), body)
-        case Name(text) as name if not is_constant(name) and text[0] != "`":
-            return Abbreviation(name, body)
-    return None
 
 
 def is_known(named: Abbreviation, environment: Environment) -> bool:
@@ -117,6 +44,21 @@ def is_known(named: Abbreviation, environment: Environment) -> bool:
         return True
     is_noise = environment.find(environment.noises, head)
     return bool(environment.definition(head) or is_noise or (is_statistic and not head.bold))
+
+
+def is_a_fitted_coefficient(named: Abbreviation, environment: Environment) -> bool:
+    """A formula for β̂ is a result, which can be checked against the least-squares solution."""
+    usual = environment.regression.get(named.key)
+    return bool(usual and _COEFFICIENT.match(named.key) and named.body.names[1:])
+
+
+def is_at_a_point(named: Abbreviation, known: Abbreviation, environment: Environment) -> bool:
+    """L(â, b̂) = … or f(x_k) = … is about one point of a function that has a formula."""
+    if not known.parameters or named.parameters in ((), known.parameters):
+        return False
+    is_marked = all(part.args or HAT in part.text for part in named.parameters)
+    was_plain = not any(part.args for part in known.parameters)
+    return known.section == environment.section or (is_marked and was_plain)
 
 
 def residuals(trees: Iterable[Node]) -> frozenset[Residual]:
@@ -161,27 +103,38 @@ def a_hypothesis_under_test(s: Situation) -> Role | None:
 
 
 def the_range_of_an_index(s: Situation) -> Role | None:
-    """i = 1, …, n, or x ∈ ℝⁿ."""
+    """i = 1, …, n, x ∈ ℝⁿ, or σ² < ∞."""
     is_range = (
         s.environment.symbols.is_index(s.lhs)
         and s.lhs.key != "t"
         and (is_constant(s.rhs) or s.sign != "=")
     )
-    return "condition" if is_range or s.sign in "∈∉⊂⊥" else None
+    return "condition" if is_range or s.sign in "∈∉⊂⊥" or s.rhs.text == "∞" else None
+
+
+def an_assumed_relation(s: Situation) -> Role | None:
+    """What a `provenfit: assume` comment says."""
+    relation = s.chain.link(s.at)
+    is_assumed = any(fact.is_lasting and fact.relation == relation for fact in s.environment.facts)
+    return "condition" if is_assumed and s.is_lone else None
 
 
 def a_distribution(s: Situation) -> Role | None:
     """ε ∼ N(0, σ²), for a name that has no formula."""
     if s.sign != "∼" or s.at > 0:
         return None
-    return None if isinstance(s.lhs, Name) and s.environment.definition(s.lhs) else "model"
+    environment = s.environment
+    is_computed = any(
+        environment.definition(name) or environment.find(environment.regression, name)
+        for name in s.lhs.names
+        if HAT in name.text or name == s.lhs
+    )
+    return None if is_computed else "model"
 
 
 def a_model_with_noise(s: Situation) -> Role | None:
     """y = Xβ + ε"""
-    return (
-        "model" if s.sign == "=" and s.at == 0 and s.chain.opener != "⇒" and noise_in(s) else None
-    )
+    return "model" if s.sign == "=" and s.at == 0 and not s.is_implied and noise_in(s) else None
 
 
 def a_model_being_fitted(s: Situation) -> Role | None:
@@ -194,7 +147,7 @@ def a_model_being_fitted(s: Situation) -> Role | None:
     known, used = s.environment.residuals, _letters(model)
     is_predicted = data.text in "yY" and (data.text, frozenset(data.text)) in known
     is_fitted = len(used) > 1 and (is_predicted or (data.text, used) in known)
-    return "model" if is_fitted and s.chain.opener != "⇒" and not model.has(Div, Slash) else None
+    return "model" if is_fitted and not s.is_implied and not model.has(Div, Slash) else None
 
 
 def an_update(s: Situation) -> Role | None:
@@ -212,18 +165,18 @@ def an_update(s: Situation) -> Role | None:
 
 def a_value(s: Situation) -> Role | None:
     """n = 100: the numbers of an example, or one case of several."""
-    named = abbreviation(s.lhs, s.rhs)
+    named = s.named
     is_number = not s.rhs.names or all(name.text[0] in "`π" for name in s.rhs.names)
     if s.at > 0 or s.sign not in "=≈≔" or not (named and is_number) or named.parameters:
         return None
-    return None if named.head.text in s.unknowns and s.chain.opener == "⇒" else "case"
+    return None if named.head.text in s.unknowns and s.is_implied else "case"
 
 
 def a_supposition(s: Situation) -> Role | None:
     """ "when u_i = c". A formula for a new name defines it all the same."""
     if not (s.is_lone and s.is_supposed):
         return None
-    named = abbreviation(s.lhs, s.rhs)
+    named = s.named
     is_naming = (
         s.sign == "=" and named and len(set(s.rhs.names)) > 1 and not is_known(named, s.environment)
     )
@@ -245,7 +198,7 @@ def one_value_for_a_column(s: Situation) -> Role | None:
 
 def a_new_name_on_the_left(s: Situation) -> Role | None:
     """S = Σ…, and also the second link of SSE = RSS = Σ…."""
-    named = abbreviation(s.lhs, s.rhs)
+    named = s.named
     if named is None or s.sign not in "=≔":
         return None
     if s.sign == "≔":
@@ -253,10 +206,9 @@ def a_new_name_on_the_left(s: Situation) -> Role | None:
     is_second_name = (
         s.at > 0 and s.lhs.key not in s.seen and abbreviation(s.chain.trees[s.at - 1], s.lhs)
     )
-    is_solved = (
-        named.head.text.replace(HAT, "").removesuffix("^*") in s.unknowns and not named.parameters
-    )
-    is_new = not (is_known(named, s.environment) or is_solved or _is_property(named, s.environment))
+    is_solved = unhatted(named.head).text in s.unknowns and not named.parameters
+    is_result = is_solved or is_a_fitted_coefficient(named, s.environment)
+    is_new = not (is_known(named, s.environment) or is_result or _is_property(named, s.environment))
     return "definition" if is_new and (s.at == 0 or is_second_name) else None
 
 
@@ -291,6 +243,7 @@ def a_new_name_on_the_right(s: Situation) -> Role | None:
 RULES: tuple[Callable[[Situation], Role | None], ...] = (
     a_hypothesis_under_test,
     the_range_of_an_index,
+    an_assumed_relation,
     a_distribution,
     a_model_with_noise,
     a_model_being_fitted,

@@ -19,6 +19,7 @@ from derive.notes.read.nodes import (
     Add,
     Apply,
     Binder,
+    Bracket,
     Derivative,
     Div,
     Dot,
@@ -77,13 +78,20 @@ def _lost_two(node: Node) -> Iterator[Edit]:
             )
 
 
-def _stray_inverse(node: Node) -> Iterator[Edit]:
+def _wrong_inverse(node: Node) -> Iterator[Edit]:
     if isinstance(node, Pow) and node.second == Neg(ONE) and not isinstance(node.first, Name):
         yield "a stray inverse", node.first
+    elif (
+        isinstance(node, Mul)
+        and isinstance(node.first, Bracket)
+        and node.first.has(Transpose, Prime)
+    ):
+        yield "a lost inverse", node.with_args(Pow(node.first, Neg(ONE)), *node.args[1:])
 
 
 def _wrong_transpose(node: Node) -> Iterator[Edit]:
-    if isinstance(node, Transpose | Prime):
+    may_be_a_name = isinstance(node, Prime) and node.first.text.islower()  # v' may be another v.
+    if isinstance(node, Transpose | Prime) and not may_be_a_name:
         yield "a stray transpose", node.first
     elif isinstance(node, Mul):
         for at, factor in enumerate(node.args):
@@ -147,7 +155,7 @@ def _edited_relations(
 
 def arithmetic_slip(search: Search) -> Repair | None:
     """The one sign or factor that keeps a step from being proved, if there is one."""
-    rules = _stray_factor, _wrong_sign, _lost_two, _stray_inverse
+    rules = _stray_factor, _wrong_sign, _lost_two, _wrong_inverse
     edits = _edited_relations(search.step.relation, rules, search.environment)
     for fault, edited in islice(edits, MAX_EDITS):
         if success := search.proof_of(edited):

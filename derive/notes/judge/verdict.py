@@ -6,16 +6,18 @@ from itertools import count
 from typing import NamedTuple
 
 from derive.notes.causes import Cause
-from derive.notes.judge import excuses, rounding, slips
+from derive.notes.judge import distributions, excuses, rounding, slips
 from derive.notes.judge.attempt import Assertion, Attempt
 from derive.notes.judge.excuses import Excuse
 from derive.notes.judge.proof import Search
 from derive.notes.meaning import sizes
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.environment import Environment
-from derive.notes.meaning.expansion import Depth
-from derive.notes.meaning.shapes import Mismatch, has_arrays
-from derive.notes.read.nodes import Index, Moment, Node, Relation, Special, Stack
+from derive.notes.meaning.kinds import has_arrays
+from derive.notes.meaning.lowering import RELATIONS
+from derive.notes.meaning.scope import Depth
+from derive.notes.meaning.shapes import Mismatch
+from derive.notes.read.nodes import Add, Index, Moment, Node, Relation, Special, Stack
 from derive.notes.read.tokens import Unreadable
 from derive.notes.report.results import Outcome, Used
 
@@ -23,11 +25,10 @@ from derive.notes.report.results import Outcome, Used
 class Ruling(NamedTuple):
     outcome: Outcome
     choices: Mapping[str, int] = {}  # What a proof settles for the rest of the section.
-    is_understood: bool = True
 
 
 def undecided(reason: str, cause: Cause) -> Ruling:
-    return Ruling(Outcome("undecided", reason, cause=cause), is_understood=False)
+    return Ruling(Outcome("undecided", reason, cause=cause))
 
 
 def _spared(attempt: Attempt, excuse: Excuse) -> Ruling:
@@ -35,12 +36,22 @@ def _spared(attempt: Attempt, excuse: Excuse) -> Ruling:
 
 
 def decide(step: Assertion, environment: Environment) -> Ruling:
+    if parts := distributions.equations(step.relation):
+        return _distribution(step, parts, environment)
+    if step.relation.text not in (*RELATIONS, "≈") or step.relation.text == "≠":
+        cause = Cause.PROBABILITY if step.relation.text == "∼" else Cause.NOTATION
+        return undecided(f"{step.relation.text} is not an identity", cause)
     is_approximate = step.relation.text == "≈"
     if is_approximate:
         step = step.about(step.relation.with_text("="))
     search = Search(step, environment)
     if success := search.proof():
         return Ruling(success.outcome, success.attempt.choices.answers)
+    if any(isinstance(error, Mismatch) for error in search.errors.values()):
+        shapeless = replace(environment, symbols=environment.symbols.shapeless())
+        if shapeless != environment and (success := Search(step, shapeless).proof()):
+            success.attempt.choices.note("some shapes differ from those declared")
+            return Ruling(success.outcome)
     attempts = search.attempts
     if not attempts:
         return _unread(step, environment, search)
@@ -59,6 +70,31 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
     return _refutation(settled, search)
 
 
+def _distribution(step: Assertion, parts: list[Relation], environment: Environment) -> Ruling:
+    """What is linear in normal variables is normal, and no more than that has a proved variance."""
+    outcomes = []
+    for part in parts:
+        outcome = decide(step.about(part), environment).outcome
+        if outcome.status != "proved":
+            return Ruling(outcome)
+        outcomes.append(outcome)
+    reason = "its parameters are equal"
+    if not distributions.is_like(*step.relation.args):
+        if not outcomes[-1].random or not outcomes[-1].random <= environment.normal:
+            return undecided(
+                "its mean and variance are right, but it may not be normal", Cause.PROBABILITY
+            )
+        reason = "it is linear in normal variables, with this mean and this variance"
+    conventions = tuple(dict.fromkeys(c for each in outcomes for c in each.conventions))
+    hypotheses = tuple(dict.fromkeys(h for each in outcomes for h in each.hypotheses))
+    used = tuple(u for each in outcomes for u in each.used)
+    return Ruling(
+        replace(
+            outcomes[-1], reason=reason, conventions=conventions, hypotheses=hypotheses, used=used
+        )
+    )
+
+
 def _refutation(settled: list[Attempt], search: Search) -> Ruling:
     attempt, step = settled[0], search.step
     excuse = excuses.first(excuses.PRESUMPTIONS, attempt)
@@ -75,10 +111,8 @@ def _refutation(settled: list[Attempt], search: Search) -> Ruling:
         depths = [attempt.depth, depth] if depth < attempt.depth else [depth]
     if excuse:
         return _spared(attempt, excuse)
-    if rival := Search(step, search.environment, rivals=True).proof():
-        return _spared(
-            attempt, Excuse(f"it holds if {rival.attempt.choices.rival}", Cause.AMBIGUOUS)
-        )
+    if other := _other_reading(search):
+        return _spared(attempt, Excuse(f"it holds if {other}", Cause.AMBIGUOUS))
     outcome = next(filter(None, (_failure_at(depth, search) for depth in depths)), None)
     if outcome is None:
         return _spared(
@@ -87,6 +121,19 @@ def _refutation(settled: list[Attempt], search: Search) -> Ruling:
     premise = str(step.premises[-1]) if step.premises and step.position != "later" else ""
     remedy = f"{repair.fault} were put right" if repair else excuses.would_hold(attempt)
     return Ruling(replace(outcome, premise=premise, would_hold=remedy))
+
+
+def _other_reading(search: Search) -> str | None:
+    """A strained reading that proves the step, or one that earlier steps have ruled out."""
+    step, environment = search.step, search.environment
+    if rival := Search(step, environment, rivals=True).proof():
+        return rival.attempt.choices.rival
+    if any(environment.choices.keys() & a.choices.answers for a in search.attempts):
+        unsettled = Search(step, replace(environment, choices={})).proof()
+        if unsettled:
+            conventions = " and ".join(unsettled.attempt.choices.conventions) or "read another way"
+            return f"{conventions}, unlike in the steps before it"
+    return None
 
 
 def _failure_at(depth: Depth, search: Search) -> Outcome | None:
@@ -140,13 +187,22 @@ def _unread(step: Assertion, environment: Environment, search: Search) -> Ruling
         step.premises[-1].relation.args if step.position == "implied" else step.relation.args[:1]
     )
     is_sound = not any(is_misshapen(start, environment) for start in starts)
-    if is_sound and error.is_declared:
+    if is_sound and error.is_declared and not _contradicts_a_definition(error, environment):
         return Ruling(misshapen(error, environment))
     if is_sound and (repair := slips.transposition_slip(step, environment)):
         return Ruling(
             replace(misshapen(error, environment), would_hold=f"{repair.fault} were put right")
         )
     return undecided(f"the shapes may not match: {error}", Cause.SHAPES)
+
+
+def _contradicts_a_definition(error: Mismatch, environment: Environment) -> bool:
+    """If X = UΣVᵀ does not fit the declared shapes either, it is they that are wrong."""
+    letters = {leaf.text for leaf in error.shapes if leaf.text.isupper()}
+    relations = [Add(a.head, a.body) for a in environment.definitions.values() if not a.parameters]
+    relations += [Add(*f.relation.args) for f in environment.facts if f.standing != "unread"]
+    about = (r for r in relations if len(letters & {name.text for name in r.names}) > 1)
+    return any(is_misshapen(relation, environment) for relation in about)
 
 
 def is_misshapen(formula: Node, environment: Environment) -> bool:

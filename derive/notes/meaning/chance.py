@@ -13,6 +13,7 @@ from derive.notes.read.nodes import (
     TWO,
     ZERO,
     Apply,
+    Binder,
     Call,
     Index,
     Moment,
@@ -28,11 +29,13 @@ from derive.notes.read.nodes import (
 )
 from derive.notes.read.tokens import Unreadable
 
+NORMAL = ("N", "Normal", "NID", "MVN")
+
 
 def parameters(distribution: Node) -> tuple[Node, Node] | None:
     """The mean and the variance in N(m, v)."""
     is_pair = isinstance(distribution, Apply) and len(distribution.args) == 4
-    if is_pair and distribution.first.text in ("N", "Normal", "iid", "IID", "NID", "WN", "MVN"):
+    if is_pair and distribution.first.text in (*NORMAL, "iid", "IID", "WN"):
         return distribution.args[2], distribution.args[3]
     return None
 
@@ -144,3 +147,24 @@ def unknown_spread(leaf: Node) -> Spread:
     subject = leaf.with_args(*(Name("i") if part.has(Index) else part for part in leaf.args))
     mean, root = (Name(f"{letter}_{leaf.text}", *subject.args) for letter in "μσ")
     return Spread(subject, mean, Pow(root, TWO), ())
+
+
+def usual_spread(leaf: Node, step: Node, environment: Environment) -> Spread | None:
+    """The errors of a linear model have mean 0 and one variance, unless the notes say otherwise."""
+    is_error = leaf.text == "ε" or any(
+        a.head.text == leaf.text for a in environment.noises.values()
+    )
+    # Of the errors or the response alone, the notes state these moments and do not derive them.
+    is_derived = step.has(Transpose, Prime, Binder) or any(
+        HAT in name.text or name.text in ("b", "e") for name in step.names if name.text != leaf.text
+    )
+    if not (is_error and is_derived and isinstance(leaf, Name) and environment.regression):
+        return None
+    found = spread(leaf, environment) or unknown_spread(leaf)._replace(mean=None, variance=None)
+    roots = {name for name in step.names if name.text == "σ"}
+    is_plain = environment.mentions.isdisjoint(["correlated", "unequal"]) and len(roots) == 1
+    is_stated = stated(environment.facts, leaf.text, "Var")
+    variance = Pow(roots.pop(), TWO) if is_plain and not is_stated else None
+    mean = None if stated(environment.facts, leaf.text, "E") else ZERO
+    usual = found._replace(mean=found.mean or mean, variance=found.variance or variance)
+    return None if usual == found else usual

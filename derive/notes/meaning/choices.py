@@ -33,8 +33,14 @@ class Choices:
             self.note(alternative)
         return is_taken
 
+    def perhaps(self, alternative: str) -> bool:
+        """Like `maybe`, for an alternative that each step may take or leave."""
+        is_taken = self.maybe(alternative)
+        del self.answers[alternative]
+        return is_taken
+
     def rivalled(self, alternative: str) -> bool:
-        """Like `maybe`, for an alternative that never proves a step and is never settled."""
+        """Like `perhaps`, for an alternative that never proves a step."""
         if self.with_rivals:
             self.asked.setdefault(alternative, 2)
         if self.trying.get(alternative):

@@ -1,24 +1,28 @@
 """What standard notation means where the notes do not define it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from derive.notes.meaning.environment import Abbreviation, Environment, Table
+from derive.notes.meaning.symbols import SymbolTable
 from derive.notes.read.formulas import read_formula
 from derive.notes.read.nodes import (
     BAR,
     HAT,
     TWO,
     Add,
+    Div,
     Dot,
     Mul,
     Name,
     Node,
+    Numeral,
     Pow,
     Prime,
     Transpose,
+    unhatted,
 )
 from derive.notes.read.parser import parse
 from derive.notes.read.vocabulary import Vocabulary
@@ -45,6 +49,11 @@ _STATISTICS = [
     (f"S[SP]?_?{_COLUMN * 2}", _SPREAD, "1 ν-1 ν"),
     (f"(?:r|ρ{HAT})_{_COLUMN * 2}", _CORRELATION, "1"),
 ]
+_SAMPLE_FUNCTIONS = [
+    (f"s?[Vv]ar{HAT}?", "σ" + HAT, 1),
+    (f"s?[Cc]ov{HAT}?", "σ" + HAT, 2),
+    (f"s?[Cc]orr?{HAT}?", "r", 2),
+]
 
 # The linear model: y is the response, x the predictor, and a and b are the fitted line's.
 _SUMS = {
@@ -58,11 +67,7 @@ _LINE = {
     "b": r"\frac{\sum (x_i - \bar x)(y_i - \bar y)}{\sum (x_i - \bar x)^2}",
     "a": r"\bar y - b \bar x",
     r"\hat{y}_i": "a + b x_i",
-    "r": _CORRELATION[1]
-    .replace("u_", "x_")
-    .replace("v_", "y_")
-    .replace("r u", "r x")
-    .replace("r v", "r y"),
+    "r": "r_{xy}",
 }
 _MATRICES = {
     "b": "(X^T X)^{-1} X^T y",
@@ -87,6 +92,17 @@ def statistic(key: str) -> Statistic | None:
     for pattern, (words, formula), divisors in _STATISTICS:
         if match := re.fullmatch(pattern, key + "_xy" if key == f"ρ{HAT}" else key):
             return Statistic(words, formula, (match.groups() * 2)[:2], divisors.split())
+    return None
+
+
+def of_the_sample(function: str, operands: Sequence[Node]) -> Node | None:
+    """The statistic for which Cov(x, y), a Var under a hat or Cor(x, y) may stand."""
+    if not all(isinstance(o, Name) and o.text in tuple("xyzXYZ") for o in operands):
+        return None
+    columns = [Name(operand.text) for operand in operands]
+    for pattern, letter, count in _SAMPLE_FUNCTIONS:
+        if len(columns) == count and re.fullmatch(pattern, function):
+            return Name(letter, columns[0], columns[-1])
     return None
 
 
@@ -124,7 +140,15 @@ def _entries(table: dict[str, str], **letters: Node) -> Iterator[Abbreviation]:
 
 
 def _fitted(coefficient: Node) -> Node:
-    return coefficient if HAT in coefficient.text else coefficient.with_text(coefficient.text + HAT)
+    """β̂ for β. The b_0 and b_1 of a line are estimates as they stand."""
+    if HAT in coefficient.text or coefficient.key in ("b_0", "b_1"):
+        return coefficient
+    return coefficient.with_text(coefficient.text + HAT)
+
+
+def _is_of_a_line(entry: Abbreviation) -> bool:
+    is_coefficient = entry.head.args and (HAT in entry.key or entry.head.text == "b")
+    return bool(is_coefficient) or entry.key == "r" or entry.body.has(Div)
 
 
 def linear_model(environment: Environment, response: Node, signal: Node) -> Table:
@@ -149,12 +173,7 @@ def linear_model(environment: Environment, response: Node, signal: Node) -> Tabl
             found += _entries(_MATRICES, y=y, X=design, b=_fitted(b))
             usual.pop(f"{y.text}{HAT}_i", None)
     else:  # Another model: the line's coefficients are not these.
-        usual = {
-            key: entry for key, entry in usual.items() if not entry.body.has(Pow) or entry.head.bold
-        }
-        usual = {
-            key: entry for key, entry in usual.items() if HAT not in key or not entry.head.args
-        }
+        usual = {key: entry for key, entry in usual.items() if not _is_of_a_line(entry)}
     return usual | {entry.key: entry for entry in found}
 
 
@@ -162,3 +181,23 @@ def default_model() -> Table:
     """The usual names in notes that speak of least squares, before they show a model."""
     matrices = _entries(_MATRICES, b=Name("β" + HAT))
     return {entry.key: entry for entry in (*matrices, *_entries(_SUMS))}
+
+
+def default_line(names: set[str], symbols: SymbolTable) -> Table:
+    """The usual names of a straight line, in a section that has β̂_1 and no further coefficient."""
+    slopes = {key[-1] for key in names if re.fullmatch(f"β{HAT}?_.+", key)} - {"0"}
+    if f"β{HAT}_1" not in names or slopes != {"1"} or symbols.is_array(Name("X")):
+        return {}
+    x, y = (Name(symbols.column(letter)) for letter in "xy")
+    a, b = (Name("β" + HAT, Numeral(digit)) for digit in "01")
+    return {entry.key: entry for entry in _entries(_LINE, x=x, y=y, a=a, b=b)}
+
+
+def usual_model(regression: Table, response: Node) -> Abbreviation | None:
+    """y = Xβ + ε or y_i = α + βx_i + ε_i, from the usual formula for ŷ."""
+    index = (Name("i"),) if response.args else ()
+    fitted = regression.get(Name(response.text + HAT, *index).key)
+    if fitted is None or response.text not in "yY" or response.args[1:]:
+        return None
+    signal = fitted.body.rewritten(lambda part: unhatted(part) if isinstance(part, Name) else None)
+    return Abbreviation(Name(response.text, *index), Add(signal, Name("ε", *index)))

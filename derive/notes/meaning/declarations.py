@@ -149,8 +149,16 @@ def _moments_in_words(section: Section, span: MathSpan, environment: Environment
 def declared(section: Section, span: MathSpan, environment: Environment) -> Environment:
     """The environment with what this span, and the words around it, declare."""
     environment = _memberships(span, environment)
-    if not span.is_inline:
-        return environment
+    if span.is_inline:
+        environment = _in_words(section, span, environment)
+    for chain in span.braced:
+        if chain.length == 1 and not any(side.error for side in chain.sides):
+            fact = Fact(chain.link(0), span.place, "supposed", label="the label of a brace")
+            environment = environment.knowing(fact) if fact.relation.text == "=" else environment
+    return replace(environment, symbols=environment.symbols.observing(span.trees))
+
+
+def _in_words(section: Section, span: MathSpan, environment: Environment) -> Environment:
     for fact in _moments_in_words(section, span, environment):
         environment = environment.knowing(fact)
     for tree in span.trees if span.is_mention else span.trees[:1]:

@@ -9,6 +9,7 @@ from derive.notes.read.nodes import SIZES, Moment, Name, Node, Relation
 from derive.notes.read.sections import Place, Section
 
 MAX_FACTS = 40
+Standing = Literal["assumed", "asserted", "claimed", "supposed", "unread"]
 
 
 class Abbreviation(NamedTuple):
@@ -22,6 +23,7 @@ class Abbreviation(NamedTuple):
     section: int = 0
     is_solution: bool = False  # It was solved for, so the name may go on being a variable.
     earlier: "Abbreviation | None" = None  # The one that it replaced.
+    other: Node | None = None  # The other end of its chain, if that is not proved equal.
 
     @property
     def key(self) -> str:
@@ -37,7 +39,7 @@ class Fact(NamedTuple):
 
     relation: Relation
     place: Place | None
-    standing: Literal["assumed", "asserted", "claimed", "supposed", "unread"]
+    standing: Standing
     section: int = 0
     is_lasting: bool = False  # A directive holds to the end.
     label: str = ""  # What to call it, if it has no place.
@@ -71,9 +73,9 @@ class Environment:
     listings: Table = field(default_factory=dict)  # Each array that is written out in its entries.
     values: Table = field(default_factory=dict)  # The numbers of a worked example.
     facts: tuple[Fact, ...] = ()
-    described: Mapping[str, int] = field(
-        default_factory=dict
-    )  # In words only, and in which section.
+    # The names that only words explain, and in which section.
+    described: Mapping[str, int] = field(default_factory=dict)
+    normal: frozenset[str] = frozenset()  # The letters that are said to be normally distributed.
     mentions: frozenset[str] = frozenset()  # The kinds of constraint that the words speak of.
     lasting_mentions: frozenset[str] = frozenset()
     choices: Mapping[str, int] = field(default_factory=dict)  # As this section has settled them.
@@ -89,7 +91,8 @@ class Environment:
         number = self.section + 1 if section.opener else self.section
         kept = self
         if section.opener == "chapter":
-            senses = {key: sense for key, sense in self.symbols.senses.items() if key[0].isupper()}
+            shapeless = self.symbols.shapeless().senses
+            senses = {key: sense for key, sense in shapeless.items() if key[0].isupper()}
             symbols = SymbolTable(senses=senses, size=self.symbols.size)
             kept = replace(
                 self, symbols=symbols, values={}, listings={}, mentions=self.lasting_mentions

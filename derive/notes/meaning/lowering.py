@@ -1,15 +1,15 @@
 """Build the kernel's terms from expanded trees. Nothing is simplified on the way."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from derive.kernel import Cov, E, Gradient, MatrixSum, Random, Var, define
+from derive.kernel import Cov, E, Gradient, MatrixSum, Named, Random, Var, define
 from derive.kernel.terms import Term, free, is_matrix, plus, power, substitute, times
 from derive.notes.causes import Cause
-from derive.notes.meaning.shapes import ROW_GRADIENT, SCALAR, Shapes, flattened, place_of
+from derive.notes.meaning.shapes import JACOBIAN, ROW_GRADIENT, SCALAR, Shapes, flattened, place_of
 from derive.notes.meaning.sizes import Size
 from derive.notes.read.nodes import (
     SIZES,
@@ -49,6 +49,12 @@ _FUNCTIONS = {"log": sp.log, "exp": sp.exp, "sin": sp.sin, "cos": sp.cos, "tan":
 @cache
 def _index(text: str) -> Term:
     return sp.Symbol(text, integer=True)
+
+
+@lru_cache(maxsize=1 << 12)
+def _named(label: str, body: Term) -> Term:
+    """Equal definitions are one term, so that work on a claim is not done again for its like."""
+    return define(label, body)
 
 
 def free_indices(relation: Term) -> list[Term]:
@@ -146,9 +152,14 @@ class TermBuilder:
     def size(self, size: Size) -> Term:
         total = sp.S.Zero
         for term, multiple in self.shapes.solver.value(size):
-            total += multiple * (
-                self.unknown_size(term) if isinstance(term, int) else self(term).doit()
-            )
+            if isinstance(term, int):
+                total += multiple * self.unknown_size(term)
+            elif all(self.shapes.settled(name) == SCALAR for name in term.names):
+                total += multiple * self(term).doit()
+            else:
+                raise Unreadable(f"{term.key} is both a size and an array", Cause.SHAPES)
+        if total.is_positive is False:
+            raise Unreadable("its shapes leave a matrix with no rows or no columns", Cause.SHAPES)
         return total
 
     def unknown_size(self, serial: int) -> Term:
@@ -172,7 +183,8 @@ class TermBuilder:
 
     def distribution(self, subject: Node, mean: Node, variance: Node) -> Term:
         whole, centre, spread = self(subject), self(mean), self(variance)
-        variable = self.variables[subject]
+        if (variable := self.variables.get(subject)) is None:
+            raise Unreadable("a name with a formula is given a distribution", Cause.PROBABILITY)
         if (
             is_matrix(whole)
             and not is_matrix(variable)
@@ -286,7 +298,7 @@ class TermBuilder:
             case Call():
                 return self.call(node)
             case Unfolded(label, body):
-                return define(label, self(body))
+                return _named(label, self(body))
             case Special():
                 return self.special(node.text[0], *self.shape(node))
             case Add():
@@ -443,7 +455,39 @@ class TermBuilder:
         inner = operand.arg if isinstance(operand, sp.Transpose) else operand
         if isinstance(inner, Gradient) and inner.args[1] == by:
             return sp.Expr.__new__(sp.Derivative, inner.args[0], sp.Tuple(by, 2))
-        raise Unreadable("there is no rule for the derivative of a vector by a vector")
+        if by.cols != 1 or 1 not in operand.shape:
+            raise Unreadable("there is no rule for the derivative of a matrix")
+        slope = _linear_part(operand if operand.cols == 1 else sp.Transpose(operand), by)
+        return (
+            slope if is_transposed or self.shapes.choices.maybe(JACOBIAN) else sp.Transpose(slope)
+        )
+
+
+def _linear_part(column: Term, by: Term) -> Term:
+    """The A of a column that is Ax + b."""
+    if by not in free(column):
+        return sp.ZeroMatrix(column.rows, by.rows)
+    match column:
+        case sp.MatrixSymbol():
+            return sp.Identity(by.rows)
+        case Named():
+            return _linear_part(column.unfolded, by)
+        case sp.MatAdd():
+            return sp.MatAdd(*(_linear_part(term, by) for term in column.args))
+        case sp.MatMul() if is_matrix(column.args[-1]) and by not in free(
+            sp.Tuple(*column.args[:-1])
+        ):
+            return sp.MatMul(*column.args[:-1], _linear_part(column.args[-1], by))
+        case sp.Transpose() if column.arg.is_MatMul:
+            factors = column.arg.args
+            scalars = (factor for factor in factors if not is_matrix(factor))
+            turned = (
+                m.arg if isinstance(m, sp.Transpose) else sp.Transpose(m)
+                for m in factors[::-1]
+                if is_matrix(m)
+            )
+            return _linear_part(sp.MatMul(*scalars, *turned), by)
+    raise Unreadable("there is no rule for the derivative of a vector that is not linear")
 
 
 def _is_square_norm(e: Term) -> bool:

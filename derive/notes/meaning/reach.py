@@ -92,11 +92,18 @@ def _call(operand: Node, environment: Environment) -> tuple[tuple[Node, ...], tu
     return definition.parameters if definition else (), arguments
 
 
+def _usual_variables(operand: Node, environment: Environment) -> tuple[Node, ...]:
+    """The coefficients in a loss that is written without its argument."""
+    definition = environment.definition(operand) if isinstance(operand, Name) else None
+    names = (definition.body if definition else operand).names
+    return tuple({name for name in names if name.text[0] in "βθw" and not name.args})
+
+
 def differentiated(variable: Node, operand: Node, environment: Environment) -> Node:
     """The name by which to differentiate, or BLANK. In dL(â)/da it is â, which is in a's place."""
     parameters, arguments = _call(operand, environment)
     if variable == BLANK:
-        candidates = arguments or parameters
+        candidates = arguments or parameters or _usual_variables(operand, environment)
         return candidates[0] if len(candidates) == 1 else BLANK
     pairs = zip(parameters, arguments, strict=False)
     return next(

@@ -1,21 +1,19 @@
 """Find the most general sizes under which some relations make sense."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, islice, pairwise, product
+from itertools import pairwise
 from typing import NamedTuple
 
 from derive.notes.causes import Cause
 from derive.notes.meaning import sizes
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.sizes import UNIT, Size, SizeSolver, size_of
-from derive.notes.meaning.symbols import Kind, SymbolTable, is_capital
+from derive.notes.meaning.symbols import Kind, SymbolTable
 from derive.notes.read.nodes import (
     BAR,
     ONE,
-    SIZES,
     ZERO,
     Add,
-    Beside,
     Binder,
     Builtin,
     Call,
@@ -40,11 +38,10 @@ from derive.notes.read.nodes import (
 )
 from derive.notes.read.tokens import Unreadable
 
-MAX_GUESSES = 48
 Shape = tuple[Size, Size]
 SCALAR: Shape = (UNIT, UNIT)
+JACOBIAN = "the derivative of a vector has one row for each of its entries"
 ROW_GRADIENT = "a gradient is a row"
-_OF_ARRAYS = ("norm", "trace", "det")
 
 
 class Mismatch(Unreadable):
@@ -93,7 +90,9 @@ class Shapes:
         arrays = ", ".join(dict.fromkeys(n.key for n in where.names if self.leaf_of(n) in shapes))
         clash = " meets a size of ".join(sorted(map(sizes.spelt, pair)))
         clash = f"a size of {clash}" if "?" not in clash else "the sizes differ"
-        raise Mismatch(f"{clash} in the {operation} with {arrays}", is_declared, shapes)
+        involved = {leaf: shapes[leaf] for leaf in map(self.leaf_of, where.names) if leaf in shapes}
+        place = f" in the {operation} with {arrays}" if arrays else ""
+        raise Mismatch(clash + place, is_declared, involved)
 
     def leaf_of(self, node: Node) -> Node:
         return leaf_of(node, self.symbols)
@@ -134,6 +133,8 @@ class Shapes:
             solver.apart.append((rows, cols))
             if f"{leaf.key}_•" not in self.symbols.columns:
                 solver.apart.append((cols, UNIT))
+        if kind == sense.kind == "matrix" and sense.origin == "declared":
+            solver.apart.append((cols, UNIT))
         solver.apart.append((cols if kind == "row" else rows, UNIT))
         twin = self.known.get(leaf.in_bold(not leaf.bold))
         self.known[leaf] = twin or (rows, cols)
@@ -288,97 +289,8 @@ class Shapes:
             return by[::-1] if UNIT in by and self.choices.maybe(ROW_GRADIENT) else by
         height = value[1] if is_unit(value[0]) else value[0]
         width = by[1] if by[0] == UNIT else by[0]
-        is_jacobian = isinstance(variable, Transpose) or self.choices.maybe(ROW_GRADIENT)
+        is_jacobian = isinstance(variable, Transpose) or self.choices.maybe(JACOBIAN)
         return (height, width) if is_jacobian else (width, height)
-
-    def link_entries(self, whole: Node) -> None:
-        """A vector x beside x_i has those entries, and X beside x_ij or vectors x_i has them."""
-        arrays = {leaf.key: leaf for leaf in self.known if isinstance(leaf, Name) and not leaf.args}
-        binders = [part for part in whole.walk() if isinstance(part, Binder)]
-        for binder in binders:
-            for part in binder.first.walk():
-                if isinstance(part, Entry) and binder.index in part.args[1:3]:
-                    side = self.of(part.first)[part.args.index(binder.index, 1) - 1]
-                    self.solver.equate(side, sizes.length(binder.low, binder.high))
-        for name in dict.fromkeys(whole.names):
-            if (
-                not name.args
-                or len(name.args) > 2
-                or not all(isinstance(i, Index) for i in name.args)
-            ):
-                continue
-            width = max(self.settled(name), key=lambda size: size != UNIT)
-            is_table = len(name.args) == 2 or width != UNIT
-            array = arrays.get(name.text.upper() if is_table else name.text)
-            array = array or (None if is_table else arrays.get(name.text.swapcase()))
-            runs = [
-                next((b for b in binders if b.index == i and name in b.first.names), None)
-                for i in name.args
-            ]
-            if array and not (len(name.args) == 2 and width != UNIT):
-                self.link(array, name, width, runs)
-
-    def link(self, array: Node, name: Node, width: Size, runs: Sequence[Binder | None]) -> None:
-        shape = self.of(array)
-        is_by_column = width != UNIT and self.choices.maybe(
-            f"the {name.text} are columns of {array.key}"
-        )
-        sides = shape[::-1] if is_by_column else shape
-        wanted = [sizes.length(run.low, run.high) if run else None for run in runs] + [width]
-        if all(
-            size is None or self.solver.equate(side, size)
-            for side, size in zip(sides, wanted, strict=False)
-        ):
-            first = runs[0].low if runs[0] else ONE
-            if runs[0] or array.key not in self.entries:
-                self.entries[array.key] = Entries(name.text, first, is_by_column)
-            if name.text != array.key:
-                self.guesses.add(f"how {array.key} is made of {name.key}")
-
-    def assume_usual_sizes(self, whole: Node) -> None:
-        """Settle what authors leave unsaid: R in QR is square, and n counts the rows."""
-        names = {leaf.key: shape for leaf, shape in self.known.items() if isinstance(leaf, Name)}
-        for key in sorted(names.keys() & set("RLDΛΣQUV")):
-            is_open = len({*map(self.solver.value, names[key]), UNIT}) == 3
-            if is_open and (key not in "QUV" or self.choices.rivalled(f"{key} is square")):
-                self.solver.equate(*names[key])
-        specials = [
-            leaf for leaf in self.known if isinstance(leaf, Special) and leaf.text[0] != "0"
-        ]
-        designs = [names[key] for key in "XΦ" if key in names]
-        tall = [
-            shape for shape in (*designs, *names.values()) if self.solver.value(shape[0]) != UNIT
-        ]
-        loose = [
-            self.known[leaf][0] for leaf in specials if self.is_loose(self.known[leaf][0], names)
-        ]
-        rows = tall[0][0] if tall else loose[0] if loose else UNIT
-        for size in loose:
-            if (
-                self.choices.maybe("a bare I has as many rows as the design has columns")
-                if designs
-                else False
-            ):
-                self.solver.equate(size, designs[0][1])
-            self.solver.equate(size, rows)
-            self.guesses.add("the size of I")
-        limits = {
-            n.key for part in whole.walk() if isinstance(part, Binder) for n in part.high.names
-        }
-        letters = {name.key for name in whole.names} - names.keys()
-        for size, usual in ((rows, "nNmT"), *((cols, "pkKd") for _, cols in designs)):
-            for letter in sorted(letters & set(usual)):
-                if (
-                    not sizes.is_known(self.solver.value(size))
-                    and self.solver.equate(size, size_of(Name(letter)))
-                    and letter not in limits
-                ):
-                    self.guesses.add(f"what {letter} counts")
-
-    def is_loose(self, size: Size, names: Mapping[str, Shape]) -> bool:
-        size = self.solver.value(size)
-        tied = {self.solver.value(side) for shape in names.values() for side in shape}
-        return len(size) == 1 and not sizes.is_known(size) and size not in tied
 
 
 def leaf_of(node: Node, symbols: SymbolTable) -> Node:
@@ -395,126 +307,3 @@ def place_of(matrix: Node, row: int, column: int) -> Node:
 def flattened(node: Node) -> Iterator[Node]:
     for factor in node.args:
         yield from flattened(factor) if isinstance(factor, Mul) else [factor]
-
-
-def _starts_transposed(node: Node) -> bool:
-    return isinstance(node, Transpose) or (isinstance(node, Mul) and _starts_transposed(node.first))
-
-
-def _uses(whole: Node, symbols: SymbolTable) -> tuple[set[Node], dict[Node, bool]]:
-    """The leaves that must be numbers, and whether others look like arrays where they stand."""
-    numbers: set[Node] = set()
-    looks: dict[Node, bool] = {}
-    for part in whole.walk():
-        leaves = [leaf_of(a, symbols) if isinstance(a, Name | Call) else ZERO for a in part.args]
-        match part:
-            case Binder() | Special():
-                limits = part.args[2:] if isinstance(part, Binder) else part.args
-                numbers |= {leaf_of(name, symbols) for limit in limits for name in limit.names}
-            case Div() | Builtin("sqrt" | "log" | "exp" | "sin" | "cos" | "tan"):
-                numbers.add(leaves[-1])
-            case Pow() if not is_capital(leaves[0].text):
-                numbers.add(leaves[0])
-            case Transpose() | Builtin("norm" | "trace" | "det"):
-                looks[leaves[0]] = True
-            case Beside():
-                looks |= {
-                    leaf: False
-                    for leaf in leaves
-                    if not is_capital(leaf.text) and leaf not in looks
-                }
-            case Mul():
-                if not is_capital(leaves[0].text) and not _starts_transposed(part.second):
-                    looks.setdefault(leaves[0], False)
-                if isinstance(part.args[-2], Transpose) and leaves[-1].key not in (*SIZES, "λ"):
-                    looks[leaves[-1]] = True
-    return numbers, looks
-
-
-def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
-    """The kinds that each leaf may have, likeliest first. A known matrix is never a number."""
-    numbers, looks = _uses(whole, symbols)
-    parts = (part for part in whole.walk() if isinstance(part, Call))
-    options: dict[Node, list[Kind]] = {}
-    for leaf in dict.fromkeys(leaf_of(part, symbols) for part in (*whole.names, *parts)):
-        sense, array = symbols.sense(leaf), symbols.sense(leaf.in_bold()).kind
-        rivals: list[Kind] = [] if array == "matrix" else ["row"]
-        if leaf.args and is_capital(leaf.text):
-            rivals.append("matrix")
-        if sense.origin == "declared" and sense.kind == "number":
-            options[leaf] = ["number"]
-        elif sense.kind == "matrix" and symbols.is_array(leaf) and leaf.key not in SIZES:
-            options[leaf] = ["matrix"]
-        elif leaf in numbers or (leaf.text.startswith(("⟦", "[")) and leaf not in looks):
-            options[leaf] = ["number"]
-        elif sense.shape and symbols.is_array(leaf):
-            options[leaf] = [sense.kind]
-        elif leaf.bold:
-            options[leaf] = [array, *rivals]
-        elif symbols.is_array(leaf) or looks.get(
-            leaf, sense.kind != "number" and "()" not in leaf.text
-        ):
-            options[leaf] = [array, "number", *rivals]
-        else:
-            options[leaf] = ["number", array]
-    return options
-
-
-def has_arrays(whole: Node, symbols: SymbolTable) -> bool:
-    if whole.has(Transpose, Stack, Entry, Special):
-        return True
-    if any(isinstance(p, Builtin) and p.text in _OF_ARRAYS for p in whole.walk()):
-        return True
-    capitals = {name for name in whole.names if is_capital(name.key) and name.key not in SIZES}
-    if any(name.bold for name in whole.names) or any(map(symbols.is_array, capitals)):
-        return True
-    if whole.has(Moment, Dot, Derivative) and any(
-        symbols.is_array(n) and not n.args for n in whole.names
-    ):
-        return True
-    # AB = BA must not be proved where the capitals may be matrices.
-    plain = {name for name in capitals if not name.args and symbols.sense(name).kind == "matrix"}
-    products = (p for p in whole.walk() if isinstance(p, Mul))
-    is_inverted = any(
-        isinstance(p, Pow) and p.second == Neg(ONE) and plain & {*p.names} for p in whole.walk()
-    )
-    return is_inverted or (
-        symbols.has_matrices and any(len(plain & {*p.names}) > 1 for p in products)
-    )
-
-
-def infer(relations: Sequence[Node], symbols: SymbolTable, choices: Choices) -> Shapes:
-    """The likeliest shapes under which every relation makes sense."""
-    whole = Relation("", *relations)
-    if not has_arrays(whole, symbols):
-        return Shapes({}, symbols, choices)
-    options = _options(whole, symbols)
-    likeliest = {leaf: kinds[0] for leaf, kinds in options.items()}
-    columns = [leaf for leaf, kinds in options.items() if kinds[0] == "vector" and "row" in kinds]
-    if columns and choices.rivalled("the vectors are rows"):
-        likeliest |= dict.fromkeys(columns, "row")
-    open_leaves = [leaf for leaf, kinds in options.items() if kinds[1:]]
-    changes = (
-        dict(zip(some, kinds, strict=True))
-        for count in range(len(open_leaves) + 1)
-        for some in combinations(open_leaves, count)
-        for kinds in product(*(options[leaf][1:] for leaf in some))
-    )
-    errors: list[Mismatch] = []
-    for change in islice(changes, MAX_GUESSES):
-        shapes = Shapes(likeliest | change, symbols, choices)
-        try:
-            for relation in relations:
-                shapes.of(relation)
-        except Mismatch as error:
-            errors.append(error)
-            continue
-        doubtful = (
-            leaf for leaf, kind in change.items() if kind != "number" or symbols.is_array(leaf)
-        )
-        shapes.guesses |= {f"the shape of {leaf.key}" for leaf in doubtful}
-        shapes.link_entries(whole)
-        shapes.assume_usual_sizes(whole)
-        return shapes
-    errors[0].is_declared &= len(errors) < MAX_GUESSES and not whole.has(Call)
-    raise errors[0]

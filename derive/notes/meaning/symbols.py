@@ -57,7 +57,9 @@ class Sense(NamedTuple):
 
 
 def is_capital(key: str) -> bool:
-    """Whether a name is one capital letter, with or without marks."""
+    """Whether a name is one capital letter, with or without marks, or a Hessian."""
+    if key.startswith("∇²"):
+        return True
     return key[:1].isupper() and not key[1:2].isalpha() and key not in ("N", "R^2")
 
 
@@ -86,6 +88,11 @@ class SymbolTable:
         """One key for x_i and x_j, and another for x_ij."""
         slots = "".join("•" if self.is_index(part) else part.key for part in name.args)
         return f"{name.text}_{slots}" if slots else name.text
+
+    def column(self, letter: str) -> str:
+        """The letter in the case in which the notes write that column of data."""
+        is_other = f"{letter}_•" not in self.columns and f"{letter.swapcase()}_•" in self.columns
+        return letter.swapcase() if is_other else letter
 
     def sense(self, name: Node) -> Sense:
         """What the notes show of a name, or else the default for its letter."""
@@ -127,6 +134,10 @@ class SymbolTable:
             return self
         sense = Sense(kind, "declared", shape, place, self.section)
         return replace(self, senses={**self.senses, family: sense})
+
+    def shapeless(self) -> "SymbolTable":
+        """The table without the sizes that were declared."""
+        return replace(self, senses={k: s._replace(shape=None) for k, s in self.senses.items()})
 
     def observing(self, trees: Iterable[Node]) -> "SymbolTable":
         """The table with the ranges over which these formulas sum their columns."""

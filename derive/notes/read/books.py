@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
-from derive.notes.faults import Fault, working_on
+from derive.notes.read.faults import Fault, working_on
 from derive.notes.read.files import OUTSIDE, SUFFIXES, Shelf, identity
 from derive.notes.read.formulas import new_macros
 from derive.notes.read.markup import included, spans

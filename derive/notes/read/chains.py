@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from derive.notes.read.cursor import opaque
 from derive.notes.read.nodes import Node, Relation
-from derive.notes.read.parser import opaque, parse
+from derive.notes.read.parser import parse
 from derive.notes.read.tokens import Token, Tokens, Unreadable, spell
 from derive.notes.read.vocabulary import Vocabulary
 
@@ -163,6 +164,15 @@ def _continues(piece: _Piece, draft: _Draft) -> bool:
     return first in _OPERATORS
 
 
+def _unconditional(tokens: Sequence[Token]) -> Sequence[Token]:
+    """ε ∼ N(…) for ε | X ∼ N(…), since what is not declared random is fixed anyway."""
+    texts = [token.text for token in tokens]
+    subject = texts[: texts.index("∼")] if "∼" in texts else []
+    if subject.count("|") != 1 or _open_brackets(tokens[: subject.index("|")]):
+        return tokens
+    return [*tokens[: subject.index("|")], *tokens[len(subject) :]]
+
+
 def _extend(draft: _Draft, tokens: Sequence[Token]) -> None:
     for token in tokens:
         last = draft.sides[-1]
@@ -177,6 +187,8 @@ def _extend(draft: _Draft, tokens: Sequence[Token]) -> None:
 
 def _side(tokens: Sequence[Token], vocabulary: Vocabulary) -> Side:
     sign, rest = tokens[0], tuple(tokens[1:])
+    if rest and rest[-1].text in ".,;":  # It follows a bracket that was never closed.
+        rest = rest[:-1]
     try:
         return Side(sign, rest, parse(rest, vocabulary))
     except Unreadable as error:
@@ -220,6 +232,6 @@ def chains(
             found.append(draft)
             if not draft.is_aside:
                 main = draft
-        _extend(draft, piece.tokens)
+        _extend(draft, _unconditional(piece.tokens))
     remarks = " ".join(piece.remark for piece in pieces if piece.remark)
     return tuple(_finished(draft, vocabulary) for draft in found), remarks

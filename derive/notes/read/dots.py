@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from derive.notes.read.nodes import (
     DOTS,
+    ONE,
+    ZERO,
     Add,
     Beside,
     Binder,
@@ -13,6 +15,7 @@ from derive.notes.read.nodes import (
     Node,
     Numeral,
     Stack,
+    Transpose,
     over,
     unsigned,
 )
@@ -82,6 +85,10 @@ def added(terms: Sequence[Node]) -> Node:
 
 def stacked(rows: Sequence[Sequence[Node]]) -> Node:
     """A matrix from its cells, with its runs of rows and of columns folded."""
+    cells = [cell for row in rows for cell in row]
+    if set(cells) in ({DOTS, ONE}, {DOTS, ZERO}) and len(cells) in (len(rows), len(rows[0])):
+        column = Name(next(cell.text for cell in cells if cell != DOTS)).in_bold()
+        return column if rows[1:] else Transpose(column)
     lines = [DOTS if set(row) == {DOTS} else Beside(*folded("columns", row)) for row in rows if row]
     if len({len(line.args) for line in lines if line != DOTS}) != 1:
         raise Unreadable("the rows of a matrix differ in length")

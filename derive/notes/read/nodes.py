@@ -313,3 +313,8 @@ def is_size(node: Node) -> bool:
     """Whether a tree is simple enough to be a limit or a dimension, as n_i - 1 is."""
     kinds = Name | Numeral | Add | Neg | Mul | Bracket | Mark | Index
     return all(isinstance(part, kinds) and "." not in part.text for part in node.walk())
+
+
+def unhatted(name: Node) -> Node:
+    """β for β̂ or β^*."""
+    return name.with_text(name.text.replace(HAT, "").replace("^*", ""))

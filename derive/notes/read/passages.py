@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Literal
 
 from derive.notes.causes import Cause
-from derive.notes.faults import working_on
+from derive.notes.read.faults import working_on
 from derive.notes.read.formulas import read_formula
 from derive.notes.read.macros import Macros
 from derive.notes.read.sources import Source

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from derive.notes.faults import working_on
 from derive.notes.read import markup, settings, tex
+from derive.notes.read.faults import working_on
 from derive.notes.read.files import OUTSIDE, SUFFIXES, Shelf, identity
 from derive.notes.read.formulas import new_macros
 from derive.notes.read.macros import DEFINERS, Macro

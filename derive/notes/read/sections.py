@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from derive.notes.faults import working_on
 from derive.notes.read.chains import RelationChain, chains
+from derive.notes.read.faults import working_on
 from derive.notes.read.nodes import Node
 from derive.notes.read.passages import Passage
 from derive.notes.read.sources import Source

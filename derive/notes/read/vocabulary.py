@@ -14,12 +14,17 @@ _USUAL = re.compile(
 _SPELT = re.compile(
     r"[A-Za-z]*(?:[aeiou][a-z]{3}|[a-z][aeiou][a-z]{2}|[a-z]{2}[aeiou][a-z])[A-Za-z]*"
 )
+_ADJOINT = re.compile(r"([AQUVquv])\^\*\1|([AQUVquv])\2\^\*")
+_MARKED = re.compile(r"\^[T⊤]")
+_PRIMED = re.compile(r"\w\^?'[^\W\d]|[)\]A-Z]\^?'|(\w)\1\^?'")  # x'y, (…)', X' and xx'
 _LOSS = re.compile(r"[∂∇](?:_\w)?E|E\(([wθβab])\)=.*\1")
 
 
 class Vocabulary(NamedTuple):
     words: frozenset[str] = frozenset()
     is_e_a_loss: bool = False  # Whether a plain E(w) is an error to minimise, not an expectation.
+    is_star_a_transpose: bool = False
+    is_prime_a_label: bool = False  # Whether the notes transpose in another way, and never so.
 
     def word_at(self, letters: str) -> str:
         """The word with which a run of letters starts, or nothing."""
@@ -61,4 +66,8 @@ def vocabulary(formulas: Sequence[Sequence[Token]]) -> Vocabulary:
         if len(run) > 2
         and (run in alone or (run.isupper() and runs[run] > 1 and not runs.keys() >= set(run)))
     }
-    return Vocabulary(frozenset(words), any(map(_LOSS.search, spellings)))
+    is_loss, is_adjoint, is_marked, is_primed = (
+        any(map(pattern.search, spellings)) for pattern in (_LOSS, _ADJOINT, _MARKED, _PRIMED)
+    )
+    is_label = (is_adjoint or is_marked) and not is_primed
+    return Vocabulary(frozenset(words), is_loss, is_adjoint, is_label)

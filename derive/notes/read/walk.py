@@ -7,9 +7,9 @@ from itertools import groupby
 from pathlib import Path
 
 from derive.errors import DeriveError
-from derive.notes.faults import Fault, working_on
 from derive.notes.read import markup
 from derive.notes.read.books import Book, books
+from derive.notes.read.faults import Fault, working_on
 from derive.notes.read.files import Shelf, identity
 from derive.notes.read.passages import Document, Passage, joined, math_passage
 from derive.notes.read.preambles import Preambles

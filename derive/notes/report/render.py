@@ -51,7 +51,7 @@ def summary(report: Results) -> str:
         given = _count(len(report.given), "definition or condition", "definitions or conditions")
         sentences.append(f"{given} taken as given.")
     if files := {fault.source.file for fault in report.faults}:
-        sentences.append(f"A fault in provenfit left {_count(len(files), 'file')} unchecked.")
+        sentences.append(f"A fault in provenfit cut short {_count(len(files), 'file')}.")
     return " ".join(sentences)
 
 
@@ -64,20 +64,28 @@ def _quote(step: Step, start: int, end: int) -> tuple[str, str]:
     return f"{step.source.locate(start)[0]} |", _excerpt(step, start, end)
 
 
-def _located(used: Used, step: Step) -> str:
+def _whereabouts(used: Used, step: Step) -> str:
     if used.source is None:
-        return used.text
+        return ""
     place = [f"line {used.source.locate(used.offset)[0]}"]
     if used.source.cell:
         place.insert(0, f"cell {used.source.cell}")
     if used.source.file != step.source.file:
         place.insert(0, used.source.file)
-    return f"{used.text} ({', '.join(place)})"
+    return f" ({', '.join(place)})"
 
 
 def _grounds(step: Step) -> Iterator[tuple[str, str]]:
-    for used in dict.fromkeys(step.outcome.used):
-        yield "using", _located(used, step)
+    """One line for all the definitions, and one for each fact."""
+    grounds = dict.fromkeys(step.outcome.used)
+    definitions = sorted((used for used in grounds if used.defines), key=lambda used: used.offset)
+    names: dict[str, list[str]] = {}
+    for used in definitions:
+        names.setdefault(_whereabouts(used, step), []).append(used.defines)
+    if names:
+        listed = "; ".join(", ".join(keys) + place for place, keys in names.items())
+        yield "using", f"the {'definitions' if definitions[1:] else 'definition'} of {listed}"
+    yield from (("using", u.text + _whereabouts(u, step)) for u in grounds if not u.defines)
 
 
 def _evidence(step: Step) -> Iterator[tuple[str, str]]:

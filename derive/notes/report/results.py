@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from derive.display import terms
 from derive.kernel.terms import Term
 from derive.notes.causes import Cause
-from derive.notes.faults import Fault, working_on
+from derive.notes.read.faults import Fault, working_on
 from derive.notes.read.sources import Notice, Source
 
 Status = Literal["proved", "refuted", "undecided"]
@@ -23,6 +23,7 @@ class Used(NamedTuple):
     text: str
     source: Source | None = None  # None if the notes do not state it.
     offset: int = 0
+    defines: str = ""  # The name, if it is a definition.
 
     def as_json(self) -> dict[str, Any]:
         if self.source is None:
@@ -40,7 +41,7 @@ class Outcome:
     counterexample: dict[str, Any] | None = None
     premise: str = ""  # Where the equation stands from which a refuted one should follow.
     is_identity: bool = False  # Proved from definitions alone.
-    is_open: bool = False  # Some part of it has no known meaning.
+    random: frozenset[str] = frozenset()  # The letters that are random in its moments.
     cause: Cause | None = None  # Why it is undecided.
     used: tuple[Used, ...] = ()
     values: str = ""  # Of a refutation: "the left side is 0 and the right side is 2".

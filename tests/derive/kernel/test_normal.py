@@ -4,10 +4,11 @@ from contextlib import suppress
 from functools import cache
 from random import Random
 
+import pytest
 import sympy as sp
 from hypothesis import settings
 
-from derive.kernel import Undecided
+from derive.kernel import Undecided, deduce
 from derive.kernel.chance import Randomness
 from derive.kernel.normal import Normaliser
 from derive.kernel.terms import element
@@ -92,3 +93,18 @@ def compared(seed):
 def test_a_normal_form_has_the_value_of_its_term():
     count = 2 * settings().max_examples
     assert sum(map(compared, range(count))) > count
+
+
+def test_an_equation_that_could_be_solved_for_a_limit_leaves_the_limit_alone():
+    i, n = sp.Symbol("i", integer=True), sp.Symbol("n", integer=True, positive=True)
+    x = sp.IndexedBase("x")
+    total, squares = (sp.Sum(x[i] ** k, (i, 1, n)) for k in (1, 2))
+    for fact in (sp.Eq(n * total, squares), sp.Eq(4 * n, 1)):
+        with pytest.raises(Undecided):
+            deduce(sp.Eq(1 / total, squares / n + sp.Sum(x[i] ** 3, (i, 1, n))), [fact])
+
+
+def test_an_entry_outside_a_written_matrix_is_undecided():
+    outside = element(sp.ImmutableMatrix([[1, 2], [3, 4]]), sp.S(1), sp.S(2))
+    with pytest.raises(Undecided):
+        deduce(sp.Eq(outside, 1, evaluate=False))

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 import derive
-from derive.notes.faults import Fault
+from derive.notes.read.faults import Fault
 
 TRUE = "$$ (a + b)^2 = a^2 + 2ab + b^2 $$\n"
 OPEN = "$$ a + a = \\oint a = 2a $$\n"

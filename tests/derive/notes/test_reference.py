@@ -15,6 +15,7 @@ SLIPS = {
     "slr-wls.md": [86, 87],
     "mlr-ols3.md": [56],
     "anova2-ols.md": [87],
+    "slr-mle.md": [49, 50],
 }
 
 
@@ -49,8 +50,7 @@ def test_chapters_of_one_book_do_not_spoil_each_other(shared, order):
     proved, refuted = (set(lines(steps, status)) for status in ("proved", "refuted"))
     assert true <= proved
     assert not false & proved
-    # One chapter centres its data "throughout", which can excuse slips in those after it.
-    assert refuted == false if order == 1 else refuted < false
+    assert refuted == false
 
 
 def test_the_book_has_its_known_slips_and_no_others(shared):

@@ -1,0 +1,44 @@
+"""What a section's words say of all its formulas."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from derive.notes.judge import constraints
+from derive.notes.meaning import conventions
+from derive.notes.meaning.environment import Environment
+from derive.notes.read import words
+from derive.notes.read.sections import Section
+
+_CAUTIONS: dict[str, Callable[[str], object]] = {
+    "unusual": words.UNUSUAL.search,
+    "correlated": words.CORRELATED.search,
+    "unequal": words.UNEQUAL.search,
+    "foreign": words.is_foreign,
+}
+
+
+def hearing(section: Section, environment: Environment) -> Environment:
+    """The environment with the constraints and the context of which a section's words speak."""
+    text = section.text + " ".join(span.remarks for span in section.spans.values())
+    heard = {
+        *constraints.mentioned(text),
+        *(name for name, is_in in _CAUTIONS.items() if is_in(text)),
+    }
+    lasting = {
+        name
+        for paragraph in text.split("\n\n")
+        if constraints.THROUGHOUT.search(paragraph)
+        for name in constraints.mentioned(paragraph)
+    }
+    regression = environment.regression
+    if not regression and words.LEAST_SQUARES.search(text):
+        regression = conventions.default_model()
+    if regression:
+        names = {n.key for span in section.spans.values() for t in span.trees for n in t.names}
+        regression = {**conventions.default_line(names, environment.symbols), **regression}
+    return replace(
+        environment,
+        regression=regression,
+        mentions=environment.mentions | heard,
+        lasting_mentions=environment.lasting_mentions | lasting,
+    )

@@ -1,0 +1,143 @@
+"""One link of a chain, with all that stands around it."""
+
+from typing import NamedTuple
+
+from derive.notes.meaning import conventions
+from derive.notes.meaning.environment import Abbreviation, Environment, Fact
+from derive.notes.read import words
+from derive.notes.read.chains import RelationChain
+from derive.notes.read.nodes import (
+    HOLE,
+    SIZES,
+    TWO,
+    Add,
+    Apply,
+    Derivative,
+    Div,
+    Name,
+    Node,
+    Opaque,
+    Pow,
+    Prime,
+    Slash,
+    Stack,
+    Transpose,
+    is_constant,
+    unhatted,
+)
+from derive.notes.read.sections import MathSpan, Place
+from derive.notes.read.tokens import Unreadable
+
+NEAR = 80  # How many characters before a formula still count as the words that lead up to it.
+
+
+class Situation(NamedTuple):
+    span: MathSpan
+    chain: RelationChain
+    at: int
+    environment: Environment
+    premises: tuple[Fact, ...]  # The equations that are being worked on.
+    seen: frozenset[str]  # The names that this section's relations have had so far.
+
+    @property
+    def sign(self) -> str:
+        return self.chain.sides[self.at + 1].sign.text
+
+    @property
+    def place(self) -> Place:
+        return Place(self.span.passage.source, self.chain.sides[self.at + 1].sign.start)
+
+    @property
+    def extents(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        return self.chain.sides[self.at].extent, self.chain.sides[self.at + 1].extent
+
+    @property
+    def lhs(self) -> Node:
+        return self.chain.trees[self.at]
+
+    @property
+    def rhs(self) -> Node:
+        return self.chain.trees[self.at + 1]
+
+    @property
+    def named(self) -> Abbreviation | None:
+        """What the link would define."""
+        return abbreviation(self.lhs, self.rhs)
+
+    @property
+    def error(self) -> Unreadable | None:
+        return self.chain.sides[self.at].error or self.chain.sides[self.at + 1].error
+
+    @property
+    def unknowns(self) -> set[str]:
+        """The letters in the equations that are being worked on."""
+        return {unhatted(name).text for fact in self.premises for name in fact.relation.names}
+
+    @property
+    def is_lone(self) -> bool:
+        return self.chain.length == 1
+
+    @property
+    def is_implied(self) -> bool:
+        return self.chain.opener == "⇒"
+
+    @property
+    def has_code(self) -> bool:
+        """Whether it has numbers that code computes, as in `r round(b, 2)`."""
+        return any(name.text[0] == "`" for name in (*self.lhs.names, *self.rhs.names))
+
+    @property
+    def words(self) -> str:
+        return f"{self.span.before} {self.chain.remark}"
+
+    @property
+    def is_denied(self) -> bool:
+        return bool(words.DENIES.search(self.span.before[-NEAR:]))
+
+    @property
+    def is_supposed(self) -> bool:
+        """Whether the author only entertains it, as in "when λ = 0"."""
+        lead = self.span.before[-60:] if self.span.is_inline else self.chain.remark
+        supposes = [*words.SUPPOSES.finditer(lead)]
+        return (
+            bool(supposes)
+            and not words.NAMES.search(lead, supposes[-1].end())
+            and not words.ASSUMES.search(lead)
+        )
+
+    @property
+    def is_in_a_list(self) -> bool:
+        """Whether its chain is like 0 ≤ w ≤ 1, Σx = Σy = 0 or P = Pᵀ = P², which derive nothing."""
+        chain, trees = self.chain, self.chain.trees
+        if len(trees) < 3 or chain.carried:
+            return False
+        if all(side.sign.text in "≤≥<>" for side in chain.sides[1:]):
+            return any(isinstance(tree, Name) or tree.text == "abs" for tree in trees)
+        if any(tree.has(Add, Div, Slash, Derivative, Stack, Opaque) for tree in trees):
+            return False
+        letters = {name.text for tree in trees for name in tree.names}
+        return sum(map(is_constant, trees)) == 1 or len(letters) == 1
+
+
+def abbreviation(head: Node, body: Node) -> Abbreviation | None:
+    """What `head = body` would define, if the head is a name such as b, e_i, s², J(w) or x'."""
+    match head.bare:
+        case Apply(base, scripts) as call if scripts == HOLE and (
+            named := abbreviation(base, body)
+        ):
+            parameters = tuple(part.bare for part in call.args[2:])
+            are_plain = all(
+                (p := abbreviation(part, body)) and not p.parameters for part in parameters
+            )
+            are_plain |= named.head.text[1:2].isalpha() and all(
+                p.names for p in parameters
+            )  # SE(ŷ + ε)
+            is_product = named.key in SIZES or conventions.statistic(named.key) or named.parameters
+            return named._replace(parameters=parameters) if are_plain and not is_product else None
+        case Pow(Name() as base, exponent) if exponent == TWO:
+            return Abbreviation(base, body, is_square=True)
+        case Prime(Name() as base) if not body.has(Prime, Transpose, Stack):
+            return Abbreviation(base.with_text(base.text + "′"), body)
+        case Name(text) as name if not is_constant(name) and text[0] != "`":
+            return Abbreviation(name, body)
+    return None

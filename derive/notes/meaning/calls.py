@@ -1,0 +1,206 @@
+"""Tell calls from products, and give moments and derivatives their operands."""
+
+import re
+
+from derive.notes.causes import Cause
+from derive.notes.meaning import conventions
+from derive.notes.meaning.environment import Abbreviation
+from derive.notes.meaning.names import SPECIAL, NameRules
+from derive.notes.meaning.reach import (
+    differentiated,
+    narrowed,
+)
+from derive.notes.meaning.scope import (
+    Bindings,
+    Depth,
+)
+from derive.notes.read.nodes import (
+    BAR,
+    BLANK,
+    HAT,
+    HOLE,
+    TWO,
+    Add,
+    Apply,
+    Binder,
+    Bracket,
+    Call,
+    Derivative,
+    Index,
+    Mean,
+    Moment,
+    Mul,
+    Name,
+    Node,
+    Numeral,
+    Pow,
+    Prime,
+    Relation,
+    applied_name,
+)
+from derive.notes.read.tokens import Unreadable
+
+_FITTED = re.compile(rf"[yY]{HAT}|[er]{HAT}?|[εu]{HAT}|[A-Z]{{2,}}")
+
+
+class CallRules(NameRules):
+    def apply(self, head: Node, scripts: Node, args: tuple[Node, ...], bound: Bindings) -> Node:
+        """f(x), or a product such as N(1 - ρ²)."""
+        is_square = isinstance(head, Pow) and head.second == TWO
+        base = head.first if is_square else head
+        call = None
+        if (statistic := conventions.of_the_sample(head.text, args)) and not self.is_defined(head):
+            call = self(statistic, bound)
+        elif isinstance(base, Name) and base.key not in bound:
+            found = self.environment.find(self.environment.definitions, base, is_square)
+            whole = applied_name(head, args)
+            if self.environment.definition(whole) and not any(
+                n.key in bound for n in Add(*args).names
+            ):
+                call = self(whole, bound)
+            elif found and len(found.parameters) == len(args):
+                call = self.unfolded(base, bound, is_square, args)
+            elif found and self.is_written_in(found, args):
+                call = self(head, bound)
+            elif base.key == "N" and len(args) == 3:
+                self.choices.note("N(x; m, v) is the normal density")
+                call = self(
+                    conventions.filled(
+                        conventions.NORMAL_DENSITY,
+                        u=Bracket(args[0]),
+                        m=Bracket(args[1]),
+                        v=Bracket(args[2]),
+                    ),
+                    bound,
+                )
+            elif (
+                len(args) > 1
+                or (found and found.parameters)
+                or (not found and self.is_function(base, args[0]))
+            ):
+                call = self.call(base, args, bound)
+                call = Pow(call, TWO) if is_square else call
+        elif len(args) > 1 or (
+            isinstance(head, Prime | Pow)
+            and head.first.text in tuple("fghFGΦσ")
+            and not is_square
+            and not self.symbols.is_array(head.first)
+        ):
+            call = self.call(Name(head.key), args, bound)
+        if call is None:
+            return self(Mul(head, _around(scripts, Bracket(*args))), bound)
+        return self(_around(scripts, Name("□")), {**bound, "□": call})
+
+    def is_defined(self, head: Node) -> bool:
+        return isinstance(head, Name) and self.environment.definition(head) is not None
+
+    def is_written_in(self, found: Abbreviation, args: tuple[Node, ...]) -> bool:
+        """Whether L(θ) is the L that was defined, without brackets, by a formula in θ."""
+        is_factor = len(args) == 1 and (
+            found.head.args or found.head.text[0] not in "fghℓφψCEFGJLQRSM" + "yY"
+        )
+        return not (found.parameters or is_factor) and all(arg in found.body.names for arg in args)
+
+    def is_function(self, head: Node, argument: Node) -> bool:
+        if conventions.statistic(head.key) or head.text in SPECIAL:
+            return False
+        return self.symbols.is_function(head, argument)
+
+    def call(self, head: Node, args: tuple[Node, ...], bound: Bindings) -> Node:
+        indices = [part for part in self.subscripted(head, bound).args if part.has(Index)]
+        text = self.symbols.family(head)
+        return Call(text, *(self(arg, bound) for arg in args), *indices).in_bold(head.bold)
+
+    def opaque(self, node: Node, bound: Bindings) -> Node:
+        """A name of its own, which varies with each index in it."""
+        values = [bound.get(letter.key) or letter for letter in node.args]
+        if self.variables or any(
+            not isinstance(v, Index) and v.key != a.key
+            for v, a in zip(values, node.args, strict=True)
+        ):
+            raise Unreadable(f"there is no rule for {node.text[:30]}")
+        indices = [
+            v if isinstance(v, Index) else Index(v.text)
+            for v in values
+            if isinstance(v, Index) or v.text in self.loose
+        ]
+        self.random.add(f"⟦{node.text}⟧")
+        return Name(f"⟦{node.text}⟧", *indices)
+
+    def moment(self, node: Node, bound: Bindings) -> Node:
+        """What is given a value after the bar has it inside. E[E[y|x]] is E[y]."""
+        given, *operands = node.args
+        statistic = conventions.of_the_sample(node.text, node.args[1:])
+        is_beside_data = self.step.has(Binder, Mean) or any(
+            HAT in name.text or BAR in name.text for name in self.step.names
+        )
+        if statistic and is_beside_data and self.choices.perhaps("Var and Cov are the sample's"):
+            return self(statistic, bound)
+        if (
+            node.text == "E"
+            and given == BLANK
+            and isinstance(inner := operands[0].bare, Moment)
+            and inner.text == "E"
+        ):
+            operands = [inner.second]
+        conditions = given.args if isinstance(given, Mul) else (given,)
+        values = {
+            c.first.key: self(c.second, bound)
+            for c in conditions
+            if isinstance(c, Relation) and isinstance(c.first, Name)
+        }
+        fixed = sorted({name.text.lower() for name in given.names if name.text[0].isalpha()})
+        return Moment(
+            node.text, Numeral(",".join(fixed)), *(self(o, {**bound, **values}) for o in operands)
+        )
+
+    def derivative(self, node: Node, bound: Bindings) -> Node:
+        if (narrow := narrowed(node)) and self.choices.rivalled("a derivative covers one factor"):
+            return self(narrow, bound)
+        variables = [differentiated(v, node.first, self.environment) for v in node.args[1:]]
+        if gradient := self.unknown_gradient(node, bound):
+            return gradient
+        if BLANK in variables:
+            raise Unreadable("the gradient does not say by what; write ∇_w", Cause.AMBIGUOUS)
+        held, self.held = (
+            self.held,
+            self.held | {self.symbols.family(n) for v in variables for n in v.names},
+        )
+        self.variables += variables
+        try:
+            operand = self(node.first, bound)
+            by = [self(variable, bound) for variable in variables]
+        finally:
+            del self.variables[-len(variables) :]
+            self.held = held
+        self.require_known(operand, by)
+        return Derivative(operand, *by)
+
+    def unknown_gradient(self, node: Node, bound: Bindings) -> Node | None:
+        """∇f(x) is a function of its own, while f has no formula or is not unfolded."""
+        call = node.first
+        if node.second != BLANK or not isinstance(call, Apply) or not isinstance(call.first, Name):
+            return None
+        if self.is_defined(call.first) and self.depth > Depth.WRITTEN:
+            return None
+        is_array = any(n.bold or self.symbols.is_array(n) for n in call.args[2].names)
+        head = Name(("∇²" if node.args[2:] else "∇") + call.first.key).in_bold(is_array)
+        return self.call(head, call.args[2:], bound)
+
+    def require_known(self, operand: Node, variables: list[Node]) -> None:
+        """The derivative of a loss or a prediction that has no formula is unknown, and not zero."""
+        letters = {name.text for variable in variables for name in variable.names}
+        unknown = {name.key for name in operand.names if _FITTED.fullmatch(name.text)}
+        unknown |= {
+            p.text
+            for p in operand.walk()
+            if isinstance(p, Call) and letters & {n.text for n in p.names}
+        }
+        if isinstance(operand, Name | Call):
+            unknown.add(operand.text)
+        if unknown := {key for key in unknown if key.partition("_")[0] not in letters}:
+            raise Unreadable(f"no definition of {', '.join(sorted(unknown))}", Cause.UNDEFINED)
+
+
+def _around(scripts: Node, base: Node) -> Node:
+    return scripts.rewritten(lambda part: base if part == HOLE else None)

@@ -1,0 +1,188 @@
+"""Choose which names are numbers, vectors and matrices: the likeliest choice that makes sense."""
+
+from collections.abc import Sequence
+from itertools import combinations, islice, product
+
+from derive.notes.meaning.choices import Choices
+from derive.notes.meaning.shapes import Mismatch, Shapes, leaf_of
+from derive.notes.meaning.symbols import Kind, SymbolTable, is_capital
+from derive.notes.meaning.usual_sizes import assume_usual_sizes, link_entries
+from derive.notes.read.nodes import (
+    ONE,
+    SIZES,
+    ZERO,
+    Beside,
+    Binder,
+    Builtin,
+    Call,
+    Derivative,
+    Div,
+    Dot,
+    Entry,
+    Moment,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Pow,
+    Relation,
+    Special,
+    Stack,
+    Transpose,
+)
+
+MAX_GUESSES = 48
+_OF_ARRAYS = ("norm", "trace", "det")
+
+
+def _starts_transposed(node: Node) -> bool:
+    return isinstance(node, Transpose) or (isinstance(node, Mul) and _starts_transposed(node.first))
+
+
+def _uses(whole: Node, symbols: SymbolTable) -> tuple[set[Node], dict[Node, bool]]:
+    """The leaves that must be numbers, and whether others look like arrays where they stand."""
+    numbers: set[Node] = set()
+    looks: dict[Node, bool] = {}
+    for part in whole.walk():
+        leaves = [leaf_of(a, symbols) if isinstance(a, Name | Call) else ZERO for a in part.args]
+        match part:
+            case Binder() | Special():
+                limits = part.args[2:] if isinstance(part, Binder) else part.args
+                numbers |= {leaf_of(name, symbols) for limit in limits for name in limit.names}
+            case Div() | Builtin("sqrt" | "log" | "exp" | "sin" | "cos" | "tan"):
+                numbers.add(leaves[-1])
+            case Pow() if not is_capital(leaves[0].text):
+                numbers.add(leaves[0])
+            case Transpose() | Builtin("norm" | "trace" | "det"):
+                looks[leaves[0]] = True
+            case Beside():
+                looks |= {
+                    leaf: False
+                    for leaf in leaves
+                    if not is_capital(leaf.text) and leaf not in looks
+                }
+            case Mul():
+                if not is_capital(leaves[0].text) and not _starts_transposed(part.second):
+                    looks.setdefault(leaves[0], False)
+                if isinstance(part.args[-2], Transpose) and leaves[-1].key not in (*SIZES, "λ"):
+                    looks[leaves[-1]] = True
+    return numbers, looks
+
+
+def _is_written_out(whole: Node, symbols: SymbolTable) -> bool:
+    """Whether each array shows its entries, so that the letters in and beside them are numbers."""
+    has_named_arrays = any(
+        symbols.is_array(name) or (is_capital(name.key) and name.key not in SIZES)
+        for name in whole.names
+    )
+    relations = (r for r in whole.args if r.has(Stack))
+    are_both_shown = all(side.has(Stack) for relation in relations for side in relation.args)
+    return whole.has(Stack) and are_both_shown and not (has_named_arrays or whole.has(Transpose))
+
+
+def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
+    """The kinds that each leaf may have, likeliest first. A known matrix is never a number."""
+    numbers, looks = _uses(whole, symbols)
+    is_written_out = _is_written_out(whole, symbols)
+    declared = (side for name in whole.names for side in symbols.sense(name).shape or ())
+    numbers |= {leaf_of(name, symbols) for side in declared for name in side.names}
+    parts = (part for part in whole.walk() if isinstance(part, Call))
+    options: dict[Node, list[Kind]] = {}
+    for leaf in dict.fromkeys(leaf_of(part, symbols) for part in (*whole.names, *parts)):
+        sense, array = symbols.sense(leaf), symbols.sense(leaf.in_bold()).kind
+        rivals: list[Kind] = [] if array == "matrix" else ["row"]
+        if leaf.args and is_capital(leaf.text):
+            rivals.append("matrix")
+        if sense.origin == "declared" and sense.kind == "number":
+            options[leaf] = ["number"]
+        elif sense.kind == "matrix" and symbols.is_array(leaf) and leaf.key not in SIZES:
+            options[leaf] = ["matrix"]
+        elif leaf in numbers or (leaf.text.startswith(("⟦", "[")) and leaf not in looks):
+            options[leaf] = ["number"]
+        elif sense.shape and symbols.is_array(leaf):
+            options[leaf] = [sense.kind]
+        elif leaf.bold:
+            options[leaf] = [array, *rivals]
+        elif is_written_out and not symbols.is_array(leaf):
+            options[leaf] = ["number", array]
+        elif symbols.is_array(leaf) or looks.get(
+            leaf, sense.kind != "number" and "()" not in leaf.text
+        ):
+            options[leaf] = [array, "number", *rivals]
+        else:
+            options[leaf] = ["number", array]
+    return options
+
+
+def has_arrays(whole: Node, symbols: SymbolTable) -> bool:
+    if whole.has(Transpose, Stack, Entry, Special):
+        return True
+    if any(isinstance(p, Builtin) and p.text in _OF_ARRAYS for p in whole.walk()):
+        return True
+    capitals = {name for name in whole.names if is_capital(name.key) and name.key not in SIZES}
+    if any(name.bold for name in whole.names) or any(map(symbols.is_array, capitals)):
+        return True
+    if whole.has(Moment, Dot, Derivative) and any(
+        symbols.is_array(n) and not n.args for n in whole.names
+    ):
+        return True
+    # AB = BA must not be proved where the capitals may be matrices.
+    plain = {name for name in capitals if not name.args and symbols.sense(name).kind == "matrix"}
+    products = (p for p in whole.walk() if isinstance(p, Mul))
+    is_inverted = any(
+        isinstance(p, Pow) and p.second == Neg(ONE) and plain & {*p.names} for p in whole.walk()
+    )
+    return is_inverted or (
+        symbols.has_matrices and any(len(plain & {*p.names}) > 1 for p in products)
+    )
+
+
+def _is_entrywise(whole: Node, symbols: SymbolTable) -> bool:
+    """Whether vectors are only added and squared, as in E[(y - ŷ)²]."""
+    of_arrays = any(isinstance(p, Builtin) and p.text in _OF_ARRAYS for p in whole.walk())
+    has_matrices = any(is_capital(n.key) and symbols.is_array(n) for n in whole.names)
+    return not (
+        of_arrays or has_matrices or whole.has(Transpose, Stack, Entry, Special, Derivative)
+    )
+
+
+def infer(relations: Sequence[Node], symbols: SymbolTable, choices: Choices) -> Shapes:
+    """The likeliest shapes under which every relation makes sense."""
+    whole = Relation("", *relations)
+    if not has_arrays(whole, symbols):
+        return Shapes({}, symbols, choices)
+    options = _options(whole, symbols)
+    likeliest = {leaf: kinds[0] for leaf, kinds in options.items()}
+    columns = [leaf for leaf, kinds in options.items() if kinds[0] == "vector" and "row" in kinds]
+    if columns and choices.rivalled("the vectors are rows"):
+        likeliest |= dict.fromkeys(columns, "row")
+    open_leaves = [leaf for leaf, kinds in options.items() if kinds[1:]]
+    changes = (
+        dict(zip(some, kinds, strict=True))
+        for count in range(len(open_leaves) + 1)
+        for some in combinations(open_leaves, count)
+        for kinds in product(*(options[leaf][1:] for leaf in some))
+    )
+    errors: list[Mismatch] = []
+    for change in islice(changes, MAX_GUESSES):
+        shapes = Shapes(likeliest | change, symbols, choices)
+        try:
+            for relation in relations:
+                shapes.of(relation)
+        except Mismatch as error:
+            errors.append(error)
+            continue
+        doubtful = (
+            leaf for leaf, kind in change.items() if kind != "number" or symbols.is_array(leaf)
+        )
+        shapes.guesses |= {f"the shape of {leaf.key}" for leaf in doubtful}
+        link_entries(shapes, whole)
+        assume_usual_sizes(shapes, whole)
+        return shapes
+    if _is_entrywise(whole, symbols):
+        shapes = Shapes({}, symbols, choices)
+        choices.note("a formula in vectors is read entry by entry")
+        shapes.guesses.add("what a product of vectors is")
+        return shapes
+    errors[0].is_declared &= len(errors) < MAX_GUESSES and not whole.has(Call)
+    raise errors[0]

@@ -1,0 +1,143 @@
+"""Choose the formula for which a name stands, at one depth of unfolding."""
+
+from derive.notes.meaning import conventions
+from derive.notes.meaning.environment import Abbreviation
+from derive.notes.meaning.ranges import RangeRules
+from derive.notes.meaning.scope import Bindings, Depth
+from derive.notes.read.nodes import (
+    BAR,
+    Angles,
+    Binder,
+    Derivative,
+    Entry,
+    Moment,
+    Node,
+    Opaque,
+    Stack,
+    Unfolded,
+)
+
+
+class LookupRules(RangeRules):
+    def lookup(
+        self, name: Node, is_square: bool = False, is_needed: bool = False
+    ) -> Abbreviation | None:
+        """What a name stands for at this depth. One that `is_needed` is unfolded at any depth."""
+        key = name.key + "²" if is_square else name.key
+        if self.symbols.family(name) in self.held or key in self.unfolding:
+            return None
+        value = self.environment.find(self.environment.values, name, is_square)
+        if value and not all(name in side.names for side in self.step.args):
+            self.folded.add(key)
+            if self.depth == Depth.VALUES:
+                return value
+        found, depth = self.stated_formula(name, is_square)
+        if not found and not self.environment.definition(name):
+            found, depth = self.usual_formula(name, is_square), Depth.CONTEXT
+        if not found:
+            return None
+        if self.variables and self.depends(found):
+            if found.is_solution and not self.choices.maybe(f"{found.key} varies with its formula"):
+                return None
+            is_needed = depth != Depth.CONTEXT or is_needed
+        reach = Depth.SECTION if self.depth == Depth.VALUES else self.depth
+        if not is_needed and (depth > reach or self.is_in_the_way(found)):
+            self.leave_folded(name, key, found)
+            return None
+        if found.earlier and self.choices.rivalled(f"{found.key} keeps its earlier definition"):
+            return found.earlier
+        if found.other and self.choices.perhaps(f"{found.key} is the other end of its chain"):
+            return found._replace(body=found.other)
+        return found
+
+    def stated_formula(self, name: Node, is_square: bool) -> tuple[Abbreviation | None, Depth]:
+        """The notes' own formula, and the least depth at which it is unfolded."""
+        environment = self.environment
+        found = environment.find(environment.definitions, name, is_square)
+        is_old = found and found.section != environment.section
+        if (
+            is_old
+            and BAR in name.text
+            and conventions.statistic(name.key)
+            and self.depth != Depth.BOOK
+        ):
+            found = None  # An earlier section's x̄ may be over other data.
+        if not found and not is_square:
+            if self.shows_entries(name) and name.key in environment.listings:
+                return environment.listings[name.key], Depth.BOOK
+            found = self.model(name)
+        is_near = found and found.section == environment.section and not _has_dots(found)
+        return found, Depth.SECTION if is_near else Depth.BOOK
+
+    def usual_formula(self, name: Node, is_square: bool) -> Abbreviation | None:
+        """That of the linear model. H, M and P are its matrices only in a section with a design."""
+        regression = self.environment.regression
+        found = self.environment.find(regression, name, is_square)
+        if not found:
+            is_response = not is_square and self.step.has(Moment)
+            return conventions.usual_model(regression, name) if is_response else None
+        has_design = any(n.key in self.symbols.values for n in found.body.names if n.text != "I")
+        return None if self.is_noise(name) or (name.key in "HMP" and not has_design) else found
+
+    def is_in_the_way(self, found: Abbreviation) -> bool:
+        """Entries with dots are of no use to a step that is about whole arrays."""
+        shows_parts = self.step.has(Stack, Binder, Entry) or any(
+            name.args and name.text.islower() for name in self.step.names
+        )
+        return _has_dots(found) and not shows_parts
+
+    def leave_folded(self, name: Node, key: str, found: Abbreviation) -> None:
+        self.folded.add(key)
+        inner = found.body.names
+        if any(self.symbols.is_random(n) or self.environment.definition(n) for n in inner):
+            self.random.add(name.text)
+
+    def shows_entries(self, whole: Node) -> bool:
+        """Whether the step has entries of an array, and does not differentiate."""
+        letter = whole.text.lower()
+        has_entries = any(name.args and name.text.lower() == letter for name in self.step.names)
+        return has_entries and not self.step.has(Derivative)
+
+    def model(self, name: Node) -> Abbreviation | None:
+        """Under a moment a response is signal plus noise. Elsewhere the noise is what is left."""
+        environment = self.environment
+        if not self.step.has(Moment, Angles):
+            return environment.find(environment.noises, name)
+        twin = name.with_text(name.text.swapcase()) if name.text in "yY" else name
+        return environment.find(environment.models, name) or environment.find(
+            environment.models, twin
+        )
+
+    def is_noise(self, name: Node) -> bool:
+        return any(noise.head.text == name.text for noise in self.environment.noises.values())
+
+    def depends(self, abbreviation: Abbreviation, seen: frozenset[str] = frozenset()) -> bool:
+        """Whether a formula has in it, at any depth, a name by which it is being differentiated."""
+        letters = {name.text for variable in self.variables for name in variable.names}
+        names = set(abbreviation.body.names)
+        if any(name.text in letters for name in names) or abbreviation.body.has(Opaque):
+            return True
+        inner = (self.environment.definition(name) for name in names if name.key not in seen)
+        seen |= {name.key for name in names}
+        return any(self.depends(found, seen) for found in inner if found)
+
+    def unfold(self, found: Abbreviation, body: Node, label: str, bound: Bindings) -> Node:
+        """A name is unfolded once, however often it comes up."""
+        self.used[found.key] = found
+        key = label, body, frozenset(bound.items()), self.held, tuple(self.variables)
+        if key in self.known:
+            tree, cost = self.known[key]
+            self.budget -= cost
+            return tree
+        budget = self.budget
+        self.unfolding.append(found.key)
+        try:
+            tree = Unfolded(label, self(body, bound))
+        finally:
+            self.unfolding.pop()
+        self.known[key] = tree, budget - self.budget
+        return tree
+
+
+def _has_dots(found: Abbreviation) -> bool:
+    return found.body.has(Stack) and found.body.has(Binder)

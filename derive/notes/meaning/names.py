@@ -1,0 +1,139 @@
+"""Put in place of a name its formula, its entry of a whole, or the array I, 1 or 0."""
+
+import re
+
+from derive.notes.meaning.scope import (
+    DATA,
+    EACH,
+    PERHAPS_DATA,
+    UNBOUND,
+    Bindings,
+)
+from derive.notes.meaning.statistics import StatisticRules
+from derive.notes.meaning.symbols import is_capital
+from derive.notes.read.nodes import (
+    HAT,
+    TWO,
+    Beside,
+    Builtin,
+    Entry,
+    Index,
+    Name,
+    Node,
+    Numeral,
+    Pow,
+    Special,
+    Stack,
+    Unfolded,
+    over,
+)
+
+SPECIAL = {"I": "I", "1": "1", "ι": "1", "0": "0"}
+
+
+class NameRules(StatisticRules):
+    def name(self, name: Node, bound: Bindings) -> Node:
+        if name.key in bound:
+            return bound[name.key]
+        if EACH in bound and not name.args and self.is_column(name):
+            return self.name(name.with_args(Name(EACH)), bound)
+        if defined := self.unfolded(name, bound):
+            return defined
+        if square := self.unfolded(name, bound, is_square=True):
+            return Unfolded(name.key, Builtin("sqrt", square))
+        if name.key in self.loose and not name.bold:
+            return Index(name.key)
+        sign = "1" if name.text == "J" and name.bold and name.args else SPECIAL.get(name.text)
+        if sign and not (name.text == "I" and any(part.key in "ijt" for part in name.args)):
+            sizes = [size for part in name.args for size in re.split("×", part.key)]
+            shape: list[Node] = [
+                Numeral(size) if size.isdecimal() else Name(size) for size in sizes
+            ]
+            shape = list(name.args) if len(sizes) == len(name.args) else shape
+            return Special(f"{sign}{next(self.serials)}", *(self.size(s, bound) for s in shape[:2]))
+        return self.linked(name, bound) or self.subscripted(name, bound)
+
+    def is_column(self, name: Node) -> bool:
+        """Whether a bare name under a sum without an index, as in Σxy, runs over the data."""
+        letter = name.text.removesuffix(HAT)
+        if name.bold or letter not in DATA | PERHAPS_DATA:
+            return False
+        if letter in DATA and f"{letter}_•" not in self.symbols.columns:
+            return True
+        return not self.choices.maybe(f"{name.text} is a constant in a sum")
+
+    def unfolded(
+        self, name: Node, bound: Bindings, is_square: bool = False, arguments: tuple[Node, ...] = ()
+    ) -> Node | None:
+        """A name, or its square, as the notes define it or else as convention does."""
+        if name.key in bound:
+            return None
+        is_moved = any(
+            not isinstance(value, Index) and value.key != key for key, value in bound.items()
+        )
+        found = self.lookup(
+            name, is_square, is_needed=bool(arguments) or (is_moved and self.is_tied(name, bound))
+        )
+        if found is None:
+            is_defined = self.environment.find(self.environment.definitions, name, not is_square)
+            return None if is_defined or name.bold else self.statistic(name, is_square, bound)
+        subscripts = tuple(self.index(part, bound) for part in name.args)
+        # Arguments reach into nested definitions, as w does in J(w) = e'e with e = y - Xw.
+        inner = {k: v for k, v in bound.items() if not isinstance(v, Index) or k == EACH}
+        for slot, part in zip(found.head.args, subscripts, strict=False):
+            if isinstance(slot, Name) and (slot != part or isinstance(part, Index)):
+                inner[slot.key] = part
+        for parameter, argument in zip(found.parameters, arguments, strict=False):
+            if isinstance(parameter, Pow):  # ℓ(μ, σ²) is written in σ.
+                parameter = parameter.first
+                is_squared = isinstance(argument, Pow) and argument.second == TWO
+                argument = argument.first if is_squared else Builtin("sqrt", argument)
+            inner[parameter.key] = self(argument, bound)
+        label = name.with_args(*subscripts).key + ("²" if is_square else "")
+        if arguments:
+            label += f"({', '.join(argument.key for argument in arguments)})"
+        return self.unfold(found, found.body, label, inner)
+
+    def is_tied(self, name: Node, bound: Bindings) -> bool:
+        """Whether a name's formula depends on a parameter to which a call has given a value."""
+        found = self.environment.definition(name)
+        names = found.body.names if found else ()
+        return any(other.key in bound or self.environment.definition(other) for other in names)
+
+    def linked(self, name: Node, bound: Bindings) -> Node | None:
+        """An entry of a vector that is defined whole, or a vector whose entries are defined."""
+        if len(name.args) == 1 and isinstance(index := self.index(name.first, bound), Index):
+            whole = self.lookup(Name(name.text).in_bold(name.bold))
+            if whole == self.environment.listings.get(name.text):
+                return None
+            if (
+                not whole
+                or whole.parameters
+                or (
+                    whole.section < self.symbols.section
+                    and name.text in "xy"
+                    and whole.key in self.environment.definitions
+                )
+            ):
+                return None
+            label = f"{name.text}_{index.text}"
+            if whole.body.has(Stack) or any(
+                is_capital(n.key)
+                and (n.bold or n.key not in "XY" or self.symbols.is_array(n) or not whole.place)
+                for n in whole.body.names
+            ):
+                return Unfolded(label, Entry(self.name(whole.head, UNBOUND), index))
+            if any(
+                n.key in "xyXY" or f"{n.key}_•" in self.symbols.columns for n in whole.body.names
+            ):
+                body = whole.body.rewritten(
+                    lambda n: n.in_bold(False) if isinstance(n, Name) else None
+                )
+                return self.unfold(whole, body, label, {EACH: index})
+        elif not name.args and self.symbols.is_array(name):
+            entry = Name(name.text, Name("i"))
+            if name.text not in self.unfolding and self.lookup(entry):
+                return Unfolded(
+                    name.text, self(Stack(over("rows", Beside(entry), Name("i"))), UNBOUND)
+                )
+        return None

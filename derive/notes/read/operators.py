@@ -1,0 +1,251 @@
+"""Parse what acts on the factors after it: functions, moments, sums and derivatives."""
+
+import re
+from collections.abc import Sequence
+
+from derive.notes.causes import Cause
+from derive.notes.read.cursor import (
+    ENDS_RUN,
+    TOO_DEEP,
+    at_top,
+    cut,
+    is_letter,
+    letters_of,
+    opaque,
+    open_after,
+    word_of,
+)
+from derive.notes.read.nodes import (
+    BLANK,
+    DOTS,
+    HOLE,
+    TWO,
+    Apply,
+    Binder,
+    Bracket,
+    Bracketless,
+    Builtin,
+    Call,
+    Derivative,
+    Div,
+    Moment,
+    Mul,
+    Name,
+    Node,
+    Numeral,
+    Pow,
+    Relation,
+    is_size,
+    product,
+)
+from derive.notes.read.scripts import ScriptRules
+from derive.notes.read.tokens import MAX_DEPTH, Token, Tokens, Unreadable, spell, split
+
+_FUNCTIONS = {name: name for name in ("log", "exp", "sin", "cos", "tan", "det", "trace")}
+_FUNCTIONS |= {"ln": "log", "tr": "trace", "Tr": "trace", "Trace": "trace"}
+_MOMENTS = {"E": "E", "Var": "Var", "var": "Var", "V": "Var", "Cov": "Cov", "cov": "Cov"}
+_EXTREMUM = re.compile(r"(arg)? ?(min|max)(imi[sz]e)?|sup|inf|p?lim")
+
+
+def _moment_word(token: Token) -> str:
+    return spell(token.args[0]) if token.text == r"\mathcal" else word_of(token)
+
+
+class OperatorRules(ScriptRules):
+    def operator(self) -> Node | None:
+        """What acts on the factors after it, with its operand, if such a thing comes next."""
+        token, word = self.ahead(), word_of(self.ahead())
+        if token.text in ("∑", "∏"):
+            return self.sum_or_product()
+        if token.text == "∫":
+            return self.integral()
+        if token.text == "∇" or (token.text, self.ahead(1).text) == ("∂", "_"):
+            return self.gradient()
+        if token.text == r"\frac":
+            return self.derivative()
+        if token.text == "∂" and "/" in (texts := [t.text for t in self.rest[:-12:-1]]):
+            return self.slashed_derivative(texts.index("/"))
+        if word in _MOMENTS or (
+            _moment_word(token) in _MOMENTS and self.ahead(1).text in ("(", "[")
+        ):
+            return self.moment()
+        if len(token.text) > 1 and word in _FUNCTIONS:
+            return self.function()
+        if len(token.text) > 1 and (word == "arg" or _EXTREMUM.fullmatch(word)):
+            return self.extremum()
+        return None
+
+    def function(self) -> Node:
+        name = _FUNCTIONS[word_of(self.rest.pop())]
+        base, power = self.accept("_"), self.accept("^")
+        if power and spell(power.args[0]) == "-1":
+            raise Unreadable(f"there is no rule for the inverse of {name}")
+        if self.ahead().text in ("(", "["):
+            tree = self.scripts(Builtin(name, self.inner(self.enclosed())))
+            if name == "log" and isinstance(tree, Pow):
+                raise Unreadable("log(…)^k may be a power of either", Cause.AMBIGUOUS)
+        else:
+            self.depth += 1
+            if self.depth > MAX_DEPTH:
+                raise Unreadable(TOO_DEEP, Cause.LIMIT)
+            factors = [self.argument()]
+            while is_letter(self.ahead().text):
+                factors.append(self.argument())
+            self.depth -= 1
+            tree = Bracketless(name, *factors)
+        if base and spell(base.args[0]) != "e":
+            tree = Div(tree, Builtin(name, self.inner(base.args[0])))
+        return Pow(tree, self.inner(power.args[0])) if power else tree
+
+    def argument(self) -> Node:
+        """A factor after log or sin. The bracket belongs to it in log L(…), not in sin t (…)."""
+        is_variable = is_letter(self.ahead().text) and self.ahead().text not in "fghpqℓφLFPCN"
+        return self.scripts(self.atom()) if is_variable else self.factor()
+
+    def moment(self) -> Node | None:
+        token, skipped = self.ahead(), 2 if self.ahead(1).text == "_" else 1
+        name, opener = _MOMENTS[_moment_word(token)], self.ahead(skipped).text
+        is_plain = len(token.text) == 1
+        is_of_an_estimate = self.ahead(skipped + 1).text == r"\hat" and opener == "("  # V(β̂)
+        is_usual = not self.vocabulary.is_e_a_loss if name == "E" else is_of_an_estimate
+        if is_plain and opener != "[" and not is_usual:
+            return None
+        if opener not in ("(", "[") and (is_plain or opener in ENDS_RUN or opener == "^"):
+            return None
+        before, (_, *subscript) = self.rest.copy(), self.take(skipped)
+        given: list[Node] = [Name("under " + spell(script.args[0])) for script in subscript]
+        if opener not in ("(", "["):
+            return Moment(name, product(*given or [BLANK]), self.term())
+        content = self.enclosed()
+        bars = at_top(content, "|")
+        if len(bars) % 2:
+            content, conditions = content[: bars[-1]], content[bars[-1] + 1 :]
+            given += map(self.condition, cut(conditions, at_top(conditions, ",")))
+        operands = [self.inner(item) for item in cut(content, at_top(content, ","))]
+        if len(operands) > (2 if name == "Cov" else 1):
+            self.rest = before
+            return None
+        if name == "Cov" and len(operands) == 1:
+            name = "Var"
+        condition = product(*(part for part in given if part != DOTS), BLANK)
+        if name == "E" and opener == "(" and at_top(content, "+", "-") and not bars:
+            operand = self.scripts(Bracket(*operands))  # E(X - μ)² is E[(X - μ)²].
+            while self.ahead().text == "(":
+                operand = Mul(operand, self.scripts(self.atom()))
+            return Moment(name, condition, operand)
+        return self.scripts(Moment(name, condition, *operands))
+
+    def condition(self, tokens: Sequence[Token]) -> Node:
+        """X, or X = x, after the bar of a conditional moment."""
+        sides = [self.inner(side) for side in split(tokens, "= in brackets")]
+        return Relation("=", *sides) if len(sides) == 2 else sides[0]
+
+    def limits(self) -> tuple[Tokens, Tokens]:
+        scripts = {}
+        while script := self.accept("_", "^"):
+            scripts[script.text] = script.args[0]
+        return scripts.get("_", ()), scripts.get("^", ())
+
+    def sum_or_product(self) -> Node:
+        """A sum reaches to the end of its term. Expansion extends it if an index is left over."""
+        kind = "sum" if self.rest.pop().text == "∑" else "product"
+        below, above = self.limits()
+        if spell(above) == "∞":
+            raise Unreadable("there is no rule for an infinite series")
+        high = self.inner(above) if above else BLANK
+        indices, low, condition = self.range(below)
+        if not (is_size(low) and is_size(high)):
+            raise Unreadable("cannot read the limits of this sum")
+        tree = self.term()
+        for index in reversed(indices):
+            tree, condition = Binder(kind, tree, index, low, high, condition), BLANK
+        return tree
+
+    def range(self, tokens: Sequence[Token]) -> tuple[Sequence[Node], Node, Node]:
+        """The indices under a Σ, where they start, and their condition."""
+        text, letter = spell(tokens).replace("^", ""), r"[^\W\d]'*"
+        if not text or text.isdecimal():
+            return [BLANK], Numeral(text) if text else BLANK, BLANK
+        if re.fullmatch(rf"({letter},?){{1,3}}", text):
+            return letters_of(tokens), BLANK, BLANK
+        if found := re.fullmatch(rf"(?:({letter})=1,)?({letter})([<>≠≤≥])({letter})", text):
+            left, right = (Name(side.replace("'", "′")) for side in (found[2], found[4]))
+            index = Name(found[1]) if found[1] else left
+            return [index], BLANK, Relation(found[3], left, right)
+        if found := re.fullmatch(r"([^\W\d])∈(.+)", text):
+            return [Name(found[1])], BLANK, Relation("∈", Name(found[1]), Name(found[2]))
+        indices, *start = split(tokens, "=")
+        if len(start) != 1 or not re.fullmatch(rf"({letter},?)+=[^,]+", text):
+            raise Unreadable(f"cannot read the range {text}")
+        return letters_of(indices), self.inner(start[0]), BLANK
+
+    def extremum(self) -> Node:
+        name = word_of(self.rest.pop())
+        if name == "arg" and _EXTREMUM.fullmatch(word_of(self.ahead())):
+            name += word_of(self.rest.pop())
+        below, _ = self.limits()
+        if not below and self.ahead().text == "(":
+            rest, content = self.rest.copy(), self.enclosed()
+            if commas := at_top(content, ","):
+                return self.scripts(Call(name, *map(self.inner, cut(content, commas))))
+            self.rest = rest
+        name = re.sub(" |imi[sz]e", "", name) + "_" + spell(below)
+        return Binder(name, self.sum(), opaque(split(below, "∈")[0]), BLANK, BLANK, BLANK)
+
+    def integral(self) -> Node:
+        """Everything up to the end of the term that has the last differential."""
+        tokens = self.rest[::-1]
+        depths = open_after(tokens)
+        end = next((at for at, depth in enumerate(depths) if depth < 0), len(tokens))
+        marks = [at for at in range(end) if word_of(tokens[at]) == "d" and depths[at] == 0]
+        if not marks:
+            raise Unreadable("cannot tell where this integral ends")
+        signs = (at for at in at_top(tokens[:end], "+", "-", self.closer) if at > marks[0])
+        return opaque(self.take(next(signs, end)))
+
+    def gradient(self) -> Node:
+        self.rest.pop()
+        below, above = self.limits()
+        if above and spell(above) != "2":
+            raise Unreadable("cannot read this power of ∇")
+        variable = self.inner(below) if below else BLANK
+        variables = [variable, variable] if above else [variable]
+        if below or not (is_letter(self.ahead().text) and self.ahead(1).text == "("):
+            return Derivative(self.operand(), *variables)
+        call = Apply(Name(self.rest.pop().text), HOLE, *self.bracket())  # As in ∇f(x)ᵀd.
+        return self.scripts(Derivative(call, *variables))
+
+    def operand(self) -> Node:
+        tree = self.term()
+        if isinstance(tree, Mul) and any(isinstance(f, Derivative) for f in tree.args[1:]):
+            raise Unreadable("the reach of a derivative is unclear; add brackets", Cause.AMBIGUOUS)
+        return tree
+
+    def derivative(self) -> Node | None:
+        top, bottom = self.ahead().args
+        if not top or len(bottom) < 2 or not {word_of(top[0]), word_of(bottom[0])} <= {"d", "∂"}:
+            return None
+        if "_" in (token.text for token in (*top[1:2], bottom[1])):  # d_i / d_j
+            return None
+        self.rest.pop()
+        is_higher = bool(top[1:]) and top[1].text == "^"
+        marks = [Token("∂", 0, 0) if word_of(t) == word_of(bottom[0]) else t for t in bottom]
+        variables = [self.inner(part).bare for part in split(marks, "∂")[1:]]
+        if is_higher and len(variables) == 1:
+            if variables[0].args[1:] != (TWO,) or spell(top[1].args[0]) != "2":
+                raise Unreadable("cannot read the order of this derivative")
+            variables = [variables[0].first.bare] * 2
+        body = top[2:] if is_higher else top[1:]
+        operand = self.inner(body) if body else self.operand()
+        if body and isinstance(operand, Name) and self.ahead().text == "(":  # (∂S/∂b)(a, b)
+            rest, point = self.rest.copy(), self.bracket()
+            if point[1:] or point[0].text[:1] == variables[0].text[:1]:
+                return Derivative(Apply(operand, HOLE, *point), *variables)
+            self.rest = rest
+        return self.scripts(Derivative(operand, *variables))
+
+    def slashed_derivative(self, slash: int) -> Node:
+        top = self.take(slash + 1)[1:-1]
+        if not self.accept("∂"):
+            raise Unreadable("cannot read ∂ here")
+        return Derivative(self.inner(top), self.scripts(self.atom()))

@@ -1,0 +1,114 @@
+"""Parse subscripts, superscripts and primes."""
+
+import re
+from collections.abc import Sequence
+
+from derive.notes.read.cursor import (
+    ENDS_RUN,
+    Cursor,
+    at_top,
+    cut,
+    letters_of,
+)
+from derive.notes.read.nodes import (
+    HOLE,
+    ONE,
+    ZERO,
+    Bracket,
+    Builtin,
+    Call,
+    Entry,
+    Name,
+    Neg,
+    Node,
+    Numeral,
+    Pow,
+    Prime,
+    Transpose,
+)
+from derive.notes.read.tokens import Token, Tokens, Unreadable, spell
+
+_LABEL = re.compile(r"\*+|\+|\\dagger|\(\w+\)|[A-Za-z]{3,}|[A-Z]{2}|c")  # β^*, β^{OLS}, z^{(x)}
+
+
+class ScriptRules(Cursor):
+    def scripts(self, tree: Node) -> Node:
+        """Subscripts and labels join a name first, so that x^2_i is x_i^2."""
+        raised: list[Tokens] = []
+        entries: list[Node] = []
+        while script := self.accept("^", "_", "'"):
+            content = script.args[0] if script.args else (script,)
+            text = spell(content)
+            if len(raised) > 4:
+                raise Unreadable("too many superscripts")
+            if not text:
+                continue
+            if script.text == "_" and (isinstance(tree, Bracket) or tree == HOLE):
+                entries += self.subscripts(content[1:-1] if text[0] == "(" else content)
+            elif script.text == "_":
+                tree = self.subscripted(tree, content)
+            elif text == "*" and self.is_adjoint(tree):
+                raised.append((script._replace(text="T", args=()),))
+            elif not isinstance(tree, Name):
+                raised.append(content)
+            elif text == "'" and self.vocabulary.is_prime_a_label and self.ahead().text != "(":
+                tree = tree.with_text(tree.text + "′")
+            elif re.fullmatch(r"\([ijknt]([+-]\d)?\)", text):
+                tree = tree.with_args(self.inner(content).bare, *tree.args)
+            elif _LABEL.fullmatch(text):
+                tree = tree.with_text(f"{tree.text}^{text}")
+            elif text[0] == "*":  # X^{*T}
+                tree = tree.with_text(f"{tree.text}^*")
+                raised.append(content[1:])
+            else:
+                raised.append(content)
+        for content in raised:
+            tree = self.raised(tree, content)
+        return Entry(tree, *entries) if entries else tree
+
+    def is_adjoint(self, base: Node) -> bool:
+        """Whether a star is a transpose. Alone, x^* is an optimum even in notes that write Q^*Q."""
+        is_optimum = base.text in tuple("xwβθ") and self.ahead().text in ENDS_RUN
+        return self.vocabulary.is_star_a_transpose and not is_optimum
+
+    def raised(self, tree: Node, content: Tokens) -> Node:
+        text = spell(content)
+        if text in ("T", "⊤", "t"):
+            return Transpose(tree).with_text("t" if text == "t" else "")
+        if text in ("-T", "-⊤"):
+            return Pow(Transpose(tree), Neg(ONE))
+        if text in ("'", "''"):
+            return Prime(tree) if text == "'" else Prime(Prime(tree))
+        return Pow(tree, self.inner(content))
+
+    def subscripted(self, tree: Node, content: Tokens) -> Node:
+        text = spell(content)
+        if tree.text == "norm" and isinstance(tree, Builtin):
+            return tree if text in ("2", "F") else Call(f"norm_{text}", tree.first)
+        if tree in (ZERO, ONE):
+            tree = Name(tree.text)
+        if not isinstance(tree, Name):
+            raise Unreadable(f"cannot read the subscript {text}")
+        if re.fullmatch(r"\([ijk1n]\)", text):  # x_(i) comes from another column than x_i.
+            return tree.with_text(tree.text + "₍₎").with_args(*letters_of(content[1:2]))
+        return tree.with_args(*tree.args, *self.subscripts(content))
+
+    def subscripts(self, content: Sequence[Token]) -> list[Node]:
+        parts: list[Node] = []
+        for piece in filter(None, cut(content, at_top(content, ","))):
+            label = spell(piece)
+            if found := re.fullmatch(r"(\w?)(\w[+-]\w|\(\w[+-]\w\))", label):  # x_{i(p-1)}
+                count = len(found[1])
+                if len(piece) == len(label):
+                    parts += [*letters_of(piece[:count]), self.inner(piece[count:]).bare]
+                    continue
+            if label.isdecimal() and len(label) != 2:
+                parts.append(Numeral(label))
+            elif re.fullmatch(r"(\w\^?'*){1,2}|[ijklmntxyzXYZ\d]{3}", label) and not any(
+                token.args and token.text != "^" for token in piece
+            ):
+                parts += letters_of(piece)
+            else:  # A label. Its letters are kept where they may be indices.
+                indices = [] if label.isalpha() else re.findall(r"(?<![a-z])[ijk](?![a-z])", label)
+                parts += [Name(label), *map(Name, indices)]
+        return parts
