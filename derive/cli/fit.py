@@ -1,6 +1,7 @@
 """`provenfit fit`: from a table to its fit, as text, JSON or a picture."""
 
 import argparse
+import gc
 import os
 import sys
 import time
@@ -87,9 +88,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     # The reader has threads of its own, and its matrices are too small for those of BLAS.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from numeric import FitError
-    from numeric.tables import Request, fit_table, reports
-    from numeric.text import printable
+    with _without_collection("numpy"):
+        from numeric import FitError
+        from numeric.tables import Request, fit_table, reports
+        from numeric.text import printable
 
     request = Request(
         x=args.x,
@@ -139,9 +141,24 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _read_model(text: str, columns: Collection[str]) -> Any:
-    from derive.models.fit import equation  # It loads sympy, which no other fit needs.
+    with _without_collection("sympy"):  # No other fit needs it.
+        from derive.models.fit import equation
 
     return equation(text, columns)
+
+
+@contextmanager
+def _without_collection(package: str) -> Iterator[None]:
+    """Imports leave no garbage. Searching them for it, also at exit, is a fifth of a small fit."""
+    if package in sys.modules:
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _fault_of_picture(path: Path, table: os.stat_result) -> str | None:

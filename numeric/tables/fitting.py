@@ -1,13 +1,10 @@
 """From a file to its fits, in memory that does not grow with the rows."""
 
 import io
-import os
 import re
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from itertools import chain
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -23,14 +20,11 @@ from numeric.tables.request import Request
 from numeric.tables.screen import Screen
 from numeric.tables.selection import Selection
 from numeric.tables.sources import Progress, TableText
+from numeric.tables.threads import pipeline
 from numeric.tables.variables import ModelReader
 from numeric.tables.wording import counted
 
-_THREADS = min(os.cpu_count() or 1, 4)
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 
 class TableFit(NamedTuple):
@@ -63,9 +57,7 @@ def fit_table(
     np.empty(31 << 20, np.uint8)
     table, selection, data = _open(file, request, read_model, progress)
     screen, grouping = Screen(selection, table), Grouping(selection)
-    with ThreadPoolExecutor(_THREADS) as pool:
-        screened = ((batch, *screen.rows(batch)) for batch in _ahead(pool, selection.read, data))
-        groups = grouping.fit(_ahead(pool, lambda rows: grouping.share(*rows), screened))
+    groups = grouping.fit(pipeline(data, selection.read, screen.rows, grouping.share))
     notes = [*table.notes, *screen.finish(), *selection.notes]
     if not any(isinstance(group.fit, Fit) for group in groups):
         losses = {"failed --where": screen.filtered, "had an empty or NA cell": screen.dropped}
@@ -81,7 +73,7 @@ def _open(
     file: BinaryIO, request: Request, read_model: ModelReader | None, progress: Progress
 ) -> tuple[TableText, Selection, Iterator[Block]]:
     """The first table of the file that has the columns asked for. Its first bytes tell its kind."""
-    head = file.read(2 * sources.CHUNK_BYTES)
+    head = file.read(sources.CHUNK_BYTES)
     if head.startswith(_WORKBOOK_MAGIC):
         from numeric.tables.workbooks import Workbook
 
@@ -137,13 +129,3 @@ def _data(whole: Iterator[Block], outline: Outline, spans: list[range]) -> Itera
             yield block
         if is_end:
             return
-
-
-def _ahead(pool: Executor, function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
-    """Like `pool.map`, but only a few items ahead, so that memory stays flat."""
-    pending: deque[Future[B]] = deque()
-    for item in items:
-        pending.append(pool.submit(function, item))
-        if len(pending) > _THREADS:
-            yield pending.popleft().result()
-    yield from (future.result() for future in pending)

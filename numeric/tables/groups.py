@@ -13,8 +13,9 @@ from numeric.errors import FitError
 from numeric.inputs import KEPT_VALUES
 from numeric.model import Model, natural_order
 from numeric.result import Fit
-from numeric.tables.cells import Indices, Mask
+from numeric.tables.cells import Indices
 from numeric.tables.holding import Rows
+from numeric.tables.screen import Kept
 from numeric.tables.selection import Batch, Selection
 from numeric.tables.summing import Part, Scaling, products
 
@@ -74,9 +75,9 @@ class Grouping:
             time_unit="D",
         )
 
-    def share(self, batch: Batch, rows: Indices, dropped: Mask) -> Share:
+    def share(self, batch: Batch, kept: Kept) -> Share:
         """This keeps no state, so blocks can be summed side by side."""
-        selection, held, parts = self._selection, None, []
+        selection, (rows, dropped), held, parts = self._selection, kept, None, []
         if selection.request.plot or not self._is_summed:
             held = Rows.of(selection, batch, rows, is_fitted=not self._is_summed)
         labels, codes = [""], np.zeros(len(dropped), np.int64)

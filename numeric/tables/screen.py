@@ -1,5 +1,7 @@
 """The fate of each row: used, dropped, filtered out, skipped as not data, or refused."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from numeric.errors import FitError
@@ -14,6 +16,13 @@ from numeric.tables.sources import TableText
 from numeric.tables.spelling import fold
 from numeric.tables.totals import Totals
 from numeric.tables.wording import LineNotes, bad_cell, counted, refusal
+
+
+class Kept(NamedTuple):
+    """The rows of a batch to fit, and those dropped for a missing cell."""
+
+    used: Indices
+    dropped: Mask
 
 
 class Screen:
@@ -43,8 +52,7 @@ class Screen:
         self._notes = LineNotes()
         self._notes.add("Skipped {}: above the data.", outline.titles)
 
-    def rows(self, batch: Batch) -> tuple[Indices, Mask]:
-        """The rows to fit, and those dropped for a missing cell."""
+    def rows(self, batch: Batch) -> Kept:
         block, selection = batch.block, self._selection
         live = np.any([values.is_value for values in batch.values.values()], axis=0)
         live |= block.has_text(~live)
@@ -76,7 +84,7 @@ class Screen:
             )
         for column, extent in self.extents.items():
             extent.add(batch.values[column], used, block.lines)
-        return used, live & batch.incomplete
+        return Kept(used, live & batch.incomplete)
 
     def finish(self) -> list[str]:
         """The notes on the rows, once all are seen and nothing in them is in doubt."""

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from numeric.errors import FitError
 
-CHUNK_BYTES = 1 << 20  # What is made of one fits a core's cache. The first is twice as long.
+CHUNK_BYTES = 1 << 21  # With shorter chunks, threads spend their time handing over the GIL.
 _COMPRESSED = {rb"\x1f\x8b": "gzip", rb"BZh.1AY": "bzip2", rb"\xfd7z": "xz", rb"\(\xb5/": "zstd"}
 _CONTROLS = rb"[\1-\6\x0e-\x19]"
 _BEFORE_ASCII = re.compile(rb"(?s)(?:....)*?(?=[\0-\x7f])")

@@ -68,5 +68,6 @@ def products(model: Model, columns: list[Values], rows: Indices, owners: Indices
         logs = np.log(columns[-1].rough[some]) if model.weighted else np.zeros(0)
         cuts = np.flatnonzero(whose[1:] != whose[:-1]) + 1
         for a, b in pairwise([0, *cuts.tolist(), len(whose)]):
-            matrix = limbs.products(left[:, a:b], right[:, a:b])
+            # Unlike @, dot lets go of the GIL even where its result is small.
+            matrix = np.dot(left[:, a:b], right[:, a:b].T).astype(np.int64)
             yield Part(int(whose[a]), scaling, b - a, matrix, float(logs[a:b].sum()))

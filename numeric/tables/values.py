@@ -29,7 +29,7 @@ GROUP_DIGITS = 6  # A float32 holds a group exactly, and a float64 thousands of 
 GROUP = 10**GROUP_DIGITS
 DAY = 86400
 _ZERO = np.uint8(ord("0"))
-_CACHED_ROWS = 4096
+_CACHED_ROWS = 8192
 
 Statuses = NDArray[np.int8]
 

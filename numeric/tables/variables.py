@@ -13,7 +13,7 @@ ModelReader = Callable[[str, Collection[str]], Equation]
 """Parses a formula in which these names are data. That takes algebra, which lives in `derive`."""
 
 
-class Variables(NamedTuple):
+class Roles(NamedTuple):
     """The column of each name. Only a formula, such as y/pop = ..., can have several `ys`."""
 
     xs: dict[str, int]
@@ -22,7 +22,7 @@ class Variables(NamedTuple):
     passed_over: Sequence[int] = ()
 
 
-def of_formula(text: str, outline: Outline, read_model: ModelReader) -> Variables:
+def of_formula(text: str, outline: Outline, read_model: ModelReader) -> Roles:
     """A name is found as --x finds it, but one letter only as typed: `a` is not the column A."""
     left, right = formula_names(text)
     spelt = {name for names in outline.headers for name in names}
@@ -33,10 +33,10 @@ def of_formula(text: str, outline: Outline, read_model: ModelReader) -> Variable
     xs, ys = (
         {n: outline.column(n) for n in names} for names in (equation.inputs, equation.responses)
     )
-    return Variables(xs, ys, equation)
+    return Roles(xs, ys, equation)
 
 
-def of_flags(request: Request, outline: Outline, taken: Collection[int | None]) -> Variables:
+def of_flags(request: Request, outline: Outline, taken: Collection[int | None]) -> Roles:
     """The x and y that were named. Others are taken only where no column is their rival."""
     xs = [outline.column(name) for name in request.x]
     ys = [] if request.y is None else [outline.column(request.y)]
@@ -56,4 +56,4 @@ def of_flags(request: Request, outline: Outline, taken: Collection[int | None]) 
             chosen.reverse()
         xs, ys = xs or chosen[:1], ys or chosen[-1:]
     named_xs, named_ys = ({outline.name(k): k for k in columns} for columns in (xs, ys))
-    return Variables(named_xs, named_ys, passed_over=passed_over)
+    return Roles(named_xs, named_ys, passed_over=passed_over)

@@ -43,7 +43,7 @@ def fit(tmp_path, capsys, monkeypatch):
 @pytest.fixture
 def small_chunks(monkeypatch):
     """Makes a table of a few hundred rows stream in many blocks."""
-    monkeypatch.setattr(sources, "CHUNK_BYTES", 256)
+    monkeypatch.setattr(sources, "CHUNK_BYTES", 512)
     monkeypatch.setattr(parquet, "CHUNK_CELLS", 64)
 
 
