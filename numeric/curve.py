@@ -1,17 +1,17 @@
 """The fitted curve about the centre of its data, where its terms do not cancel."""
 
 import math
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
 from numeric.columns import Array, Column, Floats, nearest, quotient, rational, rounded
-from numeric.solvers.balls import close_root
 from numeric.solvers.exact import Solution
+from numeric.solvers.filter.evaluating import Evaluator, Frame
+from numeric.solvers.refining import whitener
 from numeric.sums import nearest_root, root_exponent
 
 BLOCK_VALUES = 2**17
@@ -29,7 +29,8 @@ class Curve:
     def __init__(self, solution: Solution) -> None:
         self.solution, self.model = solution, solution.model
         gram, model = solution.gram, solution.model
-        self.centres, self.units = [], []
+        self.centres: list[Fraction] = []
+        self.units: list[Fraction] = []
         for j in range(1, len(model.x_names) + 1):
             centred = model.intercept and model.degree > 0
             mean = gram.mean(j) if centred else fmpq(0)
@@ -39,27 +40,46 @@ class Curve:
             step = Fraction(10) ** (bits * 30103 // 100000)
             self.centres.append(round(Fraction(int(mean.p), int(mean.q)) / step) * step)
             self.units.append(Fraction(2) ** bits)
-        full = model.expansion([*map(rational, self.centres)], [*map(rational, self.units)])
-        first = model.fitted.start
-        self.basis = fmpq_mat([row[first:] for row in full.tolist()[first:]])
+
+    @cached_property
+    def basis(self) -> fmpq_mat:
+        """Writes the raw terms in those of t."""
+        return self._expansion(self.centres, self.units)
+
+    @cached_property
+    def inverse_basis(self) -> fmpq_mat:
+        offsets = [-centre / unit for centre, unit in zip(self.centres, self.units, strict=True)]
+        return self._expansion(offsets, [1 / unit for unit in self.units])
+
+    def _expansion(self, centres: list[Fraction], units: list[Fraction]) -> fmpq_mat:
+        full = self.model.expansion([*map(rational, centres)], [*map(rational, units)])
+        return full if self.model.intercept else fmpq_mat([row[1:] for row in full.tolist()[1:]])
 
     @cached_property
     def beta(self) -> fmpq_mat:
         return self.basis.transpose() * self.solution.beta
 
-    @cached_property
-    def inverse(self) -> fmpq_mat:
-        return self.basis.transpose() * self.solution.inverse * self.basis
-
-    @cached_property
-    def values(self) -> "Form":
+    def values(self, columns: list[Column]) -> Floats:
         """The curve, to 13 digits or better."""
-        matrix = self.beta.transpose()
-        return Form(self, matrix, digits=13)
+        values: Floats = self._values(columns)[0]
+        return values
+
+    def residuals(self, columns: list[Column]) -> Floats:
+        """y less the curve, to 12 digits or better. It takes y after the columns of x."""
+        residuals: Floats = self._residuals(columns)[0]
+        return residuals
+
+    def spreads(self, columns: list[Column]) -> Floats:
+        """tᵀG⁻¹t for the terms t of each point, times Σw: 1 at the centre of the data."""
+        spreads: Floats = self.whitened(columns, squared=True)[0]
+        return spreads
 
     @cached_property
-    def residuals(self) -> "Form":
-        """y less the curve, to 12 digits or better. It takes y after the columns of x."""
+    def _values(self) -> "Form":
+        return Form(self, self.beta.transpose(), digits=13)
+
+    @cached_property
+    def _residuals(self) -> "Form":
         gram, parts = self.solution.gram, [-value for value in self.beta.entries()]
         centre = Fraction(0)
         if self.model.intercept and math.isfinite(mean := nearest(gram.mean(-1))):
@@ -71,36 +91,34 @@ class Curve:
     @cached_property
     def whitened(self) -> "Form":
         """The terms in a basis that is orthonormal on average over the rows of the fit."""
-        return Form(self, close_root(self.inverse * self.solution.gram[0, 0]), digits=12)
+        gram = self.inverse_basis * self.solution.normal * self.inverse_basis.transpose()
+        return Form(self, whitener(gram / self.solution.gram[0, 0]), digits=12)
 
     def errors(self, columns: list[Column]) -> Floats:
         """The standard error of `values`, to 9 digits."""
-        unit, form = self._variances
-        errors: Floats = unit * np.sqrt(np.maximum(form(columns), 0))
+        solution = self.solution
+        if solution.sandwich:
+            unit, form = self._robust_variances
+            variances = np.maximum(form(columns)[0], 0)
+        else:
+            unit, variances = solution.deviation(1 / solution.gram[0, 0]), self.spreads(columns)
+        errors: Floats = unit * np.sqrt(variances)
         return errors
 
     @cached_property
-    def _variances(self) -> tuple[float, "Form"]:
+    def _robust_variances(self) -> tuple[float, "Form"]:
         """A standard error, and the variance of `values` as a multiple of its square."""
-        solution = self.solution
-        if solution.sandwich and solution.covariance is not None:
-            matrix = self.basis.transpose() * solution.covariance * self.basis
-            size = matrix[0, 0] if matrix[0, 0] else fmpq(1)
-            return nearest_root(size), Form(self, matrix / size, digits=9, order=2)
-        total = solution.gram[0, 0]
-        return solution.deviation(1 / total), Form(self, self.inverse * total, digits=9, order=2)
-
-
-class Frame(NamedTuple):
-    centre: Fraction
-    unit: Fraction
+        assert self.solution.covariance is not None
+        matrix = self.basis.transpose() * self.solution.covariance * self.basis
+        size = matrix[0, 0] if matrix[0, 0] else fmpq(1)
+        return nearest_root(size), Form(self, matrix / size, digits=9, order=2)
 
 
 class Form:
     """Linear forms in the terms, or one quadratic form, right to some digits at every point.
 
-    It is found in floats, then in long doubles where too much cancels, then in integers. The digits
-    of several linear forms are those of the largest.
+    It is found by the kernels or in floats, then in long doubles where too much cancels, then in
+    integers. The digits of several linear forms are those of the largest.
     """
 
     def __init__(
@@ -115,20 +133,24 @@ class Form:
         sizes = [abs(nearest(value)) for value in (*units, *matrix.entries()) if value]
         self.kinds = [*ROUNDOFF] if all(1 / RANGE < size < RANGE for size in sizes) else []
         self.matrices: dict[Any, Array] = {}
+        self.evaluator = Evaluator(self.model, self.frames, matrix)
 
-    def __call__(self, columns: list[Column]) -> Floats:
-        """The values of a single form; NaN where a column has a gap."""
-        result = np.empty(len(columns[0].values))
-        for rows, values in self.blocks(columns):
-            result[rows] = values[0]
-        return result
-
-    def blocks(self, columns: list[Column]) -> Iterator[tuple[slice, Floats]]:
-        """Runs of points, each with a row of values for each form."""
+    def __call__(self, columns: list[Column], squared: bool = False) -> Floats:
+        """A row of values for each form, or one of the sum of their squares. A gap gives NaN."""
+        rows, result = len(columns[0].values), None
+        if self.order == 1:
+            result = self.evaluator(columns, squared)
+        if result is None:
+            count = self.matrix.nrows() if self.order == 1 and not squared else 1
+            result, doubts = np.empty((count, rows)), None
+        else:
+            rows = len(doubts := np.flatnonzero(np.isnan(result[0])))
         size = max(BLOCK_VALUES // self.model.width, 1024)
-        for start in range(0, len(columns[0].values), size):
-            rows = slice(start, start + size)
-            yield rows, self._block([column.part(rows) for column in columns])
+        for start in range(0, rows, size):
+            part = slice(start, start + size) if doubts is None else doubts[start : start + size]
+            values = self._block([column.part(part) for column in columns])
+            result[:, part] = np.einsum("ij,ij->j", values, values) if squared else values
+        return result
 
     def _apply(self, terms: Array, matrix: Array) -> Array:
         values: Array = np.dot(matrix, terms)

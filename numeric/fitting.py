@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from numeric import categories, distributed, precisions, sandwich
-from numeric.columns import Array, nearest, read
+from numeric import categories, distributed, precisions
+from numeric.columns import Array, read
 from numeric.containers import check_labels, named
 from numeric.errors import FitError
 from numeric.inputs import KEPT_VALUES, Data, check_lengths, choose, read_data
-from numeric.merging import Sums
 from numeric.result import Fit, Fits, Moments, frozen
-from numeric.solvers import exact, floating, row
+from numeric.solvers import exact, row
 from numeric.solvers.filter import driver
 from numeric.sums import Gram
 
-METHODS = ("exact", *floating.METHODS)
+METHODS = ("exact", "sums", "normal", "qr", "svd")
 ERRORS = ("classical", "hc1", "hc3")
 
 
@@ -77,6 +76,8 @@ def fit(
     if distributed.any_dask(x, y, weights, sigma):
         if method != "exact":
             raise FitError(f'method="{method}" needs the data in memory; Dask data needs "exact"')
+        from numeric.merging import Sums
+
         options: dict[str, Any] = {"intercept": intercept, "missing": missing, "sigma": sigma}
         return Sums.of(x, y, degree, weights=weights, time_unit=time_unit, **options).fit()
     data = read_data(x, y, degree, weights, intercept, missing, time_unit, sigma)
@@ -113,11 +114,15 @@ def fit_data(data: Data, method: str, errors: str, clusters: Any) -> Fit:
         answer = answer._replace(rows=None)
     best = Fit(answer)
     if method != "exact":
+        from numeric.solvers import floating
+
         coef = floating.solve(data, method)
         solution = exact.Solution(best._solution.gram, coef.tolist())
         return Fit(exact.Answer(coef, best.n, data.model, solution), method)
     if (errors == "classical" and labels is None) or not best.degrees_of_freedom:
         return best
+    from numeric import sandwich
+
     if labels is None:
         estimate = sandwich.robust(best._curve, data, errors, _summed)
     else:
@@ -189,7 +194,7 @@ def fit_many(
     driver.solve_groups(model, columns, results)
     short = 0
     for group in np.flatnonzero(np.isnan(row.unpack(results.T, count).rss)):
-        data = Data(model, [column.part(group) for column in columns], missing == "drop", None)
+        data = Data(model, [column.part(group) for column in columns], missing == "drop")
         try:
             if np.count_nonzero(data.usable()) < count and (short := short + 1) < shape[0]:
                 results[group] = np.nan
@@ -211,6 +216,8 @@ def moments(x: Any, y: Any, *, weights: Any = None, missing: str = "raise") -> M
     Moments(mean_x=1.0, mean_y=3.0, sigma_x=1.0, sigma_y=2.0, covariance=2.0, rho=1.0, n=2)
     """
     if distributed.any_dask(x, y, weights):
+        from numeric.merging import Sums
+
         gram = Sums.of(x, y, weights=weights, missing=missing)._gram
         return Moments(*exact.moments(gram))
     data = read_data(x, y, 1, weights, True, missing, "s")
@@ -233,8 +240,7 @@ def _exact_answer(data: Data) -> exact.Answer:
 
 def _is_decided(solution: exact.Solution) -> bool:
     """Whether the true weights 1/σ² give coefficients that round as these do."""
-    pairs = zip(solution.beta.entries(), solution.reach(precisions.ERROR), strict=True)
-    return all(nearest(value - reach) == nearest(value + reach) for value, reach in pairs)
+    return all(map(exact.rounds_alike, solution.beta.entries(), solution.reach(precisions.ERROR)))
 
 
 def _summed(data: Data) -> Gram:

@@ -57,9 +57,8 @@ def influence(curve: Curve, data: Data) -> Influence:
     if rows.rows != solution.gram.n:
         raise FitError(f"the fit was made on {solution.gram.n} rows, not these {rows.rows}")
     width, roots = len(rows.model.x_names), rows.root_weights()
-    residuals, leverage = curve.residuals(rows.columns[: width + 1]), np.empty(rows.rows)
-    for part, terms in curve.whitened.blocks(rows.columns[:width]):
-        np.einsum("ij,ij->j", terms, terms, out=leverage[part])
+    residuals = curve.residuals(rows.columns[: width + 1])
+    leverage = curve.spreads(rows.columns[:width])
     leverage *= (roots / nearest_root(solution.gram[0, 0])) ** 2
     shares = residuals * roots / nearest_root(solution.rss)  # their squares add up to 1
     is_same = abs(shares @ shares - 1) < AGREEMENT if solution.rss else not residuals.any()

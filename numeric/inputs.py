@@ -17,7 +17,7 @@ from numeric.text import printable, shown
 
 MAX_DEGREE = 50
 MAX_COLUMNS = 500
-KEPT_VALUES = 2**16  # up to here, a copy of the data costs next to nothing
+KEPT_VALUES = 2**14  # up to here, a copy of the data costs next to nothing
 
 
 class Data(NamedTuple):
@@ -26,7 +26,6 @@ class Data(NamedTuple):
     model: Model
     columns: list[Column]  # those of x, then y, then any weights or σ
     drop: bool
-    matrix: Array | None  # all of x, if it came as one array
 
     @property
     def rows(self) -> int:
@@ -53,10 +52,10 @@ class Data(NamedTuple):
         """The usable rows alone."""
         if (keep := self._keep(slice(None))) is None:
             return self
-        return Data(self.model, [column.part(keep) for column in self.columns], False, None)
+        return Data(self.model, [column.part(keep) for column in self.columns], False)
 
     def copy(self) -> "Data":
-        return Data(self.model, [column.map(np.array) for column in self.columns], self.drop, None)
+        return Data(self.model, [column.map(np.array) for column in self.columns], self.drop)
 
     def root_weights(self) -> Floats | float:
         """What scales each residual of complete data to the same variance."""
@@ -69,7 +68,7 @@ class Data(NamedTuple):
         model = self.model.with_references()
         count, names = len(self.model.x_names), set(model.x_names)
         columns = [column for column in self.columns[:count] if column.name in names]
-        return Data(model, columns + self.columns[count:], self.drop, None)
+        return Data(model, columns + self.columns[count:], self.drop)
 
     def _keep(self, rows: slice) -> Array | None:
         """Which of the rows are usable; None if it is plain that all are."""
@@ -127,7 +126,7 @@ def read_data(
     role, weights = weights_or_sigma(weights, sigma)
     if not (bare := are_bare(x, y, weights)):
         x, y, weights = gather(x, y, weights)
-    xs, matrix = read_table(x, "x", time_unit)
+    xs = read_table(x, "x", time_unit)
     columns = [*xs, read_column(y, "y", time_unit)]
     if weights is not None:
         columns.append(read_weights(weights, role, time_unit, len(columns[-1].values)))
@@ -155,7 +154,7 @@ def read_data(
         units if any(units) else (),
         sigma is not None,
     )
-    data = Data(model, columns, missing == "drop", matrix)
+    data = Data(model, columns, missing == "drop")
     return _with_indicators(data) if any(levels) else data
 
 
@@ -177,7 +176,7 @@ def _with_indicators(data: Data) -> Data:
         factors.append(Factor(column.name, tuple(levels), column.levels))
         columns += categories.indicators(column, factors[-1])
     unique_names(Named([column.name for column in columns], columns.__getitem__), "x")
-    return Data(model.with_factors(factors), columns + data.columns[count:], data.drop, None)
+    return Data(model.with_factors(factors), columns + data.columns[count:], data.drop)
 
 
 def weights_or_sigma(weights: Any, sigma: Any) -> tuple[str, Any]:
@@ -229,16 +228,14 @@ def check_lengths(columns: list[Column]) -> None:
             )
 
 
-def read_table(
-    source: Any, role: str, time_unit: str, most: int = MAX_COLUMNS
-) -> tuple[list[Column], Array | None]:
-    """The one-dimensional columns of an argument, and the array that holds them all, if any."""
+def read_table(source: Any, role: str, time_unit: str, most: int = MAX_COLUMNS) -> list[Column]:
+    """The one-dimensional columns of an argument."""
     if table := named(source):
         check_width(role, len(table.labels), most)
         names = unique_names(table, role)
         reader = read_column if most == 1 else _numbers_or_labels
         columns = [reader(table.column(j), name, time_unit) for j, name in enumerate(names)]
-        return [Column(name, *c[1:]) for c, name in zip(columns, names, strict=True)], None
+        return [Column(name, *c[1:]) for c, name in zip(columns, names, strict=True)]
 
     def check_shape(shape: tuple[int, ...]) -> None:
         if len(shape) == 2:
@@ -254,14 +251,12 @@ def read_table(
     label = getattr(source, "name", None)
     name = "" if label is None else str(label)
     if most > 1 and (categories.is_declared(source) or (name and getattr(source, "ndim", 0) == 1)):
-        column = _numbers_or_labels(source, name if name else role, time_unit)
-        return [column], None if column.levels else column.values
+        return [_numbers_or_labels(source, name if name else role, time_unit)]
     whole = read(source, name if name else role, time_unit, check_shape)
-    matrix = whole.values
-    if matrix.ndim == 1:
-        return [whole], matrix
-    places = enumerate(default_names(matrix.shape[1], whole.name))
-    return [whole.part(np.s_[:, j], name) for j, name in places], matrix
+    if whole.values.ndim == 1:
+        return [whole]
+    places = enumerate(default_names(whole.values.shape[1], whole.name))
+    return [whole.part(np.s_[:, j], name) for j, name in places]
 
 
 def check_width(role: str, count: int, most: int = MAX_COLUMNS) -> None:
@@ -287,7 +282,7 @@ def default_names(count: int, role: str = "x") -> tuple[str, ...]:
 
 
 def read_column(source: Any, role: str, time_unit: str) -> Column:
-    return read_table(source, role, time_unit, most=1)[0][0]
+    return read_table(source, role, time_unit, most=1)[0]
 
 
 def _numbers_or_labels(source: Any, name: str, time_unit: str) -> Column:

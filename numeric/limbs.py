@@ -18,7 +18,9 @@ from numeric.columns import Array, Floats
 
 BITS = 19
 MAX_ROWS = 2 ** (53 - 2 * BITS)
-FEW_ROWS = 32  # up to here Python's integers are quicker
+FEW_ROWS = 32
+FEW_PRODUCTS = 700  # up to here Python's integers are quicker
+MANY_SUMS = 10_000
 MAX_LIMBS = 80  # for a column's highest power; past this, too
 # OpenBLAS threads larger products. Narrow ones gain nothing by it, and stall on a busy machine.
 ONE_THREAD = 2**18
@@ -29,11 +31,12 @@ Term = TypeVar("Term")
 def block_sums(block: list[Array], degree: int, weighted: bool) -> tuple[Array, list[fmpq]]:
     """The sums of products of the `_terms`, and the unit of each column's integers."""
     most = MAX_LIMBS // max(degree, 5)
-    cuts = [_cut(values, most) for values in block] if len(block[0]) > FEW_ROWS else [None]
+    is_few = len(block[0]) <= max(FEW_ROWS, FEW_PRODUCTS // (len(block) + degree) ** 2)
+    cuts = [None] if is_few else [_cut(values, most) for values in block]
     if None in cuts:
         columns, units = zip(*map(_integers, block), strict=True)
         left, right = _terms([[1] * len(block[0]), *columns], degree, weighted, _times)
-        return np.array([[sum(map(mul, a, b)) for b in right] for a in left], object), list(units)
+        return _dots(left, right), list(units)
     columns, units = zip(*filter(None, cuts), strict=True)
     a, b, counts = stack(columns, degree, weighted, 2**BITS)
     return counts.join(products(a, b)), list(units)
@@ -48,10 +51,30 @@ class LimbCounts(NamedTuple):
 
     def join(self, sums: Array) -> Array:
         """The terms' sums of products, from those of their limbs."""
+        if sums.size > MANY_SUMS and sums.dtype == np.int64 and np.abs(sums).max() <= 2**53:
+            return self._join_by_places(sums)
         for lengths in (self.right, self.left):
             worth = np.array([self.base**k for length in lengths for k in range(length)], object)
             sums = np.add.reduceat(sums * worth, [0, *accumulate(lengths[:-1])], axis=1).T
         return sums
+
+    def _join_by_places(self, sums: Array) -> Array:
+        """Products of equal worth are first added in machine integers, which is much quicker."""
+        rows, columns = (_limb_places(lengths) for lengths in (self.left, self.right))
+        padded = np.pad(sums, (0, 1))
+        places = np.zeros((len(rows) + len(columns) - 1, len(self.left), len(self.right)), np.int64)
+        for i, row in enumerate(rows):
+            places[i : i + len(columns)] += padded[row][:, columns].swapaxes(0, 1)
+        total: Array = places[-1].astype(object)
+        for place in places[-2::-1]:
+            total = total * self.base + place
+        return total
+
+
+def _limb_places(lengths: tuple[int, ...]) -> Array:
+    """Where each term has its first limb, its second and so on; −1 if it has none."""
+    steps = np.arange(max(lengths))[:, None]
+    return np.where(steps < lengths, np.cumsum(lengths) - lengths + steps, -1)
 
 
 def stack(
@@ -87,9 +110,26 @@ def _terms(
     return left, right
 
 
+def _dots(left: list[list[int]], right: list[list[int]]) -> Array:
+    sums = np.empty((len(left), len(right)), object)
+    for i, a in enumerate(left):
+        for j, b in enumerate(right):
+            if left is right and j < i:
+                sums[i, j] = sums[j, i]
+            else:
+                sums[i, j] = sum(map(mul, a, b)) if j else sum(a)
+    return sums
+
+
 def _integers(values: Array) -> tuple[list[int], fmpq]:
     if values.dtype.kind in "iub":
         return values.tolist(), fmpq(1)
+    if values.dtype.kind == "f":
+        floats = values.tolist()
+        sizes = [*filter(None, map(abs, floats))]
+        if sizes and (least := min(sizes)) > 2.0**-400 and max(sizes) < 2.0**400:
+            bits = 53 - math.frexp(least)[1]
+            return [*map(int, map((2.0**bits).__mul__, floats))], fmpq(2) ** -bits
     ratios = [value.as_integer_ratio() for value in values.tolist()]
     common = math.lcm(*[denominator for _, denominator in ratios])
     return [top * (common // bottom) for top, bottom in ratios], fmpq(1, common)

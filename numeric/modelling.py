@@ -94,7 +94,7 @@ def fit_equation(
     columns = [
         c._replace(name=name) for c, name in zip(columns, [*equation.terms, "y"], strict=True)
     ]
-    data = Data(model, [*columns, *raw.columns[len(names) :]], True, None)
+    data = Data(model, [*columns, *raw.columns[len(names) :]], True)
     return fit_data(data, method, errors, clusters)
 
 

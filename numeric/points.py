@@ -93,7 +93,7 @@ def read_rows(
         check_kind(given, len(given.x_names), variables[given.y_name])
     response = response_column(formula, variables) if formula else variables[model.y_name]
     model = model._replace(weighted=weights is not None, absolute=sigma is not None)
-    return Data(model, [*columns, response, *extras], True, None), variables
+    return Data(model, [*columns, response, *extras], True), variables
 
 
 def term_columns(formula: Formula, variables: dict[str, Column]) -> list[Column]:

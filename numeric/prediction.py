@@ -8,11 +8,13 @@ from flint import fmpq
 
 from numeric import calibration, formulas
 from numeric.columns import Column, Floats, nearest, read
+from numeric.containers import check_labels
 from numeric.curve import Curve
+from numeric.distributed import gather
 from numeric.errors import FitError
-from numeric.inputs import weights_or_sigma
+from numeric.inputs import choose, weights_or_sigma
 from numeric.model import Model
-from numeric.points import Points, check_kind, read_points, response_column
+from numeric.points import Points, check_kind, read_new_points, read_points, response_column
 from numeric.sums import nearest_root
 
 ROUND_TRIP = 1e-9  # a value that the left side can take comes back far closer than this
@@ -29,8 +31,52 @@ class Band(NamedTuple):
         return margins
 
 
-def new_scatter(curve: Curve, weights: Any, sigma: Any, points: int) -> Floats:
+def predict(curve: Curve, x: Any) -> Any:
+    points = read_new_points(curve.model, *gather(x))
+    return _shaped(response(curve.model, points, left_side(curve, points)), points.shape)
+
+
+@np.errstate(all="ignore")
+def interval(
+    curve: Curve, x: Any, kind: str, critical: float, weights: Any, sigma: Any
+) -> list[Any]:
+    x, weights, sigma = gather(x, weights, sigma)
+    points = read_new_points(curve.model, x)
+    band = Band(critical, _new_scatter(curve, kind, weights, sigma, math.prod(points.shape)))
+    if band.scatter.size > 1:
+        check_labels(x, weights, sigma)
+    ends = _ends(curve.model, points, left_side(curve, points), band.margins(curve, points.columns))
+    return [_shaped(end, points.shape) for end in ends]
+
+
+@np.errstate(all="ignore")
+def invert(curve: Curve, y: Any, kind: str, critical: float, weights: Any, sigma: Any) -> list[Any]:
+    model, given = curve.model, curve.model.given
+    if len(model.inputs) > 1 or model.factors or not model.degree:
+        raise FitError("invert needs a curve in one numeric x")
+    if model.formula and given.y_name not in formulas.names(model.formula.left):
+        raise FitError("invert needs a formula whose left side can be solved for one variable")
+    y, weights, sigma = gather(y, weights, sigma)
+    readings = read(y, "y", model.time_unit)
+    check_kind(given, 1, readings)
+    shape, readings = readings.values.shape, readings.reshape(-1)
+    scatters = _new_scatter(curve, kind, weights, sigma, math.prod(shape))
+    found = [
+        _invert_one(curve, readings.part([k]), Band(critical, scatter))
+        for k, scatter in enumerate(np.broadcast_to(scatters, math.prod(shape)))
+    ]
+    return [_shaped(values, shape) for values in np.reshape(found, (-1, 3)).T]
+
+
+def _shaped(values: Floats, shape: tuple[int, ...]) -> Any:
+    return values.reshape(shape) if shape else float(values[0])
+
+
+def _new_scatter(curve: Curve, kind: str, weights: Any, sigma: Any, points: int) -> Floats:
     """The standard deviation of new observations that have these weights, or this σ."""
+    choose("kind", kind, ("prediction", "confidence"))
+    if kind == "confidence":
+        return np.zeros(1)
     model, (role, source) = curve.model, weights_or_sigma(weights, sigma)
     if source is None and model.weighted:
         raise FitError(
@@ -75,7 +121,7 @@ def response(model: Model, points: Points, left: Floats) -> Floats:
     return np.where(is_reached, y, np.nan)
 
 
-def ends(model: Model, points: Points, left: Floats, margins: Floats) -> tuple[Floats, Floats]:
+def _ends(model: Model, points: Points, left: Floats, margins: Floats) -> tuple[Floats, Floats]:
     """The ends of an interval for y. One that lies past all that y can give is NaN."""
     low, high = response(model, points, left - margins), response(model, points, left + margins)
     if not model.formula or model.formula.inverse is None:
@@ -87,7 +133,7 @@ def ends(model: Model, points: Points, left: Floats, margins: Floats) -> tuple[F
     return np.where(low > middle, -np.inf, low), np.where(high < middle, np.inf, high)
 
 
-def invert(curve: Curve, y: Column, band: Band) -> tuple[float, float, float]:
+def _invert_one(curve: Curve, y: Column, band: Band) -> tuple[float, float, float]:
     """The x that gives one y, and the ends of the run of x about it whose band holds that y."""
     model, formula = curve.model, curve.model.formula
 

@@ -5,24 +5,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from numeric import formulas, hypotheses, prediction, student
-from numeric.columns import Floats, nearest, read
-from numeric.containers import check_labels
-from numeric.curve import Curve
-from numeric.distributed import gather
+from numeric.columns import Floats, nearest
 from numeric.errors import FitError
-from numeric.influence import FarRow, Influence, far_row, influence
-from numeric.inputs import Data, choose
+from numeric.inputs import Data
 from numeric.model import Model
-from numeric.points import check_kind, read_new_points, read_rows
 from numeric.solvers.exact import Answer, Solution
 from numeric.solvers.row import cached_places, length, pack, unpack
-from numeric.summary import Summary, equation, summarise
 from numeric.text import shown
+
+if TYPE_CHECKING:
+    from numeric.curve import Curve
+    from numeric.hypotheses import FTest
+    from numeric.influence import FarRow, Influence
+    from numeric.summary import Summary
 
 
 class Interval(NamedTuple):
@@ -110,19 +109,25 @@ class Fit:
         return Fit, (answer, self.method), {"_far_row": self._far_row}
 
     @cached_property
-    def _far_row(self) -> FarRow | None:
+    def _far_row(self) -> "FarRow | None":
+        from numeric.influence import far_row
+
         return None if self._rows is None else far_row(self._curve, self._rows())
 
     @cached_property
-    def _overall(self) -> hypotheses.FTest:
-        return hypotheses.overall(self._solution)
+    def _overall(self) -> "FTest":
+        from numeric.hypotheses import overall
+
+        return overall(self._solution)
 
     @cached_property
     def _solution(self) -> Solution:
         return self._source() if callable(self._source) else self._source
 
     @cached_property
-    def _curve(self) -> Curve:
+    def _curve(self) -> "Curve":
+        from numeric.curve import Curve
+
         return Curve(self._solution)
 
     @cached_property
@@ -214,7 +219,9 @@ class Fit:
     @cached_property
     def p_values(self) -> Floats:
         """Two-sided, for the hypothesis that a coefficient is zero."""
-        return frozen([student.p_value(t, self._error_freedom) for t in self.t_values.tolist()])
+        from numeric.student import p_value
+
+        return frozen([p_value(t, self._error_freedom) for t in self.t_values.tolist()])
 
     @np.errstate(all="ignore")
     def coef_interval(self, level: float = 0.95) -> Interval:
@@ -227,11 +234,10 @@ class Fit:
 
         It does not use the rounded `coef`, so it stays accurate where their terms cancel.
         """
-        points = read_new_points(self.model, *gather(x))
-        left = prediction.left_side(self._curve, points)
-        return _shaped(prediction.response(self.model, points, left), points.shape)
+        from numeric.prediction import predict
 
-    @np.errstate(all="ignore")
+        return predict(self._curve, x)
+
     def interval(
         self,
         x: Any,
@@ -246,16 +252,10 @@ class Fit:
         `weights` or `sigma` are those of the new observations. A weighted fit needs one of them
         for a prediction interval.
         """
-        x, weights, sigma = gather(x, weights, sigma)
-        points = read_new_points(self.model, x)
-        band = self._band(kind, level, weights, sigma, math.prod(points.shape))
-        if band.scatter.size > 1:
-            check_labels(x, weights, sigma)
-        left = prediction.left_side(self._curve, points)
-        ends = prediction.ends(self.model, points, left, band.margins(self._curve, points.columns))
-        return Interval(*(_shaped(end, points.shape) for end in ends))
+        from numeric.prediction import interval
 
-    @np.errstate(all="ignore")
+        return Interval(*interval(self._curve, x, kind, self._critical(level), weights, sigma))
+
     def invert(
         self,
         y: Any,
@@ -273,25 +273,13 @@ class Fit:
         Raises:
             FitError: The fit has several x, or its curve gives y nowhere, or twice among the data.
         """
-        model, given = self.model, self.model.given
-        if len(model.inputs) > 1 or model.factors or not model.degree:
-            raise FitError("invert needs a curve in one numeric x")
-        if model.formula and given.y_name not in formulas.names(model.formula.left):
-            raise FitError("invert needs a formula whose left side can be solved for one variable")
-        y, weights, sigma = gather(y, weights, sigma)
-        readings = read(y, "y", model.time_unit)
-        check_kind(given, 1, readings)
-        shape, readings = readings.values.shape, readings.reshape(-1)
-        band = self._band(kind, level, weights, sigma, math.prod(shape))
-        found = [
-            prediction.invert(self._curve, readings.part([k]), band._replace(scatter=scatter))
-            for k, scatter in enumerate(np.broadcast_to(band.scatter, math.prod(shape)))
-        ]
-        return Inverse(*(_shaped(values, shape) for values in np.reshape(found, (-1, 3)).T))
+        from numeric.prediction import invert
+
+        return Inverse(*invert(self._curve, y, kind, self._critical(level), weights, sigma))
 
     def influence(
         self, x: Any, y: Any = None, *, weights: Any = None, sigma: Any = None
-    ) -> Influence:
+    ) -> "Influence":
         """The residual, leverage and influence of each row, given the rows of the fit again.
 
         y may be left out if x is a table that holds it.
@@ -299,6 +287,9 @@ class Fit:
         Raises:
             FitError: These are not the rows, or the weights, that the fit was made on.
         """
+        from numeric.influence import influence
+        from numeric.points import read_rows
+
         data, _ = read_rows(self.model, x, y, weights, sigma)
         if (data.model.weighted, data.model.absolute) != (self.model.weighted, self.model.absolute):
             wanted = "sigma" if self.model.absolute else "weights"
@@ -311,13 +302,17 @@ class Fit:
 
     def equation(self) -> str:
         """The fitted equation, centred if its raw coefficients would mislead."""
+        from numeric.summary import equation
+
         return equation(self._curve, self.coef.tolist())
 
-    def summary(self) -> Summary:
+    def summary(self) -> "Summary":
         """The equation, its terms and its statistics: text that Jupyter shows as a table."""
         return self._summary(self._far_row)
 
-    def _summary(self, far: FarRow | None) -> Summary:
+    def _summary(self, far: "FarRow | None") -> "Summary":
+        from numeric.summary import summarise
+
         statistics = unpack(self._row, len(self.coef))
         return summarise(self._curve, self.coef.tolist(), statistics, self.method, far)
 
@@ -331,24 +326,12 @@ class Fit:
     def _error_freedom(self) -> float:
         if isinstance(self._source, Solution):
             return self._source.error_freedom
-        return self.degrees_of_freedom  # the filter gives classical errors, and needs no sums here
-
-    def _band(
-        self, kind: str, level: float, weights: Any, sigma: Any, points: int
-    ) -> prediction.Band:
-        choose("kind", kind, ("prediction", "confidence"))
-        critical = self._critical(level)
-        if kind == "confidence":
-            return prediction.Band(critical, np.zeros(1))
-        return prediction.Band(
-            critical, prediction.new_scatter(self._curve, weights, sigma, points)
-        )
+        # The filter gives classical errors, and needs no sums here.
+        return math.inf if self.model.absolute else self.degrees_of_freedom
 
     def _critical(self, level: float) -> float:
         if not isinstance(level, Real) or not (0 < level < 1 and float(level) < 1):
             raise FitError(f"level must be between 0 and 1, such as 0.95, not {shown(level)}")
-        return student.critical(float(level), self._error_freedom)
+        from numeric.student import critical
 
-
-def _shaped(values: Floats, shape: tuple[int, ...]) -> Any:
-    return values.reshape(shape) if shape else float(values[0])
+        return critical(float(level), self._error_freedom)

@@ -16,6 +16,8 @@ from numeric.inputs import Data
 from numeric.solvers.exact import Sandwich, Solution
 from numeric.sums import Gram
 
+BLOCK_VALUES = 2**19
+
 
 class LoneRowError(FitError):
     """A row of leverage 1, for which HC3 is undefined."""
@@ -42,7 +44,7 @@ def robust(curve: Curve, data: Data, errors: str, summed: Callable[[Data], Gram]
             raise LoneRowError(int(np.flatnonzero(data.usable())[lone[0]]))
     scores, unit = _scores(residuals, rows)
     model = solution.model._replace(weighted=True, absolute=False)
-    gram = summed(Data(model, [*given, Column("weights", scores**2)], False, rows.matrix))
+    gram = summed(Data(model, [*given, Column("weights", scores**2)], False))
     meat = Solution(gram).part(model.fitted, model.fitted)
     covariance = solution.inverse * meat * solution.inverse * (factor * unit**2)
     return Sandwich(errors, 0, tuple(covariance.entries()))
@@ -58,12 +60,15 @@ def clustered(curve: Curve, data: Data, labels: Array) -> Sandwich:
     scores, unit = _scores(curve.residuals(rows.columns[: width + 1]), rows)
     # Scores cancel within a cluster, so they are summed where no term can hide another.
     sums = np.zeros((len(solution.model.fitted), labels.max() + 1))
-    for part, terms in curve.whitened.blocks(rows.columns[:width]):
+    size = max(BLOCK_VALUES // len(sums), 4096)
+    for start in range(0, rows.rows, size):
+        part = slice(start, start + size)
+        terms = curve.whitened([column.part(part) for column in rows.columns[:width]])
         for total, term in zip(sums, terms * scores[part], strict=True):
             np.add.at(total, labels[part], term)
     triangle = np.asarray(np.linalg.qr(sums.T, mode="r"))
     root = fmpq_mat([[*map(rational, row)] for row in triangle.tolist()])
-    half = root * curve.whitened.matrix * curve.basis.inv() * (unit / solution.gram[0, 0])
+    half = root * curve.whitened.matrix * curve.inverse_basis * (unit / solution.gram[0, 0])
     factor = fmpq(int(count), int(count) - 1) * fmpq(solution.gram.n - 1, solution.freedom)
     return Sandwich("clustered", int(count), tuple((half.transpose() * half * factor).entries()))
 

@@ -47,7 +47,12 @@ class Gram:
             sums, units = block_sums(block, model.degree, model.weighted)
             return cls.scaled(model, n, sums, [*map(mul, units, scales)], logs)
 
-        for block in data.blocks(min(MAX_ROWS // 2, BLOCK_VALUES // length)):
+        rows = min(MAX_ROWS // 2, max(BLOCK_VALUES // length, 8 * size))
+        if data.rows > rows:
+            # Freeing a large array stops glibc from returning each block's memory to the system,
+            # which would double the time.
+            np.empty(4 * BLOCK_VALUES)
+        for block in data.blocks(rows):
             n, last = len(block[0]), data.columns[-1]._replace(values=block[-1])
             if model.absolute:
                 high, low = reciprocal_squares(last)
@@ -66,7 +71,7 @@ class Gram:
         rows = data.complete()
         weights = [Fraction(int(s.q), int(s.p)) ** 2 for s in rows.columns[-1].rationals()]
         columns = [*rows.columns[:-1], Column("sigma", np.array(weights, object))]
-        gram = cls.of(Data(data.model._replace(absolute=False), columns, False, None))
+        gram = cls.of(Data(data.model._replace(absolute=False), columns, False))
         return replace(gram, model=data.model)
 
     @classmethod

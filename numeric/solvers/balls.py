@@ -1,8 +1,5 @@
-"""Nearly exact inverses and roots, where exact ones would be very long or irrational."""
+"""Nearly exact inverses, where exact ones would be very long."""
 
-import math
-
-import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, nmod_mat
 
 from numeric.sums import root_exponent
@@ -32,29 +29,6 @@ def close_inverse(gram: fmpq_mat) -> fmpq_mat | None:
                 entries = [_middle(ball) * s for ball, s in zip(balls, scales, strict=True)]
                 return fmpq_mat(size, size, entries)
         precision *= 2
-
-
-def close_root(matrix: fmpq_mat) -> fmpq_mat:
-    """R such that each quadratic form of RᵀR is within 2⁻⁶⁴ of that of a positive definite matrix.
-
-    It is Cholesky's factor in fixed point. The product of the pivots bounds the least eigenvalue.
-    """
-    size = matrix.nrows()
-    units = [fmpq(2) ** root_exponent(matrix[i, i]) for i in range(size)]
-    scaled = [[matrix[i, j] / (a * b) for j, b in enumerate(units)] for i, a in enumerate(units)]
-    bits = 128 + 2 * size
-    while True:
-        work = np.array([[int((v * 2**bits).floor()) for v in row] for row in scaled], object)
-        spare = bits - 96
-        for k in range(size):
-            spare -= bits + 3 - work[k, k].bit_length()
-            if work[k, k] <= 0 or spare < 0:
-                break
-            work[k, k:], work[k, :k] = (work[k, k:] << bits) // math.isqrt(work[k, k] << bits), 0
-            work[k + 1 :, k + 1 :] -= np.outer(work[k, k + 1 :], work[k, k + 1 :]) >> bits
-        else:
-            return fmpq_mat((work * (np.array(units, object) / 2**bits)).tolist())
-        bits *= 2
 
 
 def _middle(ball: arb) -> fmpq:

@@ -6,10 +6,12 @@ or whose answer would only describe the rounding of its columns, is refused.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from itertools import islice
+from operator import le, mul
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -23,6 +25,11 @@ from numeric.solvers.row import Statistics
 from numeric.sums import Gram, nearest_root, root_exponent
 from numeric.text import printable
 
+if TYPE_CHECKING:
+    from numeric.solvers.refining import Refiner
+
+MANY_TERMS = 20  # past this, refinement is quicker than an inverse
+MOST_STEPS = 100  # of it. Only a tie needs more: a zero is within the floats' underflow by then
 NOISE = 2  # how many of a column's own roundings count as no information
 
 
@@ -52,7 +59,7 @@ class Solution:
 
     def with_sandwich(self, sandwich: Sandwich) -> "Solution":
         other = Solution(self.gram, self.coef, sandwich)
-        solved = vars(self).keys() & {"close_inverse", "inverse", "beta", "rss"}
+        solved = vars(self).keys() & {"normal", "close_inverse", "inverse", "beta", "rss"}
         vars(other).update({name: vars(self)[name] for name in solved})
         return other
 
@@ -74,6 +81,22 @@ class Solution:
         return balls.close_inverse(self.normal)
 
     @cached_property
+    def refiner(self) -> "Refiner | None":
+        """None unless the system is large, and floats can show that it has one solution."""
+        if len(self.model.fitted) <= MANY_TERMS:
+            return None
+        from numeric.solvers.refining import Refiner
+
+        refiner = Refiner(self.normal)
+        return refiner if refiner.floor > 0 else None
+
+    def inverse_bounds(self) -> list[fmpq]:
+        """The diagonal of the inverse or, where that is much quicker, upper bounds on it."""
+        if self.refiner:
+            return self.refiner.inverse_bounds()
+        return [self.inverse[j, j] for j in range(len(self.model.fitted))]
+
+    @cached_property
     def inverse(self) -> fmpq_mat:
         if self.close_inverse is not None:
             return self.close_inverse
@@ -87,8 +110,10 @@ class Solution:
     def beta(self) -> fmpq_mat:
         if self.coef is not None:
             return fmpq_mat([[rational(value)] for value in self.coef])
-        if self.close_inverse is not None and self._decides(guess := self.inverse * self.right):
-            return guess
+        if (guess := self._close_beta()) is not None:
+            loss, total = self._loss(guess), self.gram[-1, -1]
+            if min(loss, self.tss - loss) > balls.TOLERANCE * total:  # neither may be zero
+                return guess
         normal, right = self.normal, self.right
         try:
             return normal.solve(right)
@@ -103,8 +128,9 @@ class Solution:
     def constant(self) -> fmpq_mat | None:
         """The coefficients that give 1 in every row, to within the columns' rounding, if any do."""
         gram, model = self.gram, self.model
-        if model.intercept:
-            return fmpq_mat([[1], *[[0]] * (model.width - 1)])
+        for term in model.fitted:
+            if gram[term, term] == gram[0, term] == gram[0, 0]:
+                return fmpq_mat([[1 if other == term else 0] for other in model.fitted])
         sums = self.part(model.fitted, [0])
         mix = self.inverse * sums
         slack = fmpq(0) if self.close_inverse is None else balls.NEGLIGIBLE * gram[0, 0]
@@ -167,23 +193,29 @@ class Solution:
 
     def reach(self, share: fmpq) -> list[fmpq]:
         """How far each coefficient can move if each weight changes by at most a small share."""
-        squares = (self.inverse[j, j] * self.rss for j in range(len(self.model.fitted)))
+        squares = (bound * self.rss for bound in self.inverse_bounds())
         return [4 * share * fmpq(2) ** root_exponent(s) if s else fmpq(0) for s in squares]
 
     def _loss(self, beta: fmpq_mat) -> fmpq:
         return self.gram[-1, -1] + (beta.transpose() * (self.normal * beta - 2 * self.right))[0, 0]
 
-    def _decides(self, guess: fmpq_mat) -> bool:
-        """Whether coefficients from the close inverse round as the exact ones do."""
-        loss, total = self._loss(guess), self.gram[-1, -1]
-        if min(loss, self.tss - loss) <= balls.TOLERANCE * total:
-            return False
-        for i, value in enumerate(guess.entries()):
-            unit = fmpq(2) ** (root_exponent(total / self.normal[i, i]) + 1)
-            reach = 8 * guess.nrows() * balls.TOLERANCE * unit
-            if abs(value) <= reach or nearest(value - reach) != nearest(value + reach):
-                return False
-        return True
+    def _close_beta(self) -> fmpq_mat | None:
+        """Coefficients that are all but exact and round as the exact ones do, if any are found."""
+        count, total = len(self.model.fitted), self.gram[-1, -1]
+        if count <= balls.FEW or not (self.refiner or self.close_inverse is not None):
+            return None
+        units = (fmpq(2) ** (root_exponent(total / self.normal[i, i]) + 1) for i in range(count))
+        limits = [8 * count * balls.TOLERANCE * unit for unit in units]
+        tries: Iterable[tuple[list[fmpq], list[fmpq]]]
+        if self.refiner:
+            tries = islice(self.refiner.approach(self.right), MOST_STEPS)
+        else:
+            tries = [((self.inverse * self.right).entries(), limits)]
+        for values, errors in tries:
+            pairs = [*zip(values, errors, strict=True)]
+            if all(map(le, errors, limits)) and all(rounds_alike(*pair) for pair in pairs):
+                return fmpq_mat([[value if abs(value) > error else 0] for value, error in pairs])
+        return None
 
     def deviation(self, factor: fmpq) -> float:
         """The standard error of an estimate whose variance is `factor` times `variance`."""
@@ -209,6 +241,11 @@ class Answer(NamedTuple):
     source: Solution | Callable[[], Solution]
     certified: Floats | None = None  # the filter's row of results, if all of it is certain
     rows: Callable[[], Data] | None = None  # a private copy of the data, if they are few
+
+
+def rounds_alike(value: fmpq, reach: fmpq) -> bool:
+    """Whether all numbers within `reach` of a value have the same nearest float."""
+    return nearest(value - reach) == nearest(value + reach)
 
 
 def check_rows(n: int, model: Model) -> None:
@@ -302,6 +339,8 @@ def _check_columns(solution: Solution) -> None:
         return
 
     first = 1 if model.intercept else 0
+    if solution.refiner and sum(map(mul, solution.inverse_bounds()[first:], noise)) < 1:
+        return
     try:
         # 1 / inverse[j, j] is what is left of column j once the others have explained it.
         shares = [solution.inverse[j, j] * size for j, size in enumerate(noise, first)]

@@ -1,7 +1,9 @@
 """numeric.fit against the fastest of the general libraries, each through its public call."""
 
+import sys
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -13,7 +15,7 @@ from polars_ds.linear_models import LR
 from sklearn.linear_model import LinearRegression
 
 import numeric
-from numeric.solvers.filter.driver import loader
+from numeric.solvers.filter.loading import loader
 from tests.benchmarks.harness import best, record, seconds
 
 rng = np.random.default_rng(2027)
@@ -27,7 +29,7 @@ def peers(x, y, degree=1):
             return np.column_stack([np.ones(len(x)), x])
         return np.vander(x, degree + 1, increasing=True)
 
-    features = np.ascontiguousarray(design()[:, 1:])
+    features = np.ascontiguousarray(design()[:, 1:], float)
     frame = pl.from_numpy(features).with_columns(y=y)
     query = pds.lin_reg(*frame.columns[:-1], target="y", add_bias=True)
     calls = {
@@ -96,7 +98,55 @@ def planes():
     for order in "CF":
         x = np.asarray(rng.normal(size=(10**6, 10)), order=order)
         yield against_all(f"1,000,000 × 10, {order} order", 2, *noisy(x))
-    yield against_all("100,000 × 100", 1, *noisy(rng.normal(size=(10**5, 100))))
+    for rows, columns in ((900_000, 4), (700_000, 9), (400_000, 25), (612_345, 14)):
+        x = rng.normal(size=(rows, columns))
+        yield against_all(f"{rows:,} × {columns}", 2, *noisy(x))
+    x, y = noisy(rng.integers(-500, 500, (700_000, 9)))
+    y += 500 * rng.normal(size=len(y))
+    for kind in ("int64", "int16", "float32"):
+        yield against_all(f"700,000 × 9, {kind}", 2, x.astype(kind), y)
+    frame = pl.from_numpy(x).with_columns(pl.nth(0, 1, 2) / 7)
+    work, calls = "700,000 × 9, a frame of mixed types", peers(frame.to_numpy(), y)
+    yield race(work, 2, lambda: numeric.fit(frame, y), calls)
+    for rows, columns in ((100_000, 100), (50_000, 170), (30_000, 300)):
+        yield against_all(f"{rows:,} × {columns}", 1, *noisy(rng.normal(size=(rows, columns))))
+
+
+def afterwards():
+    for rows, columns in ((700_000, 9), (250_000, 21)):
+        x, y = noisy(rng.normal(size=(rows, columns)))
+        fit = numeric.fit(x, y)
+        calls = {"a matrix product": lambda x=x, b=fit.coef: x @ b[1:] + b[0]}
+        yield race(f"`predict`, {rows:,} × {columns}", 0.33, partial(fit.predict, x), calls)
+    for rows, columns in ((10**6, 10), (333_333, 5)):
+        yield from diagnosed(f"{rows:,} × {columns}", *noisy(rng.normal(size=(rows, columns))))
+
+
+def diagnosed(size, x, y):
+    design, clusters = sm.add_constant(x), rng.integers(0, 1000, len(y))
+    calls = {"statsmodels": lambda: sm.OLS(y, design).fit().get_influence().cooks_distance}
+    yield race(f"fit and `influence`, {size}", 2, lambda: numeric.fit(x, y).influence(x, y), calls)
+    frame = pl.from_numpy(x).with_columns(y=y)
+    query = pds.lin_reg_report(*frame.columns[:-1], target="y", add_bias=True, std_err="hc3")
+    calls = {
+        "polars-ds lin_reg_report": lambda: frame.select(query),
+        "statsmodels": lambda: sm.OLS(y, design).fit(cov_type="HC3").bse,
+    }
+    yield race(f"HC3, {size}", 1, lambda: numeric.fit(x, y, errors="hc3"), calls)
+    options = {"cov_type": "cluster", "cov_kwds": {"groups": clusters}}
+    calls = {"statsmodels": lambda: sm.OLS(y, design).fit(**options).bse}
+    yield race(f"clusters, {size}", 2, lambda: numeric.fit(x, y, clusters=clusters), calls)
+
+
+def widest():
+    """Each is timed once: only a fit's first call does the work."""
+    x, y = noisy(rng.normal(size=(1500, 500)))
+    twice = np.vstack([x[:750], x[:750] * np.append(-1, np.ones(499))]), np.tile(y[:750], 2)
+    for work, call in (
+        ("first `predict`", partial(numeric.fit(x, y).predict, x[:10])),
+        ("a zero coefficient", partial(numeric.fit, *twice)),
+    ):
+        yield [f"1,500 × 500, {work}", "", "", f"{seconds(call) * 1e3:.0f}", "", "2,000 ms"]
 
 
 def groups():
@@ -155,12 +205,16 @@ def extras():
 def main():
     warnings.simplefilter("ignore", np.exceptions.RankWarning)
     loader.load()
-    parts = (lines, polynomials, planes, groups, awkward, others, extras)
+    parts = (lines, polynomials, planes, afterwards, widest, groups, awkward, others, extras)
+    if names := sys.argv[1:]:  # some parts alone, which are not recorded
+        for row in (row for part in parts if part.__name__ in names for row in part()):
+            print(*row, sep=" | ", flush=True)
+        return
     record(
         "fit",
         ["Work", "Fastest peer", "Peer (ms)", "numeric (ms)", "Ratio", "Target"],
         [row for part in parts for row in part()],
-        "Best of seven after a warm-up, with numba loaded.",
+        "Best of seven after a warm-up, with the filter loaded.",
         ["numpy", "numba", "scipy", "polars-ds", "statsmodels", "scikit-learn"],
     )
 

@@ -1,14 +1,15 @@
 import pytest
 
-from numeric.solvers.filter import driver, loading
+from numeric.solvers.filter import loading
 
 
 @pytest.fixture(scope="module", params=["exact sums", "filter"])
 def path(request):
     """Run a module's tests once with the filter held off, and once with it loaded."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(driver, "loader", loading.Loader())
-        patch.setattr(loading, "LOAD_SECONDS", float("inf"))
         if request.param == "filter":
-            driver.loader.load()
+            loading.loader.load()
+        else:
+            patch.setattr(loading.loader, "kernel", None)
+            patch.setattr(loading.loader, "is_usable", False)
         yield request.param

@@ -10,3 +10,7 @@ about 10⁴ after centring, and on magnitudes past about 10^±(60/degree).
 NOTHING, RANK, COEFFICIENTS, ALL, PERFECT = range(5)
 SHIFT, PILOT, NEXT_PILOT = range(3)  # the rows of a plan
 SIZES, COUNTS = -2, -1  # the rows that follow the Gram matrix in the totals
+ROWS, ADDITIONS, LOG_WEIGHTS = range(3)  # the counts
+UNWEIGHTED, WEIGHTS, SIGMA = range(3)
+FIT, PLAN, ADD_ROWS, FINISH, FINISH_MOMENTS, EVALUATE, SQUARES = range(7)  # the kernels' tasks
+BLOCK = 1024  # the most rows that are summed at once

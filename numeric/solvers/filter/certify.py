@@ -7,6 +7,7 @@ import math
 
 from numeric.columns import Floats
 from numeric.solvers.filter import (
+    ADDITIONS,
     ALL,
     COEFFICIENTS,
     COUNTS,
@@ -14,9 +15,12 @@ from numeric.solvers.filter import (
     NOTHING,
     PILOT,
     RANK,
+    ROWS,
     SHIFT,
+    SIGMA,
     SIZES,
 )
+from numeric.solvers.filter.blocks import Shape
 from numeric.solvers.filter.double import (
     Pair,
     add,
@@ -30,11 +34,7 @@ from numeric.solvers.filter.double import (
     root,
     rough_product,
 )
-from numeric.solvers.filter.enclose import (
-    Shape,
-    pilot_error,
-    relative_error,
-)
+from numeric.solvers.filter.enclose import pilot_error, relative_error
 from numeric.solvers.row import places
 
 inner(places)
@@ -144,13 +144,13 @@ def certify(
 
     `traits` has a row for each column of x: the pair 1/scale, and the noise of its rounding.
     """
-    columns, degree, first = shape
+    columns, degree, first, weighting = shape
     size = totals.shape[2]
-    last, count, rows = size - 1, size - 1 - first, totals[0, COUNTS, 0]
+    last, count, rows = size - 1, size - 1 - first, totals[0, COUNTS, ROWS]
     _border(shape, traits, plan, totals, matrix)
     _eliminate(matrix, first, size)
 
-    epsilon = relative_error(degree, size, rows, totals[0, COUNTS, 1])
+    epsilon = relative_error(degree, size, rows, totals[0, COUNTS, ADDITIONS])
     d_0, d_y = math.sqrt(totals[0, SIZES, 0]), math.sqrt(totals[0, SIZES, last])
     kappa, s, whole_y, noise, largest = 0.0, d_y, d_y, 0.0, d_y
     for j in range(first, last):
@@ -182,6 +182,8 @@ def certify(
         error = spread[0] * (epsilon * kappa * s + y_error) + epsilon * matrix[0, CARRIED, column]
         coefficients &= _settle(results, j - first, negate(get(matrix, last, column)), error)
         stderr, share = multiply(sd, spread), rss_error / rss[0] + epsilon * kappa * kappa
+        if weighting == SIGMA:
+            stderr, share = spread, epsilon * kappa * kappa
         statistics &= _settle(results, at.stderr + j - first, stderr, stderr[0] * share)
 
     # Columns that come near a refusal are for the exact sums to judge.
@@ -200,7 +202,7 @@ def certify(
 def certify_moments(plan: Floats, totals: Floats, results: Floats) -> bool:
     """Write the `Moments` of a line that had no pilot slope, and say whether all are certain."""
     weight = get(totals, 0, 0)
-    epsilon = relative_error(1, 3, totals[0, COUNTS, 0], totals[0, COUNTS, 1])
+    epsilon = relative_error(1, 3, totals[0, COUNTS, ROWS], totals[0, COUNTS, ADDITIONS])
     x, y = divide(get(totals, 0, 1), weight), divide(get(totals, 0, 2), weight)
     xx, xy, yy = _covariance(totals, 1, 1), _covariance(totals, 1, 2), _covariance(totals, 2, 2)
     d_0 = math.sqrt(totals[0, SIZES, 0] / weight[0])

@@ -22,16 +22,12 @@ REAL, INTEGER = types.float64, types.int64
 
 def inner(function: Function) -> Function:
     """Compile a function that only other compiled functions call, and that allocates nothing."""
-    # Counting references to each array view would cost more than the sums of a small fit.
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+    # With no counting of references, the code needs nothing of numba when it runs.
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, register_jitable(error_model="numpy", **options)(function))
 
 
-def allocating(function: Function) -> Function:
-    """As `inner`, for a function that makes arrays."""
-    return cast(Function, register_jitable(function))
-
-
-def _instruction(signature: Any, emit: Callable[..., Any]) -> Callable[..., Any]:
+def instruction(signature: Any, emit: Callable[..., Any]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return emit(builder, context.get_value_type(signature.return_type), *values)
 
@@ -43,22 +39,25 @@ def _instruction(signature: Any, emit: Callable[..., Any]) -> Callable[..., Any]
     return cast(Callable[..., Any], intrinsic(typers[len(signature.args) - 1]))
 
 
-fma: Callable[[float, float, float], float] = _instruction(
+fma: Callable[[float, float, float], float] = instruction(
     REAL(REAL, REAL, REAL), lambda code, _, a, b, c: code.fma(a, b, c)
 )
-# The one operation that the compiler may reorder, which lets it vectorise a sum.
-loose_add: Callable[[float, float], float] = _instruction(
+# The only operations that the compiler may reorder, which lets it vectorise their loops.
+loose_add: Callable[[float, float], float] = instruction(
     REAL(REAL, REAL), lambda code, _, a, b: code.fadd(a, b, flags=["reassoc"])
 )
+loose_multiply: Callable[[float, float], float] = instruction(
+    REAL(REAL, REAL), lambda code, _, a, b: code.fmul(a, b, flags=["reassoc"])
+)
 # numba promises the compiler that its own + never overflows.
-wrapping_add: Callable[[int, int], int] = _instruction(
+wrapping_add: Callable[[int, int], int] = instruction(
     INTEGER(INTEGER, INTEGER), lambda code, _, a, b: code.add(a, b)
 )
-wrapping_multiply: Callable[[int, int], int] = _instruction(
+wrapping_multiply: Callable[[int, int], int] = instruction(
     INTEGER(INTEGER, INTEGER), lambda code, _, a, b: code.mul(a, b)
 )
-bits: Callable[[float], int] = _instruction(INTEGER(REAL), lambda code, to, a: code.bitcast(a, to))
-from_bits: Callable[[int], float] = _instruction(
+bits: Callable[[float], int] = instruction(INTEGER(REAL), lambda code, to, a: code.bitcast(a, to))
+from_bits: Callable[[int], float] = instruction(
     REAL(INTEGER), lambda code, to, a: code.bitcast(a, to)
 )
 

@@ -1,82 +1,78 @@
-"""Present columns to the kernels as float64, without changing a value."""
+"""Present columns to the kernels, which read any layout and most types as they are."""
 
-from typing import Any
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+from threading import Thread
 
 import numpy as np
 
-from numeric.columns import Array, Column, Floats
+from numeric.columns import Array, Column
 from numeric.inputs import Data
 
-NONE = np.empty(0)
-FLOAT = NONE.dtype
+FLOAT = np.dtype(np.float64)
+READABLE = frozenset(map(np.dtype, "dfbBhHiIlLqQ"))
+MAX_THREADS = 8  # each one holds a block of its own
+THREAD_PRODUCTS = 2**21  # the least work that repays starting a thread
+
+
+def readable(values: Array) -> Array:
+    """The same numbers, in a type that the kernels read."""
+    if (kind := values.dtype) in READABLE:
+        return values
+    return values.astype(FLOAT if kind.itemsize < 8 else f"{kind.kind}8")
+
+
+def table(block: Sequence[Array]) -> tuple[Array, ...]:
+    return tuple(map(readable, block))
 
 
 def is_plain(data: Data) -> bool:
-    """Whether the kernels can read the caller's arrays as they are. A NaN makes them abstain."""
-    if data.matrix is None or data.drop:
+    """Whether every row can go to the kernels as it is. A NaN makes them abstain."""
+    if data.drop or any(has_hidden_gaps(column) for column in data.columns):
         return False
-    others = [column.values for column in data.columns[len(data.model.x_names) :]]
-    for array in (data.matrix, *others):
-        if array.dtype != FLOAT or not (array.flags.forc and array.flags.aligned):
-            return False
-    return len(others) == 1 or are_plain_weights(others[1], data.rows)
+    return not data.model.weighted or bool(data.columns[-1].values.min() > 0)
 
 
-def are_plain_weights(weights: Any, rows: int) -> bool:
-    """Whether they are an array of positive floats, one for each row."""
-    is_column = type(weights) is np.ndarray and weights.shape == (rows,)
-    return is_column and weights.dtype == FLOAT and bool(weights.min() > 0)
+def has_hidden_gaps(column: Column) -> bool:
+    return column.flaws is not None and column.values.dtype.kind != "f"
 
 
-def view(data: Data, rows: slice) -> tuple[Any, ...]:
-    """The table of some consecutive rows of plain data."""
-    assert data.matrix is not None
-    count = len(data.model.x_names)
-    steps = (count, 1) if data.matrix.flags.c_contiguous else (1, data.rows)
-    x = data.matrix.ravel("K")[rows.start * steps[0] :]
-    weights = data.columns[-1].values[rows] if data.model.weighted else NONE
-    return x, data.columns[count].values[rows], weights, NONE, *steps
+def with_gaps(column: Column) -> Array:
+    """The values, with NaN for each gap, and then for any integer that a float may not hold."""
+    if column.flaws is None or not has_hidden_gaps(column) or not column.flaws.any():
+        return readable(column.values)
+    floats = column.values + column.flaws.astype(FLOAT)
+    return np.where(np.abs(floats) < 2**53, floats, np.nan)
 
 
-def convert(block: list[Array], count: int) -> tuple[Any, ...]:
-    """The table of a block with `count` x columns, with the tails of any wide integers."""
-    rows, floats = len(block[0]), [*map(_floats, block)]
-    tails: Floats = NONE
-    for j, values in enumerate(block):
-        if not is_wide(values):
-            continue
-        if j < count:
-            tails = tails if len(tails) else np.zeros(count * rows)
-            tails[j * rows : (j + 1) * rows] = tail = values & 2047
-            floats[j][:] = values - tail
-        else:
-            floats[j][:] = np.nan  # only x has tails
-    x = floats[0] if count == 1 else np.concatenate(floats[:count])
-    return x, floats[count], floats[-1] if len(block) > count + 1 else NONE, tails, 1, rows
+@cache
+def cores() -> int:
+    limit = os.environ.get("NUMBA_NUM_THREADS", "")
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(int(limit) if limit.isdecimal() else usable or 1, MAX_THREADS)
 
 
-def _floats(values: Array) -> Floats:
-    """A copy, unless the kernels can read the array as it is."""
-    return np.ascontiguousarray(values if values.flags.aligned else values.copy(), FLOAT)
+def threads_for(products: int) -> int:
+    return max(1, min(cores(), products // THREAD_PRODUCTS))
 
 
-def groups(columns: list[Column]) -> tuple[Any, ...]:
-    """The table of groups laid end to end, with NaN for whatever needs the exact sums."""
-    x, y, *weights = map(_floats_or_nan, columns)
-    return x, y, np.where(weights[0] > 0, weights[0], np.nan) if weights else NONE, NONE, 1, 0
+def spread(task: Callable[[int, slice], None], count: int, chunk: int, threads: int) -> None:
+    """Share the chunks of a range among threads. None outlives the call, so forking is safe."""
+    starts, errors = iter(range(0, count, chunk)), []
 
+    def work(thread: int) -> None:
+        try:
+            for start in starts:
+                task(thread, slice(start, start + chunk))
+        except Exception as error:  # raised again below, in the caller's thread
+            errors.append(error)
 
-def _floats_or_nan(column: Column) -> Floats:
-    floats = _floats(column.values)
-    if is_wide(column.values):
-        floats[np.abs(floats) >= 2**53] = np.nan
-    if column.flaws is not None and column.values.dtype.kind != "f":
-        floats = floats + column.flaws
-    return floats.ravel()
-
-
-def is_wide(values: Array) -> bool:
-    """Whether there are integers that a float may not hold."""
-    if values.dtype.char not in "lLqQ" or not values.size:
-        return False
-    return bool(values.flat[values.argmax()] > 2**53 or values.flat[values.argmin()] < -(2**53))
+    others = [Thread(target=work, args=[thread]) for thread in range(1, threads)]
+    for other in others:
+        other.start()
+    work(0)
+    for other in others:
+        other.join()
+    if errors:
+        raise errors[0]

@@ -1,180 +1,217 @@
-"""The filter's compiled entry points. Importing this loads numba, and compiles on first use."""
+"""The filter's entry points, which `build` compiles. `run` says what they are given."""
 
-from collections.abc import Callable
-from typing import Any, cast
-
-import numpy as np
-from numba import config, njit, types
+import math
 
 from numeric.columns import Floats
-from numeric.solvers.filter import ALL, COUNTS, NEXT_PILOT, PERFECT, PILOT, RANK, SHIFT, cache
-from numeric.solvers.filter.certify import certify, certify_moments
-from numeric.solvers.filter.double import (
-    INTEGER,
-    REAL,
-    Function,
-    allocating,
-    get,
-    increase,
-    inner,
-    two_product,
-    two_sum,
-)
-from numeric.solvers.filter.enclose import (
+from numeric.solvers.filter import (
+    ADD_ROWS,
+    ADDITIONS,
+    ALL,
     BLOCK,
-    Shape,
-    Table,
-    accumulate,
-    choose_shift,
+    COUNTS,
+    EVALUATE,
+    FINISH,
+    FINISH_MOMENTS,
+    FIT,
+    NEXT_PILOT,
+    NOTHING,
+    PERFECT,
+    PILOT,
+    PLAN,
+    RANK,
+    SHIFT,
+    SIGMA,
+    SQUARES,
+    blocks,
+    memory,
 )
+from numeric.solvers.filter.blocks import SPARE, Shape
+from numeric.solvers.filter.certify import certify, certify_moments
+from numeric.solvers.filter.double import get, increase, inner, two_product, two_sum
+from numeric.solvers.filter.enclose import Table, accumulate
+from numeric.solvers.filter.forms import evaluate
+from numeric.solvers.filter.memory import LINE, WORD, Address, floats, item
 from numeric.solvers.row import places
 
-THREADS: int = min(config.NUMBA_NUM_THREADS, 8)  # each one holds a block of its own
-
-_IS_CACHED = cache.check()
-_INPUT = types.Array(REAL, 1, "C", readonly=True)
-_TABLE, _SHAPE = types.Tuple([_INPUT] * 4 + [INTEGER] * 2), types.UniTuple(INTEGER, 3)
-_1D, _2D, _3D, _4D = (types.Array(REAL, dimensions, "C") for dimensions in range(1, 5))
-
-
-def _entry(*arguments: Any) -> Callable[[Function], Function]:
-    """Compile for one signature, so that no other type of array compiles anything again."""
-
-    def decorate(function: Function) -> Function:
-        function.__qualname__ += cache.VERSION
-        try:
-            return cast(Function, njit([arguments], nogil=True, cache=_IS_CACHED)(function))
-        except OSError:  # the disk is full
-            return cast(Function, njit([arguments], nogil=True)(function))
-
-    return decorate
-
-
-@allocating
-def _workspace(size: int, rows: int) -> Floats:
-    # The 8 spare places hold each row's notes, and keep the rows off one cache set.
-    work = np.zeros((2, size + 2, min(rows + -rows % 4, BLOCK) + 8))
-    work[0, 0] = 1.0
-    return work
+SHORT_BLOCK = 256  # for forms, whose rows must stay in the nearest cache
+SUMS = 5  # the rows that `evaluate` works in
 
 
 @inner
-def _plan(table: Table, shape: Shape, plan: Floats) -> None:
-    x, y, _, _, row_step, column_step = table
-    columns, degree, first = shape
+def _choose_shift(values: Floats, offset: float) -> float:
+    """A short number near the mean; zero if that is within `offset` ranges of zero."""
+    total, least, most = 0.0, 0.0, 0.0
+    for i in range(len(values)):
+        distance = values[i] - values[0]
+        total, least, most = total + distance, min(least, distance), max(most, distance)
+    mean, grid = values[0] + total / len(values), (most - least) * 2.0**48
+    return (mean + grid) - grid if abs(mean) > offset * (most - least) else 0.0
+
+
+@inner
+def _plan(table: Table, shape: Shape, plan: Floats, work: Floats) -> None:
+    columns, degree, first, _ = shape
+    count = min(table[2], 16)
     plan.fill(0.0)
-    if first == 0 and len(y):
-        count = min(len(y), 16)
-        every = len(y) // count
+    if first or not count:
+        return
+    block, sample = (table[0], table[1], 0, table[2] // count, count), work[0, -1, :count]
+    for j in range(columns):
+        memory.copy(blocks.column(block, j, 0), sample)
         # A shift costs time, which only powers repay unless the offset is large.
-        offset = 2.0 if degree == 1 else 0.125
-        for j in range(columns):
-            plan[SHIFT, j + 1] = choose_shift(x[j * column_step :], every * row_step, count, offset)
-        plan[PILOT, 0] = choose_shift(y, every, count, 2.0)
+        plan[SHIFT, j + 1] = _choose_shift(sample, 2.0 if degree == 1 else 0.125)
+    memory.copy(blocks.column(block, columns, 0), sample)
+    plan[PILOT, 0] = _choose_shift(sample, 2.0)
 
 
 @inner
-def _exact_product(a: float, b: float) -> float:
-    """NaN unless a float holds a·b."""
-    product, error = two_product(a, b)
-    exact = a == 0 or b == 0 or (abs(product) > 2.0**-900 and error == 0)
-    return product if exact else np.nan
+def _is_inexact(a: float, b: float, product: float, error: float) -> bool:
+    return (a != 0) & (b != 0) & ((error != 0) | (abs(product) < 2.0**-900))
 
 
 @inner
-def _passes_through(table: Table, shape: Shape, traits: Floats, results: Floats) -> bool:
+def _passes_through(table: Table, shape: Shape, work: Floats, results: Floats) -> bool:
     """Whether the guessed coefficients give every y with no rounding. If so, finish `results`."""
-    x, y, _, tails, row_step, column_step = table
-    columns, degree, first = shape
-    count, sloped, varies = columns * degree + 1 - first, False, False
-    for i in range(len(y)):
-        total = 0.0 if first else results[0]
+    columns, degree, first, _ = shape
+    count, rows, level = columns * degree + 1 - first, table[2], 0.0
+    x, y, total, term = work[0, 1], work[0, 2], work[0, -1], work[0, -2]
+    sloped, varies, misses = False, False, False
+    for start in range(0, rows, BLOCK):
+        length = min(BLOCK, rows - start)
+        block = table[0], table[1], start, 1, length
+        total[:length].fill(0.0 if first else results[0])
         for j in range(columns):
-            term = 1.0 if traits[j, 0] == 1 and traits[j, 1] == 0 else np.nan
+            blocks.load_floats(block, j, work, 1)
+            term[:length].fill(1.0)
             for k in range(degree):
                 coef = results[1 - first + j + k]
-                term = _exact_product(term, x[i * row_step + j * column_step])
-                total, lost = two_sum(total, _exact_product(coef, term))
                 sloped |= coef != 0
-                if lost or np.isnan(term):
-                    return False
-        if total != y[i] or len(tails):
+                for i in range(length):
+                    power, power_error = two_product(term[i], x[i])
+                    part, part_error = two_product(coef, power)
+                    misses |= _is_inexact(term[i], x[i], power, power_error)
+                    total[i], lost = two_sum(total[i], part)
+                    misses |= _is_inexact(coef, power, part, part_error) | (lost != 0)
+                    term[i] = power
+        blocks.load_floats(block, columns, work, 2)
+        level = level if start else y[0]
+        for i in range(length):
+            misses |= total[i] != y[i]
+            varies |= y[i] != level
+        if misses:
             return False
-        varies |= y[i] != y[0]
     if first and not varies:  # R² is then undefined only if the columns hold a constant
         return False
-    at, error = places(count), 0.0 if len(y) > count else np.nan
+    at, error = places(count), 0.0 if rows > count else math.nan
     results[at.rss], results[at.residual_sd] = 0.0, error
-    results[at.r_squared] = 1.0 if sloped else np.nan
+    results[at.r_squared] = 1.0 if sloped else math.nan
     results[at.stderr :].fill(error)
     return True
 
 
-@_entry(_TABLE, _SHAPE, _2D, _2D, _3D, _2D)
-def fit_groups(
-    table: Table, shape: Shape, traits: Floats, plan: Floats, totals: Floats, results: Floats
+@inner
+def _fit(
+    table: Table,
+    shape: Shape,
+    traits: Floats,
+    state: tuple[Floats, Floats, Floats, Floats],
+    results: Floats,
 ) -> int:
-    """Fit equal runs of a table, one for each row of `results`.
-
-    A run that is not wholly certain gets a NaN for its RSS. The last run's plan and totals are
-    left in place, and what is certain of it is returned.
-    """
-    x, y, weights, tails, row_step, column_step = table
-    size, rows = totals.shape[2], len(y) // len(results)
-    work, matrix = _workspace(size, rows), np.empty((2, size + 2, 3 * size))
-    for group in range(len(results)):
-        start, stop = group * rows, (group + 1) * rows
-        run = x[start * row_step :], y[start:stop], weights[start:], tails, row_step, column_step
-        # A first fit, on a sample if there are many rows, gives the next its pilot.
-        every = 1 if rows <= BLOCK else max(1, rows // (128 + 4 * size))
-        _plan(run, shape, plan)
-        for tries_left in range(2 if every > 1 else 1, -1, -1):
-            totals.fill(0.0)
-            accumulate(run, shape, plan, work, totals, range(0, rows, every))
-            certain = certify(shape, traits, plan, totals, matrix, results[group])
-            if every == 1:  # a sample vouches for neither the other rows' weights nor their rank
-                if RANK <= certain < ALL and _passes_through(run, shape, traits, results[group]):
-                    certain = PERFECT
-                if not (tries_left and RANK <= certain < ALL):
-                    break
-            every = 1
-            for j in range(size):
-                plan[PILOT, j] = plan[NEXT_PILOT, j]
-        if certain < ALL:
-            results[group, places(size - 1 - shape[2]).rss] = np.nan
+    """A fit that is not wholly certain gets a NaN for its RSS."""
+    plan, totals, work, matrix = state
+    size, rows, certain = totals.shape[2], table[2], NOTHING
+    may_be_perfect = shape[3] != SIGMA  # whose errors do not vanish with the residuals
+    for j in range(shape[0]):
+        may_be_perfect &= traits[j, 0] == 1 and traits[j, 1] == 0
+    # A first fit, on a sample if there are many rows, gives the next its pilot.
+    every = 1 if rows <= BLOCK else max(1, rows // (128 + 4 * size))
+    _plan(table, shape, plan, work)
+    for tries_left in range(2 if every > 1 else 1, -1, -1):
+        totals.fill(0.0)
+        accumulate(table, shape, plan, work, totals, every)
+        certain = certify(shape, traits, plan, totals, matrix, results)
+        if every == 1:  # a sample vouches for neither the other rows' weights nor their rank
+            is_open = RANK <= certain < ALL
+            if is_open and may_be_perfect and _passes_through(table, shape, work, results):
+                return PERFECT
+            if not (tries_left and is_open):
+                break
+        every = 1
+        for j in range(size):
+            plan[PILOT, j] = plan[NEXT_PILOT, j]
+    if certain < ALL:
+        results[places(size - 1 - shape[2]).rss] = math.nan
     return certain
 
 
-@_entry(_1D, _1D, INTEGER, _2D, _2D)
-def fit_pair(x: Floats, y: Floats, degree: int, traits: Floats, results: Floats) -> int:
-    """`fit_groups` for one plain polynomial, with fewer arguments to pass."""
-    size = degree + 2
-    plan, totals = np.empty((3, size)), np.empty((2, size + 2, size))
-    return fit_groups((x, y, x[:0], x[:0], 1, 0), (1, degree, 0), traits, plan, totals, results)
-
-
-@_entry(_TABLE, _SHAPE, _2D, _3D)
-def add_rows(table: Table, shape: Shape, plan: Floats, totals: Floats) -> None:
-    rows = len(table[1])
-    accumulate(table, shape, plan, _workspace(totals.shape[2], rows), totals, range(0, rows, 1))
-
-
-@_entry(_SHAPE, _2D, _2D, _4D, _1D)
-def finish(shape: Shape, traits: Floats, plan: Floats, shares: Floats, results: Floats) -> int:
-    """Add every thread's totals into the first, and certify them."""
-    totals, size = shares[0], shares.shape[3]
-    for share in shares[1:]:
-        for i in range(size + 2):
-            for j in range(size):
+@inner
+def _add_shares(shares: Address) -> None:
+    """Add every thread's totals into the first."""
+    totals = memory.pairs(shares, 0)
+    for thread in range(1, memory.size(shares, -4)):
+        share = memory.pairs(shares, thread)
+        for i in range(totals.shape[1]):
+            for j in range(totals.shape[2]):
                 increase(totals, i, j, get(share, i, j))
-        totals[0, COUNTS, 1] += 1
-    return certify(shape, traits, plan, totals, np.empty((2, size + 2, 3 * size)), results)
+        totals[0, COUNTS, ADDITIONS] += 1
 
 
-@_entry(_2D, _3D, _1D)
-def finish_moments(plan: Floats, totals: Floats, results: Floats) -> bool:
-    return certify_moments(plan, totals, results)
+@inner
+def _evaluate(
+    job: Address, shape: Shape, plan: Floats, work: Floats, sums: Floats, squared: bool
+) -> None:
+    table, forms, out = item(job, 2), memory.pairs(item(job, 4), 0), memory.matrix(item(job, 3))
+    first = int(memory.matrix(item(job, 1))[0, 0])
+    rows = memory.size(item(table, 0), -1)
+    for start in range(0, rows, SHORT_BLOCK):
+        count = min(SHORT_BLOCK, rows - start)
+        block = table, 0, start, 1, count
+        blocks.fill_terms(block, shape, plan, work)
+        if forms.shape[2] > shape[0] * shape[1] + 1:
+            blocks.fill_y(block, shape, plan, work)
+        evaluate(work, shape[1], forms, squared, sums, out, first + start, count)
 
 
-if _IS_CACHED:
-    cache.seal()
+def run(task: int, job: Address) -> int:
+    """Do a task, and say how much of its result is certain; or −1 for want of memory.
+
+    The job is the tuple (shape, traits, columns, results, totals, plan), of contiguous arrays of
+    floats but for the tuple of columns. FIT fits a group for each row of results, and FINISH takes
+    a stack of totals. For a form, the traits are its first place in the results, and the totals
+    are its coefficients.
+    """
+    given = memory.vector(item(job, 0))
+    shape = int(given[0]), int(given[1]), int(given[2]), int(given[3])
+    columns, size = item(job, 2), shape[0] * shape[1] + 2
+    rows = memory.size(item(columns, 0), -1)
+    is_form = task in (EVALUATE, SQUARES)
+    length = min(rows + -rows % 4, SHORT_BLOCK if is_form else BLOCK) + SPARE
+    work_size = 2 * (size + 2) * length
+    matrix_size = 2 * (size + 2) * 3 * size if task in (FIT, FINISH) else SUMS * length
+    room = memory.allocate(work_size + matrix_size + LINE // WORD, WORD)
+    if not room:
+        return -1
+    start = room + -room % LINE
+    work, spare = floats(start, (2, size + 2, length)), start + WORD * work_size
+    work[0, 0].fill(1.0)
+    plan, certain = memory.matrix(item(job, 5)), NOTHING
+    if is_form:
+        _evaluate(job, shape, plan, work, floats(spare, (SUMS, length)), task == SQUARES)
+    else:
+        traits, results = memory.matrix(item(job, 1)), memory.matrix(item(job, 3))
+        totals, matrix = memory.pairs(item(job, 4), 0), floats(spare, (2, size + 2, 3 * size))
+        if task == FIT:
+            for group in range(len(results)):
+                state = plan, totals, work, matrix
+                certain = _fit((columns, group, rows), shape, traits, state, results[group])
+        elif task == PLAN:
+            _plan((columns, 0, rows), shape, plan, work)
+        elif task == ADD_ROWS:
+            accumulate((columns, 0, rows), shape, plan, work, totals, 1)
+        elif task == FINISH:
+            _add_shares(item(job, 4))
+            certain = certify(shape, traits, plan, totals, matrix, results[0])
+        elif task == FINISH_MOMENTS:
+            certain = ALL if certify_moments(plan, totals, results[0]) else NOTHING
+    memory.release(room)
+    return certain

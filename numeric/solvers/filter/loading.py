@@ -1,62 +1,100 @@
-"""Decide whether the filter's kernels are worth loading, and can be."""
+"""Decide when the kernels are worth loading, and have them compiled where no fit waits for it."""
 
+import atexit
+import os
+import sys
+from pathlib import Path
 from threading import Lock
-from types import ModuleType
+from typing import TYPE_CHECKING
 
-from numeric.model import Model
+if TYPE_CHECKING:
+    from subprocess import Popen
 
-LOAD_SECONDS = 1.0  # to import numba and read its cache
-COMPILE_SECONDS = 15.0
+    from numeric.solvers.filter.store import Kernel
+
+LOAD_SECONDS = 0.04  # to import llvmlite and link the stored code
+# It lets a short script finish first, and then takes only time that nothing else wants.
+_COMPILE = """
+import os, pathlib, sys, time
+getattr(os, "nice", int)(19)
+time.sleep(2)
+from numeric.solvers.filter.build import build
+build(pathlib.Path(sys.argv[1]))
+"""
 
 
 class Loader:
-    """Loads the kernels once the exact sums are likely to cost more than that would."""
+    """Loads the kernels once the work done without them has cost as much as that does."""
 
     def __init__(self) -> None:
-        self.kernels: ModuleType | None = None
-        self.fits, self.seconds = 0, 0.0
-        self.patience = 0.0  # the seconds that the exact sums must take before another try
+        self.kernel: Kernel | None = None
+        self.seconds = 0.0  # since the last try
+        self.is_usable = os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
+        self.folder: Path | None = None  # into which they are being compiled
+        self.compiler: Popen[bytes] | None = None
         self.lock = Lock()
 
-    def load(self) -> ModuleType:
-        """Load them now, whatever it takes."""
-        from numeric.solvers.filter import kernels
+    def get(self, seconds: float) -> "Kernel | None":
+        """The kernels, if they are ready, for work that would take so long without them."""
+        if self.kernel is None and self.is_usable:
+            self.seconds += seconds
+            if self.seconds > LOAD_SECONDS and self.lock.acquire(blocking=False):
+                try:
+                    self.seconds = 0.0
+                    if not self._link():
+                        self._start_compiler()
+                except (ImportError, OSError, RuntimeError):  # no llvmlite, process or code may run
+                    self.is_usable = False
+                finally:
+                    self.lock.release()
+        return self.kernel
 
-        self.kernels = kernels
-        return kernels
+    def load(self) -> "Kernel":
+        """Load them now, even if that means compiling."""
+        if self.kernel is None and not self._link():
+            from numeric.solvers.filter import build, store
 
-    def get(self, model: Model, rows: int, groups: int = 1) -> ModuleType | None:
-        if self.kernels:
-            return self.kernels
-        size = (model.width + 1) * (1 + model.degree) / 2
-        if model.weighted:
-            size *= 2
-        self.fits += 1
-        self.seconds += groups * (1e-4 + size * 1e-8 * rows + 1e-6 * model.width**3)
-        # The more fits a program has made, the more it is likely to make.
-        is_due = self.seconds * self.fits**2 > LOAD_SECONDS and self.seconds > self.patience
-        if is_due and self.lock.acquire(blocking=False):
-            try:
-                self._try()
-            finally:
-                self.lock.release()
-        return self.kernels
+            self.folder = store.writable_folder()
+            build.build(self.folder)
+            self._link()
+        assert self.kernel is not None
+        return self.kernel
 
-    def _try(self) -> None:
-        if not _can_compile():
-            self.patience = float("inf")
-            return
-        from numeric.solvers.filter import cache
+    def _link(self) -> bool:
+        from numeric.solvers.filter import store
 
-        if self.patience or cache.check():
-            self.load()
-        else:
-            self.patience = COMPILE_SECONDS
-
-
-def _can_compile() -> bool:
-    try:
-        import numba
-    except (ImportError, OSError, ValueError):  # it rejects this numpy, machine or NUMBA_* setting
+        for folder in [self.folder] if self.folder else store.folders():
+            if code := store.read(folder):
+                self.kernel = store.link(code)
+                return True
         return False
-    return not numba.config.DISABLE_JIT
+
+    def _start_compiler(self) -> None:
+        """At most once in a process. It outlives a short script, so that the next one gains."""
+        from numeric.solvers.filter import store
+
+        if self.compiler:
+            self.compiler.poll()
+            return
+        # In a frozen or embedding program, the executable would not be an interpreter.
+        is_python = Path(sys.executable or "").name.lower().startswith("python")
+        if not is_python or sys.maxsize < 2**32:
+            return
+        self.folder = store.writable_folder()
+        if store.claim(self.folder):
+            from subprocess import DEVNULL, Popen
+
+            paths = [str(Path(__file__).parents[3]), *(os.path.abspath(p) for p in sys.path if p)]
+            self.compiler = Popen(
+                [sys.executable, "-P", "-c", _COMPILE, self.folder],
+                stdin=DEVNULL,
+                stdout=DEVNULL,
+                stderr=DEVNULL,
+                cwd=self.folder,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
+                process_group=0,
+            )
+            atexit.register(setattr, self.compiler, "returncode", 0)  # or it warns that it runs on
+
+
+loader = Loader()

@@ -1,8 +1,8 @@
 import pytest
 
-from numeric.solvers.filter import driver
+from numeric.solvers.filter.loading import loader
 
 
 @pytest.fixture(scope="module", autouse=True)
-def kernels():
-    return driver.loader.load()
+def kernel():
+    return loader.load()

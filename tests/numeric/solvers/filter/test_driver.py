@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 import numeric
 from numeric.inputs import read_data
-from numeric.solvers.filter import driver
+from numeric.solvers.filter import driver, feeding
 from tests.numeric import oracle
 from tests.numeric.solvers.filter.samples import SHAPES, filtered, summed
 
@@ -56,8 +56,8 @@ def test_a_long_perfect_line_is_checked_in_every_row(stray):
 
 
 @pytest.mark.parametrize("layout", ["C", "F", "strided", "float32", "gaps", "times"])
-def test_threads_chunks_and_row_order_change_nothing(kernels, monkeypatch, layout):
-    monkeypatch.setattr(driver, "THREAD_PRODUCTS", 2**12)
+def test_threads_chunks_and_row_order_change_nothing(monkeypatch, layout):
+    monkeypatch.setattr(feeding, "THREAD_PRODUCTS", 2**12)
     monkeypatch.setattr(driver, "CHUNK_VALUES", 2**13)
     rng = np.random.default_rng(6)
     x, weights = rng.normal(size=(9001, 4)) + np.array([0, 1, 1e3, -1e5]), rng.uniform(1, 2, 9001)
@@ -73,12 +73,39 @@ def test_threads_chunks_and_row_order_change_nothing(kernels, monkeypatch, layou
     expected = summed(arrange(x), y, weights=weights)
     missing = "drop" if layout == "gaps" else "raise"
     for threads in (1, 2, 5):
-        monkeypatch.setattr(kernels, "THREADS", threads)
+        monkeypatch.setattr(feeding, "cores", lambda threads=threads: threads)
         order = rng.permutation(len(y))
         fit = numeric.fit(arrange(x[order]), y[order], weights=weights[order], missing=missing)
         assert fit._certified is not None
         assert_array_equal(oracle.reported(fit), oracle.reported(expected))
         assert (fit.n, fit.summary()) == (expected.n, expected.summary())
+
+
+@pytest.mark.parametrize("kind", [*"bBhHiIlLqQefd?", ">f8", ">i8", ">u2"])
+def test_every_type_and_direction_is_read_exactly(kind):
+    rng = np.random.default_rng(4)
+    x = np.frombuffer(b"." + rng.bytes(8 * 3 * 1100), "u8", offset=1).reshape(-1, 3)
+    x = (
+        x % 3 == 0
+        if kind == "?"
+        else (rng.normal(size=x.shape) if np.dtype(kind).kind == "f" else x)
+    )
+    x, y = x.astype(kind, copy=False)[::-1], rng.integers(-99, 99, 1100, np.int8)
+    for columns in (x, x[:, 1], {"a": x[:, 0].copy(), "b": rng.normal(size=1100)}):
+        assert_array_equal(
+            oracle.reported(filtered(columns, y)), oracle.reported(summed(columns, y))
+        )
+        assert numeric.fit(columns, y)._certified is not None
+
+
+@pytest.mark.parametrize("degree", [1, 3])
+def test_the_filter_takes_known_errors(degree):
+    x, y, sigma = np.random.default_rng(9).uniform(0.2, 3, (3, 9000))
+    fast = numeric.fit(x, y, degree, sigma=sigma)
+    slow = summed(x, y, degree, sigma=sigma)
+    assert fast._certified is not None
+    assert_array_equal(oracle.reported(fast), oracle.reported(slow))
+    assert fast.aic == pytest.approx(slow.aic, rel=1e-13)
 
 
 @pytest.mark.parametrize("shape", ["normal", "sorted", "offset", "large", "nanoseconds"])

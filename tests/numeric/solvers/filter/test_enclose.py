@@ -7,29 +7,48 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import numeric
-from numeric.solvers.filter import COUNTS, PILOT, SHIFT, SIZES, feeding
+from numeric.solvers.filter import (
+    ADD_ROWS,
+    BLOCK,
+    COUNTS,
+    PILOT,
+    SHIFT,
+    SIGMA,
+    SIZES,
+    UNWEIGHTED,
+    WEIGHTS,
+)
 from tests.numeric import oracle
 from tests.numeric.solvers.filter.samples import SHAPES, summed
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize(("degree", "weighted"), [(1, False), (1, True), (4, True)])
-def test_the_sums_lie_within_the_proved_bound(kernels, shape, degree, weighted):
+@pytest.mark.parametrize(
+    ("degree", "weighted"), [(1, UNWEIGHTED), (1, WEIGHTS), (4, WEIGHTS), (2, SIGMA)]
+)
+def test_the_sums_lie_within_the_proved_bound(kernel, shape, degree, weighted):
     from numeric.solvers.filter.enclose import pilot_error, relative_error
 
-    rng, n, size = np.random.default_rng(degree), kernels.BLOCK + 77, degree + 2
+    rng, n, size = np.random.default_rng(degree), BLOCK + 77, degree + 2
     x, weights = SHAPES[shape](rng, n), rng.lognormal(size=n) if weighted else np.ones(n)
+    if weighted == SIGMA:  # few different ones keep the exact sums short
+        weights = rng.choice(weights[:5], n)
     plan, totals = np.zeros((3, size)), np.zeros((2, size + 2, size))
     if weighted:
         plan[SHIFT, 1], plan[PILOT, :2] = x[n // 3], (0.1, 0.7)
     y = 0.7 * x + 0.1 - 0.7 * plan[SHIFT, 1]
     y = y.astype(float)
-    table = feeding.convert([x, y, weights] if weighted else [x, y], 1)
-    kernels.add_rows(table, (1, degree, 0), plan, totals)
+    unused = np.zeros((1, 1))
+    kernel(
+        ADD_ROWS,
+        (np.array([1.0, degree, 0, weighted]), unused, (x, y, weights), unused, totals, plan),
+    )
 
     t = np.array(oracle.exact(x)) - Fraction(plan[SHIFT, 1])
     residual = np.array(oracle.exact(y)) - Fraction(plan[PILOT, 0]) - Fraction(plan[PILOT, 1]) * t
     terms, w = [*(t**k for k in range(degree + 1)), residual], np.array(oracle.exact(weights))
+    if weighted == SIGMA:
+        w = 1 / w**2
     d = np.sqrt(totals[0, SIZES])
     epsilon = relative_error(degree, size, *totals[0, COUNTS, :2])
     slips = np.zeros(size)

@@ -2,29 +2,31 @@
 
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
 import numeric
-from numeric.solvers.filter import driver, loading
+from numeric.solvers.filter import driver, loading, store
 
 
 def run(script):
     command = [sys.executable, "-c", f"import sys, numeric, numpy as np\n{script}"]
     done = subprocess.run(command, text=True, capture_output=True)
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode, done.stderr) == (0, "")
     return done.stdout.strip()
 
 
-@pytest.mark.parametrize("n", [10, 10**6])
+@pytest.mark.parametrize("n", [10, 10**5])
 def test_one_fit_and_its_summary_import_nothing_heavy(n):
     script = f"""
 x = np.arange({n}.0)
 fit = numeric.fit(x, np.sin(x))
 fit.summary(), fit.interval(3)
-heavy = "numba scipy dask pandas polars matplotlib sympy derive".split()
+heavy = "numba llvmlite scipy dask pandas polars matplotlib sympy derive".split()
 print([name for name in heavy if name in sys.modules])
 """
     assert run(script) == "[]"
@@ -32,7 +34,7 @@ print([name for name in heavy if name in sys.modules])
 
 def test_a_loop_of_small_fits_loads_the_filter(monkeypatch):
     monkeypatch.setattr(driver, "loader", loading.Loader())
-    fits = [numeric.fit([0, 1, 3], [1, 2, 5]) for _ in range(30)]
+    fits = [numeric.fit([0, 1, 3], [1, 2, 5]) for _ in range(500)]
     assert fits[0]._certified is None
     assert fits[-1]._certified is not None
 
@@ -60,16 +62,28 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
 
 
 MANY_FITS = """
-from numeric.solvers.filter.driver import loader
-print({tuple(numeric.fit([0, 1, 2], [1, 3, 5]).coef.tolist()) for _ in range(50)}, loader.kernels)
+fits = [numeric.fit([0, 1, 2], [1, 3, 5]) for _ in range(500)]
+print({tuple(fit.coef.tolist()) for fit in fits}, fits[-1]._certified is not None)
 """
 
 
-@pytest.mark.parametrize("setting", [("NUMBA_DISABLE_JIT", "1"), ("NUMBA_NUM_THREADS", "0")])
-def test_the_exact_sums_answer_where_numba_is_switched_off(monkeypatch, setting):
-    monkeypatch.setenv(*setting)
-    assert run(MANY_FITS) == "{(1.0, 2.0)} None"
+def test_the_filter_runs_without_numba_once_it_is_compiled():
+    assert run("sys.modules['numba'] = None" + MANY_FITS) == "{(1.0, 2.0)} True"
 
 
-def test_the_exact_sums_answer_where_numba_does_not_import():
-    assert run("sys.modules['numba'] = None" + MANY_FITS) == "{(1.0, 2.0)} None"
+def test_the_exact_sums_answer_where_the_filter_is_switched_off(monkeypatch):
+    assert run("sys.modules['llvmlite'] = None" + MANY_FITS) == "{(1.0, 2.0)} False"
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert run(MANY_FITS) == "{(1.0, 2.0)} False"
+
+
+def test_a_new_install_compiles_behind_the_script_that_needs_it(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("PYTHONWARNINGS", "error")
+    assert run(MANY_FITS + "assert 'numba' not in sys.modules") == "{(1.0, 2.0)} False"
+    claim = store.claim_file(tmp_path)
+    while claim.exists():  # a compiler that has stopped no longer touches it
+        with suppress(FileNotFoundError):
+            assert time.time() - claim.stat().st_mtime < 30 * store.SILENCE
+        time.sleep(0.5)
+    assert run(MANY_FITS) == "{(1.0, 2.0)} True"

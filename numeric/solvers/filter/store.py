@@ -1,0 +1,127 @@
+"""Keep the kernels' machine code in a file, and load it without numba.
+
+Damaged code could crash a program or change an answer, so each file starts with its checksum.
+"""
+
+import atexit
+import ctypes
+import os
+import sys
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+Kernel = Callable[[int, tuple[Any, ...]], int]
+
+ENTRY = "run"
+SILENCE = 10.0  # seconds without a sign of life, after which a compiler is taken to have stopped
+
+_HERE = Path(__file__).parent
+_COMPILED = ["__init__", "blocks", "build", "certify", "double", "enclose", "forms", "kernels"]
+_COMPILED += ["memory", "products", "../row"]
+
+
+def _checksum(data: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(data)
+
+
+@cache
+def _version() -> str:
+    sources = b"".join((_HERE / f"{name}.py").read_bytes() for name in _COMPILED)
+    layout = f"{sys.implementation.cache_tag} {sys.platform} {object.__basicsize__}"
+    return "kernels-" + _checksum(sources + layout.encode()).decode()
+
+
+def processor() -> tuple[str, str]:
+    """Its name and its features."""
+    from llvmlite import binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    try:
+        return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # this system does not list them
+        return llvm.get_host_cpu_name(), ""
+
+
+def folders() -> list[Path]:
+    """Where the code may be, as numba would choose."""
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return [Path(chosen).absolute()]
+    home = Path(os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache")))
+    return [_HERE / "__pycache__", *([home / "provenfit"] if home.is_absolute() else [])]
+
+
+def writable_folder() -> Path:
+    for folder in folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return folder
+    return _own_folder()
+
+
+@cache
+def _own_folder() -> Path:
+    """One that lasts as long as this process."""
+    import shutil
+    import tempfile
+
+    folder = tempfile.mkdtemp(prefix="provenfit-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def claim_file(folder: Path) -> Path:
+    return folder / f"{_version()}.compiling"
+
+
+def claim(folder: Path) -> bool:
+    """Whether it falls to the caller to compile, since no other process is at it."""
+    path = claim_file(folder)
+    with suppress(FileNotFoundError):
+        if abs(time.time() - path.stat().st_mtime) > SILENCE:
+            path.unlink()
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def _file(folder: Path) -> Path:
+    return folder / f"{_version()}-{_checksum(' '.join(processor()).encode()).decode()}.bin"
+
+
+def write(folder: Path, code: bytes) -> None:
+    draft = folder / f"{_version()}.{os.getpid()}"
+    try:
+        draft.write_bytes(_checksum(code) + code)
+        draft.replace(_file(folder))
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read(folder: Path) -> bytes | None:
+    """The code for this processor, if it is there and whole."""
+    with suppress(OSError):
+        if any(folder.glob(f"{_version()}-*.bin")):  # which is quicker than naming the processor
+            data = _file(folder).read_bytes()
+            return data[8:] if data[:8] == _checksum(data[8:]) else None
+    return None
+
+
+def link(code: bytes) -> Kernel:
+    from llvmlite import binding as llvm
+
+    processor()
+    jit = llvm.create_lljit_compiler()
+    builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
+    library = builder.export_symbol(ENTRY).link(jit, "kernels")
+    kernel = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.py_object)(library[ENTRY])
+    kernel.owners = library, jit  # type: ignore[attr-defined]  # the code goes when they do
+    return kernel
