@@ -39,6 +39,7 @@ from derive.notes.report.results import Outcome, Status, Used
 from derive.refute import Counterexample, find_counterexample
 
 MAX_USED_FACTS = 6
+MAX_BORROWED_NODES = 3_000
 QUICK_OPERATIONS = 6_000
 
 
@@ -55,6 +56,7 @@ class Assertion:
     held: frozenset[str] = frozenset()  # Names that are variables here, whatever defines them.
     doubt: str = ""  # Why not even a wrong sign or factor refutes it, if none does.
     is_independent: bool = False  # Whether the words beside it call things independent.
+    is_set_to_zero: bool = False  # Whether its chain is one of equations, and has a side 0.
 
     def about(self, relation: Node) -> "Assertion":
         return replace(self, relation=Relation(relation.text, *relation.args))
@@ -86,6 +88,8 @@ class Attempt:
         context = relation.with_args(*relation.args, *(fact.relation for fact in step.premises))
         self.expand = Expansion(environment, choices, depth, context, step.held)
         self.tree = self.expand.whole(relation)
+        if depth > Depth.SECTION and self.expand.size_of_last > MAX_BORROWED_NODES:
+            raise Unreadable("its definitions from other sections are too long", Cause.LIMIT)
         self.definitions = dict(self.expand.used)
         self.folded, self.guesses = set(self.expand.folded), set(self.expand.guesses)
         self.premises = list(self.expanded(step.premises))
@@ -258,28 +262,19 @@ class Attempt:
         """What a proof may use: never the step itself, or what its chain sets out to show."""
         ends = {*self.step.chain[:1], *self.step.chain[-1:]}
         goals = ends, set(self.step.relation.args)
+        may_cite = self.step.position != "lone" and not self.step.doubt
         usable = [
             fact
             for fact in self.environment.facts
-            if fact.is_usable
-            and not (
-                fact.moment
-                and chance.spread(fact.moment.second, self.environment)
-                and self.moments_of(fact)
-            )
-            and (
-                (fact.standing == "assumed" and self.step.position != "lone")
-                or set(fact.relation.args) not in goals
-            )
+            if fact.is_usable and not self.has_in_its_moments(fact)
+            if (may_cite and fact.standing == "assumed") or set(fact.relation.args) not in goals
         ]
         found = self.related(usable) + [f for f in self.implied() if self.fits([f])]
         return found if self.fits([*self.premises, *self.moments, *found]) else []
 
-    def moments_of(self, fact: Fact) -> bool:
-        return any(
-            fact.moment and f.relation.names[0].text == fact.moment.second.text
-            for f in self.moments
-        )
+    def has_in_its_moments(self, fact: Fact) -> bool:
+        subjects = {each.relation.names[0].text for each in self.moments}
+        return fact.moment is not None and fact.moment.second.text in subjects
 
     def implied(self) -> Iterator[Fact]:
         """What the notation itself says: V^½ is symmetric, and group sizes n_i add up to n."""

@@ -7,10 +7,6 @@ from derive.notes.judge.slips import skeleton
 from derive.notes.read import words
 
 
-def has_computed_numbers(s: Situation) -> str | None:
-    return "it has numbers that code computes" if s.has_code else None
-
-
 def has_a_labelled_sign(s: Situation) -> str | None:
     """≔, or = under a ! or a ?."""
     return "no proof was found, and it may be a condition" if s.sign in "≔≕≟≠" else None
@@ -60,7 +56,6 @@ def _opens(s: Situation) -> bool:
 
 
 RULES: tuple[Callable[[Situation], str | None], ...] = (
-    has_computed_numbers,
     has_a_labelled_sign,
     is_denied,
     is_one_of_a_list,

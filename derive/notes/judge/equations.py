@@ -10,7 +10,16 @@ from derive.notes.judge.slips import skeleton
 from derive.notes.meaning.environment import Fact
 from derive.notes.meaning.reach import held_names
 from derive.notes.read import words
-from derive.notes.read.nodes import HAT, Derivative, Name, Node, Relation, is_constant, unhatted
+from derive.notes.read.nodes import (
+    HAT,
+    Derivative,
+    Name,
+    Node,
+    Relation,
+    is_constant,
+    is_zero,
+    unhatted,
+)
 from derive.notes.read.sections import MathSpan
 from derive.notes.report.results import Outcome
 
@@ -27,7 +36,11 @@ def alone(s: Situation) -> Assertion:
         held = frozenset(key for key in held if HAT not in key)
     beside = f"{s.words} {s.span.remarks} {s.span.after[:200]}"
     is_independent = bool(words.INDEPENDENT.search(beside))
-    step = Assertion(relation, "later", (), trees, trees[: s.at], held, doubt(s), is_independent)
+    are_equal = all(side.sign.text in "=≔≕≟" for side in s.chain.sides[1:])
+    is_set_to_zero = are_equal and any(map(is_zero, trees))
+    step = Assertion(
+        relation, "later", (), trees, trees[: s.at], held, doubt(s), is_independent, is_set_to_zero
+    )
     if s.at == 0:
         is_lone = s.is_lone or s.named or any(map(is_constant, relation.args))
         return replace(step, position="lone" if is_lone else "first")

@@ -191,15 +191,12 @@ def rests_on_something_unproved(attempt: Attempt) -> Excuse | None:
     return None
 
 
-def repeats_something_unproved(attempt: Attempt) -> Excuse | None:
-    """As above, where only a proof counts. An undecided step of its own chain explains nothing."""
+def holds_in_a_supposed_case(attempt: Attempt) -> Excuse | None:
+    """The section has said "if c = 2"."""
     base = attempt.background
     for fact in _doubts(attempt):
-        if (
-            fact.standing == "supposed"
-            and attempt.fits([*base, fact])
-            and holds(*attempt.lowered([*base, fact])[:2])
-        ):
+        is_here = fact.standing == "supposed" and fact.section == attempt.environment.section
+        if is_here and attempt.fits([*base, fact]) and holds(*attempt.lowered([*base, fact])[:2]):
             return Excuse(f"it holds in the case of {fact}", Cause.CONDITION)
     return None
 
@@ -215,7 +212,7 @@ def is_under_another_law(attempt: Attempt) -> Excuse | None:
 def ends_in_zero(attempt: Attempt) -> Excuse | None:
     """In ∂S/∂a = -2Σe = Σe = 0 every side is zero, so a factor may be dropped."""
     step = attempt.step
-    if not any(map(is_zero, step.chain)) or any(map(is_zero, step.relation.args)):
+    if not step.is_set_to_zero or any(map(is_zero, step.relation.args)):
         return None
     zero = Fact(Relation("=", attempt.tree.first, Numeral("0")), None, "supposed")
     if attempt.fits([zero]) and holds(*attempt.lowered([zero])[:2]):
@@ -244,15 +241,22 @@ def _mentioned(attempt: Attempt) -> Iterator[tuple[Term, list[Term], list[Term]]
 
 
 def holds_as_the_words_say(attempt: Attempt) -> Excuse | None:
+    """A constraint that only makes a term vanish does not explain a wrong sign or factor on it."""
     for claim, given, conditions in _mentioned(attempt):
-        if holds(claim, given + conditions):
+        if not all(map(_sets_to_zero, conditions)) and holds(claim, given + conditions):
             stated = ", ".join(map(text, conditions))
             return Excuse(f"it holds if {stated}, as the text suggests", Cause.CONSTRAINT)
     return None
 
 
+def _sets_to_zero(condition: Term) -> bool:
+    return isinstance(condition, sp.Eq) and (
+        condition.rhs == 0 or isinstance(condition.rhs, sp.ZeroMatrix)
+    )
+
+
 def may_hold_as_the_words_say(attempt: Attempt) -> Excuse | None:
-    """As above, and also where no data that meet the constraint refute the step."""
+    """No data that meet a constraint of which the text speaks refute the step."""
     for claim, given, conditions in _mentioned(attempt):
         if glimpse(claim, given + conditions):
             continue
@@ -298,7 +302,7 @@ PRESUMPTIONS: tuple[Rule, ...] = (
 # Under these a step is true as it stands, so they spare any.
 DEFENCES: tuple[Rule, ...] = (
     holds_as_the_words_say,
-    repeats_something_unproved,
+    holds_in_a_supposed_case,
     is_under_another_law,
     ends_in_zero,
 )

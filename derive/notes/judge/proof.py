@@ -18,7 +18,16 @@ from derive.notes.meaning.choices import MAX_READINGS, readings
 from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.reach import written
 from derive.notes.meaning.scope import Depth
-from derive.notes.read.nodes import Node, Numeral, Stack, Unfolded, is_constant, is_zero
+from derive.notes.read.nodes import (
+    Apply,
+    Binder,
+    Node,
+    Numeral,
+    Stack,
+    Unfolded,
+    is_constant,
+    is_zero,
+)
 from derive.notes.read.tokens import Unreadable
 from derive.notes.report.results import Outcome
 from derive.refute import find_witness
@@ -78,7 +87,14 @@ class Search:
         self._tried: set[tuple[Node, ...]] = set()
 
     def _attempts(self) -> Iterator[Attempt]:
+        is_a_range = self.step.position == "lone" and self.step.relation.text != "="  # |e| > 2
         for depth in self.depths:
+            if (
+                is_a_range
+                and depth in (Depth.BOOK, Depth.CONTEXT)
+                and not self.step.relation.has(Apply, Binder)
+            ):
+                continue
             if depth == Depth.VALUES and not (
                 self.environment.values and _is_worked(self.step.relation)
             ):

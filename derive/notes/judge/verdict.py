@@ -12,7 +12,7 @@ from derive.notes.judge.excuses import Excuse
 from derive.notes.judge.proof import Search
 from derive.notes.meaning import sizes
 from derive.notes.meaning.choices import Choices
-from derive.notes.meaning.environment import Environment
+from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.kinds import has_arrays
 from derive.notes.meaning.lowering import RELATIONS
 from derive.notes.meaning.scope import Depth
@@ -20,6 +20,7 @@ from derive.notes.meaning.shapes import Mismatch
 from derive.notes.read.nodes import Add, Index, Moment, Node, Relation, Special, Stack
 from derive.notes.read.tokens import Unreadable
 from derive.notes.report.results import Outcome, Used
+from derive.refute import find_witness
 
 
 class Ruling(NamedTuple):
@@ -113,7 +114,9 @@ def _refutation(settled: list[Attempt], search: Search) -> Ruling:
         return _spared(attempt, excuse)
     if other := _other_reading(search):
         return _spared(attempt, Excuse(f"it holds if {other}", Cause.AMBIGUOUS))
-    outcome = next(filter(None, (_failure_at(depth, search) for depth in depths)), None)
+    outcome = next(
+        filter(None, (_failure_at(depth, search, bool(repair)) for depth in depths)), None
+    )
     if outcome is None:
         return _spared(
             attempt, Excuse(f"no counterexample, and no proof: {search.failure}", Cause.PROVER)
@@ -136,17 +139,23 @@ def _other_reading(search: Search) -> str | None:
     return None
 
 
-def _failure_at(depth: Depth, search: Search) -> Outcome | None:
+def _failure_at(depth: Depth, search: Search, is_mended: bool) -> Outcome | None:
     """A counterexample for the likeliest reading, if every open reading has one."""
+
+    def binding(attempt: Attempt) -> list[Fact]:
+        """Facts that no data meet are of several cases, and do not explain a wrong sign."""
+        facts = attempt.background + attempt.facts
+        is_blocked = is_mended and attempt.facts and not attempt.example(facts)
+        if is_blocked and not find_witness(attempt.lowered(facts).given):
+            return attempt.background
+        return facts
+
     first, *others = (attempt for attempt in search.attempts if attempt.depth == depth)
-    outcome = _counterexample(first)
-    if outcome and all(other.example(other.background + other.facts) for other in others):
-        return outcome
-    return None
+    outcome = _counterexample(first, binding(first))
+    return outcome if outcome and all(other.example(binding(other)) for other in others) else None
 
 
-def _counterexample(attempt: Attempt) -> Outcome | None:
-    facts = attempt.background + attempt.facts
+def _counterexample(attempt: Attempt, facts: list[Fact]) -> Outcome | None:
     example = attempt.example(facts, smallest=True)
     if example is None:
         return None

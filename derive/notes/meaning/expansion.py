@@ -54,6 +54,11 @@ class Expansion(CallRules):
         self.roots |= {n.text.removesuffix(ROOT): n for n in tree.names if n.text.endswith(ROOT)}
         return tree.rewritten(self.squared_root) if self.roots else tree
 
+    @property
+    def size_of_last(self) -> int:
+        """How many nodes the latest whole has, with every name written out."""
+        return MAX_NODES - self.budget
+
     def with_one_case(self, tree: Node) -> Node:
         """Authors write Y where they think of it as random, and y where as data."""
         forms = {(name.text, len(name.args)) for name in tree.names}
