@@ -135,9 +135,15 @@ def rounded(value: Any, kind: type[np.floating[Any]]) -> Any:
 
 
 def _quotients(tops: list[int], bottom: int, kind: type[np.floating[Any]]) -> Array:
+    """Each as `rounded` gives it, with no numpy scalar on the way."""
+    highs = [quotient(top, bottom) for top in tops]
     if kind is np.float64:
-        return np.array([quotient(top, bottom) for top in tops], kind)
-    return np.array([rounded(fmpq(top, bottom), kind) for top in tops], kind)
+        return np.array(highs, kind)
+    ratios = ((0, 1) if math.isinf(high) else high.as_integer_ratio() for high in highs)
+    lows = [
+        quotient(t * b - a * bottom, bottom * b) for t, (a, b) in zip(tops, ratios, strict=True)
+    ]
+    return np.asarray(np.array(highs).astype(kind) + np.array(lows))
 
 
 def read(

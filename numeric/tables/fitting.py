@@ -117,10 +117,12 @@ def _select(
 
 
 def _data(whole: Iterator[Block], outline: Outline, spans: list[range]) -> Iterator[Block]:
-    """The blocks, with only the rows that lie below the header and within --rows."""
+    """The blocks, with only the filled rows below the header and within --rows."""
     for block in whole:
         block = block.joined(outline.body.joins)
         block = block.only(slice(block.lines.searchsorted(outline.first_line), None))
+        if (is_single := block.widths == 1).any():  # Blank lines go: a sheet may have a million.
+            block = block.only(~is_single | block.has_text(is_single))
         if spans:
             inside = [(block.lines >= span.start) & (block.lines < span.stop) for span in spans]
             block = block.only(np.any(inside, axis=0))

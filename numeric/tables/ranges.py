@@ -13,7 +13,7 @@ from numeric.tables.values import DAY, Values
 
 # Codes for a missing value, and by how many times their range the other values must keep away.
 _CODES = {
-    r"-9[9.]*90*|9{2,}(\.9+)?|9990|-999\.25": 1,
+    r"-9[9.]*90*|9{2,}(\.9+)?|9990|-999\.25|-0\.99+": 1,
     r"-?(6999|7777|7999|8888|9998|32767)|-32768|65535|-777|-888": 1,
     r"-(1|9|127)": 3,
     r"-?(1|9\.9\d*|3\.4\d*|1\.7\d*)e\+(20|3\d|99|308)": 1e6,

@@ -132,10 +132,11 @@ class Screen:
             elif row.is_marked and not (self._spans or outline.body.rows[0].is_marked):
                 raise self._doubt(row.line, "be a comment or a row of data")
         self._skip(Role.WORDS.value, block, live, words)
-        for index in [] if self._spans else titles:
-            if (self._has_data or live[:index].any()) and live[index:].any():
-                raise self._doubt(block.lines[index], "start another table")
+        has_data = self._has_data
         self._refuse_intrusions(batch, live, [index for index in words if is_bad[index]])
+        for index in [] if self._spans else titles:
+            if (has_data or live[:index].any()) and live[index:].any():
+                raise self._doubt(block.lines[index], "start another table")
         short = block.lines[is_short & live]
         self._notes.add("Too few cells in {}: the last are taken as empty.", short)
 

@@ -214,6 +214,8 @@ def test_what_only_resembles_a_doubt_is_data(fit, table):
         ("x (s) y\n" + body("{x} {y} 0.5"), "there is no header"),
         ("x,y\n1,-9999\n2,-9999\n3,5\n", "line 2, column 'y': -9999 may be a code"),
         ("x,y\n1,-1\n2,18\n3,-1\n4,90\n", "line 2, column 'y': -1 may be a code"),
+        ("x,y\n1,-0.99\n2,0.16\n3,0.09\n4,0.3\n", "line 2, column 'y': -0.99 may be a code"),
+        (f"# x, y\n{body()}\n# t, v\n1,7\n", "line 8 may start another table"),
         (LOGGER.replace('"x"', '"t"') + body("{x},{y},5"), "the columns are 't', 'y', 'RH'"),
         ("id x y\nNew York 1 2\n" + body("a {x} {y}"), "line 2 has 4 cells"),
         ("x,y\n1,=A2*2\n2,=A3*2\n", "formula"),
@@ -223,7 +225,7 @@ def test_what_only_resembles_a_doubt_is_data(fit, table):
         (f"荷重,伸び\n{body()}".encode("shift_jis"), "--encoding"),
         (f"Длина,Рост\n{body()}".encode("cp1251"), "--encoding"),
     ],
-    ids=range(22),
+    ids=range(24),
 )
 def test_messages_name_the_true_cause(fit, table, message):
     assert message in fit.refusal(table, *XY)
