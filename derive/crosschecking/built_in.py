@@ -121,12 +121,16 @@ def outcomes(points: Points, degree: int) -> Iterator[tuple[str, bool, float | N
         part = share(oracle.errors(coef), bounds)
         yield name, part <= 1 and bool(all(abs(coef - generated) <= slack + bounds)), part
     # It proves theorems, which a test of someone's solver should not wait for.
+    from derive.crosschecking.diagnostics import diagnostics
     from derive.crosschecking.uncertainty import uncertainties
 
+    verdicts: dict[str, bool] = {}
     with suppress(numeric.FitError):
-        verdicts = identities(points) if degree == 1 else {}
+        verdicts |= identities(points) if degree == 1 else {}
         verdicts |= uncertainties(points, degree)
-        yield from ((name, holds, None) for name, holds in verdicts.items())
+        for name, holds in diagnostics(points, degree):
+            verdicts[name] = verdicts.get(name, True) and bool(holds)
+    yield from ((name, holds, None) for name, holds in verdicts.items())
 
 
 def compare_solvers(examples: int = 200, seed: int = 0) -> Comparison:

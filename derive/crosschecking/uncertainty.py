@@ -24,7 +24,7 @@ PROMISED_WIDTH = 1e-9
 
 
 @cache
-def _critical(freedom: int) -> Term:
+def critical(freedom: int) -> Term:
     """Student's t, from mpmath. No theorem here says that it is the right multiple."""
 
     def excess(t: Any) -> Any:
@@ -34,17 +34,23 @@ def _critical(freedom: int) -> Term:
     return sp.Rational(float(mpmath.findroot(excess, (1.9, 13), solver="anderson")))
 
 
+def evaluator(data: Mapping[str, Any]) -> Evaluator:
+    """On one data set, whose columns and matrices are lists that are found by name."""
+
+    def cell(variable: Term, indices: tuple[Term, ...]) -> Term:
+        value = data[str(variable)]
+        for k in indices:
+            value = value[k - 1] if isinstance(value, list) else value
+        return sp.Rational(value)
+
+    return Evaluator(cell, Reach(entries=data["N"] ** 2))
+
+
 class _Formulas:
-    """The theorems on one data set, whose columns and matrices are lists that are found by name."""
+    """The theorems on one data set."""
 
     def __init__(self, data: Mapping[str, Any], expected_rss: str) -> None:
-        def cell(variable: Term, indices: tuple[Term, ...]) -> Term:
-            value = data[str(variable)]
-            for k in indices:
-                value = value[k - 1] if isinstance(value, list) else value
-            return sp.Rational(value)
-
-        self._evaluate = Evaluator(cell, Reach(entries=data["N"] ** 2))
+        self._evaluate = evaluator(data)
         statement = THEOREMS[expected_rss]().statement
         self.freedom = self._evaluate(statement.rhs)  # The data have σ = 1.
         self.variance = self._evaluate(*statement.lhs.args) / self.freedom
@@ -59,7 +65,7 @@ class _Formulas:
         return _is_margin(interval, self(name), self.freedom)
 
 
-def _is_root(value: float, square: Term, share: float = PROMISED, slack: float = 0.0) -> bool:
+def is_root(value: float, square: Term, share: float = PROMISED, slack: float = 0.0) -> bool:
     exact, error = sp.Rational(value), sp.Rational(value * share + slack + ulp(0.0))
     return bool(max(exact - error, 0) ** 2 <= square <= (exact + error) ** 2)
 
@@ -67,8 +73,8 @@ def _is_root(value: float, square: Term, share: float = PROMISED, slack: float =
 def _is_margin(interval: Sequence[Any], variance: Term, freedom: Term) -> bool:
     low, high = map(float, interval)
     rounding = ulp(low) + ulp(high)  # Of the two ends themselves.
-    square = _critical(int(freedom)) ** 2 * variance
-    return _is_root(high / 2 - low / 2, square, PROMISED_WIDTH, rounding)
+    square = critical(int(freedom)) ** 2 * variance
+    return is_root(high / 2 - low / 2, square, PROMISED_WIDTH, rounding)
 
 
 def _is_covariance(fit: numeric.Fit, j: int, k: int, exact: Term) -> bool:
@@ -78,7 +84,7 @@ def _is_covariance(fit: numeric.Fit, j: int, k: int, exact: Term) -> bool:
 
 def _has_variance(fit: numeric.Fit, k: int, exact: Term) -> bool:
     margin = [end[k] for end in fit.coef_interval(LEVEL)]
-    is_error = _is_root(fit.stderr[k], exact) and _is_covariance(fit, k, k, exact)
+    is_error = is_root(fit.stderr[k], exact) and _is_covariance(fit, k, k, exact)
     return is_error and _is_margin(margin, exact, fit.n - len(fit.coef))
 
 
@@ -93,7 +99,7 @@ def _has_covariance(fit: numeric.Fit, exact: list[list[Term]]) -> bool:
 def _of_line(x: list[float], y: list[float]) -> Iterator[tuple[str, bool]]:
     fit, at = numeric.fit(x, y), x[-1]
     formulas = _Formulas({"N": len(x), "x": x, "y": y, "x_0": at, "sigma": 1}, "expected_rss")
-    yield "expected_rss", _is_root(fit.residual_sd, formulas.variance)
+    yield "expected_rss", is_root(fit.residual_sd, formulas.variance)
     for k, name in enumerate(["intercept_variance", "slope_variance"]):
         yield name, _has_variance(fit, k, formulas(name))
     name = "slope_intercept_covariance"
@@ -109,7 +115,7 @@ def _of_polynomial(x: list[float], y: list[float], degree: int) -> Iterator[tupl
     diagonal = [[w if j == k else 0 for j in range(len(x))] for k, w in enumerate(weights)]
     data = {"N": len(x), "p": degree + 1, "A": rows, "y": y, "x_0": rows[-1], "sigma": 1}
     fit, formulas = numeric.fit(x, y, degree), _Formulas(data, "matrix_expected_rss")
-    yield "matrix_expected_rss", _is_root(fit.residual_sd, formulas.variance)
+    yield "matrix_expected_rss", is_root(fit.residual_sd, formulas.variance)
     yield "coefficient_covariance", _has_covariance(fit, formulas("coefficient_covariance"))
     kinds = {
         "matrix_fitted_value_variance": "confidence",
@@ -119,7 +125,7 @@ def _of_polynomial(x: list[float], y: list[float], degree: int) -> Iterator[tupl
         yield name, formulas.is_margin(name, fit.interval(x[-1], kind=kind, level=LEVEL))
     fit = numeric.fit(x, y, degree, weights=weights)
     formulas = _Formulas(data | {"W": diagonal}, "generalised_expected_rss")
-    yield "generalised_expected_rss", _is_root(fit.residual_sd, formulas.variance)
+    yield "generalised_expected_rss", is_root(fit.residual_sd, formulas.variance)
     yield "generalised_covariance", _has_covariance(fit, formulas("generalised_covariance"))
 
 

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +21,11 @@ MAX_DEGREE = 5
 DIGITS = 16  # in a float64
 # Shrinking would end on a case that only just fails. Stop at one that fails by this factor.
 PLAIN_FAILURE = 1e4
+# By the step with which a result would have to be read.
+LAYOUTS = {
+    1: "its last coefficients are trimmed if they are zero, as by Polynomial.convert: pad them",
+    -1: "its coefficients are reversed, as np.polyfit's are: put the constant first, with [::-1]",
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Failure:
         expected: The exact coefficients, rounded.
         allowed: How far from each of them rounding could push a sound method.
         severity: The worst error as a multiple of what is allowed.
+        advice: What to change, if its main fault is the layout of its result.
     """
 
     x: list[float]
@@ -42,6 +48,7 @@ class Failure:
     expected: list[float]
     allowed: list[float]
     severity: float
+    advice: str = ""
 
     @property
     def _worst(self) -> int:
@@ -69,7 +76,11 @@ class Failure:
 
     def describe(self, name: str) -> str:
         lines = [f"broken: {cause}" for cause in self.broken]
-        if self.found:
+        if self.advice:
+            lines = [self.advice]
+            if self.found:
+                lines += [f"returned: {self.found}", f"exact:    {self.expected}"]
+        elif self.found:
             sound = self._digits(self.allowed[self._worst])
             lines += [
                 f"returned: {self.found}",
@@ -193,6 +204,24 @@ def _shrunk(
     return found[-1]
 
 
+def _mended(solver: Solver, degree: int, step: int) -> Solver:
+    def mended(x: Any, y: Any) -> Any:
+        coef = np.asarray(solver(x, y))[::step]
+        return np.pad(coef, (0, degree + 1 - len(coef)))
+
+    return mended
+
+
+def _advice(solver: Solver, degree: int, drawn: list[Points], failures: list[Failure]) -> str:
+    """Name a layout that explains most failures, and say whether it is the solver's only fault."""
+    for step, advice in LAYOUTS.items():
+        mended = _mended(solver, degree, step)
+        left = sum(_examine(mended, points, degree) is not None for points in drawn)
+        if left < len(failures) / 2:
+            return f"{advice}; " + ("even so, it fails on some data" if left else "then it passes")
+    return ""
+
+
 def crosscheck(
     solver: Solver, degree: int = 1, *, examples: int = 300, seed: int = 0
 ) -> SolverReport:
@@ -220,5 +249,8 @@ def crosscheck(
         failures, key=lambda f: (min(f.severity, PLAIN_FAILURE), all(f.expected)), default=None
     )
     name = getattr(solver, "__name__", "")
-    failure = worst and _shrunk(solver, degree, worst, examples, seed)
+    failure = None
+    if worst:
+        advice = _advice(solver, degree, drawn, failures)
+        failure = replace(_shrunk(solver, degree, worst, examples, seed), advice=advice)
     return SolverReport(name if name.isidentifier() else "solver", len(drawn), seed, failure)

@@ -1,3 +1,4 @@
+import re
 import sys
 from functools import partial
 
@@ -10,6 +11,7 @@ import numeric
 from derive import crosscheck
 from derive.cli import main
 from derive.crosschecking import built_in, compare_solvers, hard_data
+from derive.crosschecking.diagnostics import diagnostics
 from derive.crosschecking.uncertainty import uncertainties
 from derive.theorems import THEOREMS
 from tests.derive.crosschecking import solvers
@@ -118,6 +120,53 @@ def test_an_uncertainty_that_is_slightly_off_breaks_its_theorem(
     assert not uncertainties(points, degree)[theorem]
 
 
+@pytest.mark.parametrize(
+    ("member", "theorem"),
+    [
+        ("influence", "leverages_sum_to_p"),
+        ("influence", "leave_one_out"),
+        ("influence", "leave_one_out_residual"),
+        ("influence", "residual_covariance"),
+        ("stderr", "sandwich_covariance"),
+        ("chi_squared", "generalised_expected_rss"),
+        ("f_value", "nested_sums_of_squares"),
+        ("adjusted_r_squared", "nested_sums_of_squares"),
+        ("aic", "matrix_expected_rss"),
+        ("invert", "matrix_new_observation_variance"),
+    ],
+)
+def test_a_diagnostic_that_is_slightly_off_breaks_its_theorem(member, theorem, monkeypatch):
+    points, real = (
+        ([1.0, 2.0, 4.0, 7.0, 8.0], [1.0, 3.0, 2.0, 6.0, 5.0]),
+        getattr(numeric.Fit, member),
+    )
+    assert all(holds for _, holds in diagnostics(points, 1))
+
+    def off(*arguments, **options):
+        if isinstance(real, property):
+            return real.fget(*arguments) * (1 + 1e-10)
+        found = real(*arguments, **options)
+        return found._make(np.multiply(found, 1 + 1e-10))
+
+    monkeypatch.setattr(numeric.Fit, member, property(off) if isinstance(real, property) else off)
+    assert (theorem, False) in diagnostics(points, 1)
+
+
+@pytest.mark.parametrize(
+    ("solver", "advice"),
+    [
+        (lambda x, y: np.polyfit(x, y, 1), "reversed.*then it passes"),
+        (lambda x, y: solvers.raw_sums(x, y)[::-1], "reversed.*even so"),
+        (lambda x, y: np.trim_zeros(solvers.centred(x, y), "b"), "trimmed.*then it passes"),
+        (solvers.raw_sums, "^$"),
+    ],
+)
+def test_a_result_in_another_layout_is_recognised(solver, advice):
+    report = crosscheck(solver, examples=100)
+    assert re.search(advice, report.failure.advice)
+    assert report.failure.advice in str(report)
+
+
 def test_the_same_seed_gives_the_same_report():
     first, second = (str(crosscheck(solvers.raw_sums, examples=40, seed=3)) for _ in range(2))
     assert first == second
@@ -127,7 +176,7 @@ def test_the_same_seed_gives_the_same_report():
     ("target", "status", "message"),
     [
         (f"{solvers.__file__}:centred", 0, "centred passed"),
-        (f"{solvers.__file__}:swapped", 1, "digits lost"),
+        (f"{solvers.__file__}:raw_sums", 1, "digits lost"),
         (f"{solvers.__file__}:absent", 2, "defines no absent; it has centred, qr"),
         (solvers.__file__, 2, "FILE.py:FUNC"),
         ("absent.py:fit", 2, "no such file"),
