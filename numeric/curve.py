@@ -65,7 +65,7 @@ class Curve:
         return values
 
     def residuals(self, columns: list[Column]) -> Floats:
-        """y less the curve, to 12 digits or better. It takes y after the columns of x."""
+        """y less the curve, to 14 digits or better. It takes y after the columns of x."""
         residuals: Floats = self._residuals(columns)[0]
         return residuals
 
@@ -86,13 +86,13 @@ class Curve:
             centre = Fraction(mean)
             parts[0] += rational(centre)
         unit = Fraction(2) ** root_exponent(self.solution.tss / gram[0, 0])
-        return Form(self, fmpq_mat([[*parts, rational(unit)]]), digits=12, y=Frame(centre, unit))
+        return Form(self, fmpq_mat([[*parts, rational(unit)]]), digits=14, y=Frame(centre, unit))
 
     @cached_property
     def whitened(self) -> "Form":
         """The terms in a basis that is orthonormal on average over the rows of the fit."""
         gram = self.inverse_basis * self.solution.normal * self.inverse_basis.transpose()
-        return Form(self, whitener(gram / self.solution.gram[0, 0]), digits=12)
+        return Form(self, whitener(gram / self.solution.gram[0, 0]), digits=13)
 
     def errors(self, columns: list[Column]) -> Floats:
         """The standard error of `values`, to 9 digits."""

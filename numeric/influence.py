@@ -16,7 +16,7 @@ from numeric.solvers.balls import NEGLIGIBLE
 from numeric.solvers.exact import Solution
 from numeric.sums import Gram, nearest_root
 
-CANCELLING = 0.01  # where less than this is left of 1 − h or of RSS, the row is done in rationals
+CANCELLING = 0.1  # where less than this is left of 1 − h and of RSS, the row is done in rationals
 BLURRED = 2.0**-16  # and below this, on exact sums: the filter's have too few digits to spare
 AGREEMENT = 1e-9  # of sums over the rows with what they must be; they have 12 digits
 RARE = 0.001  # the chance that normal errors make any row look far
@@ -67,7 +67,7 @@ def influence(curve: Curve, data: Data) -> Influence:
 
     rest = 1 - leverage
     left = 1 - shares**2 / rest  # of RSS, without the row
-    hard = np.flatnonzero((rest < CANCELLING) | (left < CANCELLING))
+    hard = np.flatnonzero((rest < CANCELLING) | (rest * left < CANCELLING))
     if len(hard):
         if min(rest[hard].min(), left[hard].min()) < BLURRED or not solution.rss:
             solution = Solution(Gram.of(rows), solution.coef)

@@ -72,9 +72,9 @@ def plot(
         top.errorbar(across, observed, bars, fmt="none", color=colour, linewidth=0.8)
         bottom.errorbar(across, observed - fitted, bars, fmt="none", color=colour, linewidth=0.8)
     top.plot(grid, curve, color=line_colour, linewidth=1.8, label=label if label else "fit")
-    # A new point's spread depends on its weight, and wide bands of several fits would hide all.
+    # A new point's spread is unknown where variances differ, and several wide bands would hide all.
     bands = {"confidence": 0.3} if is_curve else {}
-    if is_curve and not (model.weighted or label):
+    if is_curve and fit.errors == "classical" and not (model.weighted or label):
         bands["prediction"] = 0.12
     for kind, alpha in bands.items():
         band, name = fit.interval(samples, kind), None if label else f"95% {kind} band"
