@@ -116,6 +116,7 @@ nav:
   - Guides:
       - guides/index.md
       - Fit in Python: guides/fit.md
+      - Errors, tests and formulas: guides/analyse.md
       - Fit a table: guides/table.md
       - Check your notes: guides/check.md
       - Prove a claim: guides/prove.md

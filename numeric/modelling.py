@@ -121,9 +121,8 @@ def _formula(
 ) -> Formula:
     left, given = equation.left.expression, raw.with_columns(equation.inputs)
     values = {name: column.part(usable) for name, column in variables.items()}
-    inverse = next(
-        (way for way in equation.inverses if _undoes(way, left, raw.y_name, values)), None
-    )
+    ways = () if isinstance(left, str) else equation.inverses
+    inverse = next((way for way in ways if _undoes(way, left, raw.y_name, values)), None)
     if inverse is None and not isinstance(left, str):
         given = given._replace(y_name=equation.left.text, clocks=(*given.clocks[:-1], ""), units=())
     first = values[equation.inputs[0]].floats()

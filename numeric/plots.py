@@ -43,7 +43,7 @@ def plot(
         fit: The fit to draw.
         x: The columns of the points, in any form that `numeric.fit` takes.
         y: Their observed values, unless x is a table that holds them.
-        sigma: Their standard deviations, to draw as error bars.
+        sigma: Their standard deviations, as given to the fit, to draw as error bars.
         figure: An empty figure, or one from this function to add to. By default pyplot makes one.
         label: The fit's name in the legend, for a figure of several fits.
     """
@@ -68,7 +68,7 @@ def plot(
         show_dates(bottom)
     _scatter(top, across, observed, colour)
     _scatter(bottom, across, observed - fitted, colour)
-    if bars is not None and len(bars) <= _FEW_POINTS:
+    if bars is not None and len(across) <= _FEW_POINTS:
         top.errorbar(across, observed, bars, fmt="none", color=colour, linewidth=0.8)
         bottom.errorbar(across, observed - fitted, bars, fmt="none", color=colour, linewidth=0.8)
     top.plot(grid, curve, color=line_colour, linewidth=1.8, label=label if label else "fit")
@@ -190,8 +190,6 @@ def _points(
 ) -> tuple[Floats, Floats, Floats, Floats | None]:
     """Of the complete rows: the place across the picture, y, its fitted value, and any σ."""
     model, formula = fit.model, fit.model.formula
-    if sigma is not None and formula and formula.inverse is not None:
-        raise FitError(printable(f"sigma is that of {model.y_name}, which is not what is drawn"))
     data, variables = read_rows(model, x, y, sigma=sigma)
     complete = np.ones(data.rows, bool)
     for column in data.columns:
@@ -212,7 +210,11 @@ def _points(
     else:
         observed = variables[model.given.y_name].floats()
     across = variables[model.inputs[0]].floats() if is_curve else fitted
-    return across, observed, fitted, None if sigma is None else columns[-1].floats()
+    bars = None if sigma is None else columns[-1].floats()
+    if bars is not None and formula and formula.inverse is not None:  # σ is that of the left side
+        left = formulas.floats(formula.left, variables)
+        bars = np.abs(np.subtract(prediction.ends(model, points, left, bars), observed))
+    return across, observed, fitted, bars
 
 
 def _pyplot_figure() -> "Figure":

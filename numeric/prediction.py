@@ -45,8 +45,8 @@ def interval(
     band = Band(critical, _new_scatter(curve, kind, weights, sigma, math.prod(points.shape)))
     if band.scatter.size > 1:
         check_labels(x, weights, sigma)
-    ends = _ends(curve.model, points, left_side(curve, points), band.margins(curve, points.columns))
-    return [_shaped(end, points.shape) for end in ends]
+    both = ends(curve.model, points, left_side(curve, points), band.margins(curve, points.columns))
+    return [_shaped(end, points.shape) for end in both]
 
 
 @np.errstate(all="ignore")
@@ -121,7 +121,7 @@ def response(model: Model, points: Points, left: Floats) -> Floats:
     return np.where(is_reached, y, np.nan)
 
 
-def _ends(model: Model, points: Points, left: Floats, margins: Floats) -> tuple[Floats, Floats]:
+def ends(model: Model, points: Points, left: Floats, margins: Floats) -> tuple[Floats, Floats]:
     """The ends of an interval for y. One that lies past all that y can give is NaN."""
     low, high = response(model, points, left - margins), response(model, points, left + margins)
     if not model.formula or model.formula.inverse is None:

@@ -166,7 +166,9 @@ def conventions(solution: Solution, method: str) -> Iterator[str]:
     elif sandwich:
         yield f"Standard errors allow for unequal variances ({sandwich.errors.upper()})."
     if model.absolute:
-        yield "Standard errors follow from the given σ, whatever the scatter."
+        yield printable(
+            f"Standard errors follow from the given σ of {model.y_name}, whatever the scatter."
+        )
     elif model.weighted:
         yield "Weights multiply the squared residuals."
     if solution.variance is None:

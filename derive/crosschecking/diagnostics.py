@@ -91,7 +91,7 @@ class _Case:
         for options, noise in kinds:
             exact = self.value(_statement("sandwich_covariance").rhs, V=noise.tolist()).rows
             errors = numeric.fit(*self.points, self.degree, **options).stderr
-            # Scores may cancel within a cluster, so the digits are those of the classical error too.
+            # Scores may cancel within a cluster, so the classical error sets the digits too.
             slacks = self.fit.stderr * DIGITS if "clusters" in options else [0.0] * len(errors)
             for k, (error, slack) in enumerate(zip(errors, slacks, strict=True)):
                 yield "sandwich_covariance", is_root(error, exact[k][k], DIGITS, slack)

@@ -131,3 +131,14 @@ def test_any_text_gives_a_fit_or_a_refusal(left, right):
     except (derive.DeriveError, numeric.FitError):
         return
     assert f"n = {len(fit.predict(table))} " in fit.summary()
+
+
+@pytest.mark.parametrize(("left", "reach"), [("food", 0.1), ("log(food)", None)])
+def test_error_bars_are_in_the_users_own_variable(left, reach):
+    fit = derive.fit(f"{left} = a + b*income", ENGEL, sigma=0.1)
+    top, _ = numeric.plot(fit, ENGEL, sigma=0.1, figure=Figure()).axes
+    (_, low), (_, high) = top.containers[0].lines[2][0].get_segments()[0]
+    food = ENGEL.food[0]
+    expected = [food - reach, food + reach] if reach else food * np.exp([-0.1, 0.1])
+    assert_allclose([low, high], expected, rtol=1e-12)
+    assert f"given σ of {left}," in fit.summary()
