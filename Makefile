@@ -1,6 +1,7 @@
 # make site        prove, cross-check, and build the site into site/
 # make serve       read the site, rebuilt as its pages change
 # make test        run every test
+# make lean        have Lean check every theorem, and record what it accepted
 # make hvac        execute the HVAC notebook, and store its output
 # make check-hvac  execute it, and fail if it prints anything but what is stored
 #
@@ -16,7 +17,7 @@ need = @($(1)) >/dev/null 2>&1 || { echo "provenfit needs $(2)" >&2; exit 1; }
 
 export NO_MKDOCS_2_WARNING := 1
 
-.PHONY: site serve test hvac check-hvac
+.PHONY: site serve test lean hvac check-hvac
 
 site: $(KATEX) $(call extra,site)
 	$(BIN)/provenfit prove
@@ -28,6 +29,10 @@ serve: $(KATEX) $(call extra,site)
 
 test: $(KATEX) $(call extra,dev)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lean: $(call extra,site)
+	$(call need,lean --version,Lean 4.33 for this: see docs/reference/proved.md.)
+	$(BIN)/python docs/sitegen/lean.py
 
 hvac: $(call extra,site)
 	$(BIN)/python docs/sitegen/stored.py docs/learn/hvac.ipynb

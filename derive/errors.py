@@ -11,3 +11,7 @@ class Undecided(DeriveError):
 
 class ShapeError(Undecided):
     """Matrices are added, multiplied or compared although their shapes do not match."""
+
+
+class ExportError(DeriveError):
+    """A theorem cannot be stated in Lean, or a step of its proof cannot be replayed there."""

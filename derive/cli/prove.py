@@ -4,6 +4,7 @@ import argparse
 import gc
 import json
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from derive.errors import DeriveError
@@ -12,6 +13,9 @@ from derive.errors import DeriveError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="show this theorem step by step")
     parser.add_argument("--json", action="store_true", help="print JSON, with every step")
+    parser.add_argument(
+        "--lean", type=Path, metavar="DIR", help="write DIR/NAME.lean, for Lean 4 to check"
+    )
 
 
 def _checked(name: str) -> dict[str, Any]:
@@ -49,10 +53,24 @@ def _print_table(results: list[dict[str, Any]]) -> None:
     out.print("To read one in full: provenfit prove NAME", style="dim")
 
 
+def _write_lean(names: list[str], folder: Path) -> None:
+    from derive.lean import MARK
+    from derive.theorems import THEOREMS
+
+    paths = {name: folder / f"{name}.lean" for name in names}
+    for path in paths.values():
+        if path.is_file() and not path.read_bytes().startswith(MARK.partition(",")[0].encode()):
+            raise DeriveError(f"{path} was not written by provenfit, and would be overwritten")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, path in paths.items():
+        path.write_text(THEOREMS[name]().lean(), encoding="utf-8", newline="\n")
+
+
 def run(args: argparse.Namespace) -> int:
     gc.set_threshold(100_000)  # Most of what a proof allocates is kept, so collecting is wasted.
     from derive import display
     from derive.cli.show import console, show
+    from derive.display.escape import printable
     from derive.theorems import THEOREMS
 
     if args.name is not None and args.name not in THEOREMS:
@@ -65,8 +83,13 @@ def run(args: argparse.Namespace) -> int:
         raise DeriveError(f"there is no theorem named {args.name!r}; {advice}")
     results = [_checked(name) for name in ([args.name] if args.name else THEOREMS)]
     all_proved = all(result["status"] == "proved" for result in results)
+    if args.lean and all_proved:
+        _write_lean([result["name"] for result in results], args.lean)
     if args.json:
         print(json.dumps({"theorems": results}, ensure_ascii=False, indent=2))
+    elif args.lean and all_proved:
+        files = f"{args.name}.lean" if args.name else f"{len(results)} Lean files"
+        print(printable(f"Wrote {files} in {args.lean}"))
     elif args.name and all_proved:
         theorem = THEOREMS[args.name]()
         show(console(), theorem, display.names_in(theorem))

@@ -241,6 +241,11 @@ class Randomness:
                 return
         self.tied |= {v for v in observed(equation) if not v.is_integer} - self.declared.keys()
 
+    def is_naming(self, condition: Term) -> bool:
+        """Whether it says what a random name stands for, and so holds at every outcome."""
+        equations = [equation for equation, _ in _equations(condition)]
+        return bool(equations) and self._naming.issuperset(equations)
+
     def restricts_outcomes(self, condition: Term) -> bool:
         """Whether it says more of the outcome than what a name stands for."""
         if isinstance(condition, ForAll):

@@ -1,6 +1,7 @@
 """Theorems, and the three rules that make them: `deduce`, `instantiate` and `conclude`."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from importlib import import_module
 from itertools import pairwise
 from typing import NamedTuple, NoReturn, final
 from weakref import WeakKeyDictionary
@@ -21,6 +22,8 @@ class _Content(NamedTuple):
     steps: tuple["Theorem", ...] = ()
     reason: str = ""
     name: str = ""
+    folded: frozenset[Definition] = frozenset()
+    values: tuple[tuple[Term, Term], ...] = ()
 
 
 # Kept beside the theorems and not in them, so that a copied or forged object states nothing.
@@ -68,6 +71,25 @@ class Theorem:
     def name(self) -> str:
         """Its name, if it was given one."""
         return _contents[self].name
+
+    @property
+    def folded(self) -> frozenset[Definition]:
+        """The definitions that the kernel did not open to prove this step."""
+        return _contents[self].folded
+
+    @property
+    def values(self) -> dict[Term, Term]:
+        """If it is an instance of the theorem that it cites, what was put for each symbol."""
+        return dict(_contents[self].values)
+
+    def lean(self) -> str:
+        """A Lean 4 file that states and proves it, and needs nothing but Lean.
+
+        Raises:
+            DeriveError: It cannot be exported. The message says why.
+        """
+        # By name: the exporter is built on the kernel, and is no part of it.
+        return str(import_module("derive.lean").source(self))
 
     def titled(self, name: str, reason: str) -> "Theorem":
         """The same theorem under a name, with a sentence that says what it means."""
@@ -119,10 +141,11 @@ def deduce(
     # An assumed equation has done its work in the theorem that assumed it.
     inherited = [h for h in assumed if h in given or not isinstance(h, sp.Eq)]
     known = [content.statement for content in cited]
-    randomness, needed = _joined(cited, assumed), []
+    randomness, needed, folded = _joined(cited, assumed), [], frozenset(folded)
     if claim not in known:
-        needed = decide(claim, [*inherited, *known], frozenset(folded), randomness)
-    return _make(_Content(claim, _distinct([*assumed, *needed]), tuple(using), reason=reason))
+        needed = decide(claim, [*inherited, *known], folded, randomness)
+    hypotheses = _distinct([*assumed, *needed])
+    return _make(_Content(claim, hypotheses, tuple(using), reason=reason, folded=folded))
 
 
 def instantiate(theorem: Theorem, values: Mapping[Term, Term]) -> Theorem:
@@ -136,7 +159,7 @@ def instantiate(theorem: Theorem, values: Mapping[Term, Term]) -> Theorem:
     statement, *hypotheses = (
         substitute(e, values) for e in (content.statement, *content.hypotheses)
     )
-    return _make(_Content(statement, tuple(hypotheses), (theorem,)))
+    return _make(_Content(statement, tuple(hypotheses), (theorem,), values=tuple(values.items())))
 
 
 def conclude(steps: Sequence[Theorem], linked: int = 1) -> Theorem:
