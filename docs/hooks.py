@@ -5,7 +5,7 @@ from typing import Any
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
-from sitegen import includes, library, notebooks, typeset
+from sitegen import includes, lean, library, notebooks, typeset
 
 from derive.theorems.generate import line_source
 
@@ -19,6 +19,8 @@ def on_config(config: MkDocsConfig) -> None:
 def on_files(files: Files, config: MkDocsConfig) -> None:
     for entry in library.entries().values():
         files.append(File.generated(config, entry.path, content=includes.THEOREM_PAGE))
+        file = lean.lean_file(entry.name)
+        files.append(File.generated(config, file.path, content=file.text))
     files.append(File.generated(config, "assets/line.js", content=line_source("js")))
     for uri, path in typeset.assets().items():
         files.append(File.generated(config, uri, abs_src_path=str(path)))

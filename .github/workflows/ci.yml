@@ -25,8 +25,25 @@ jobs:
           node-version: 22
       # The page tests would skip without it.
       - run: chromium --version
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq gcc-avr avr-libc
       - run: make test
       - run: make check-hvac
+
+  lean:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+          cache: pip
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: lean
+          create-args: -c conda-forge lean4=4.33.0
+      - run: echo "$MAMBA_ROOT_PREFIX/envs/lean/bin" >> "$GITHUB_PATH"
+      - run: make lean .venv/.has-dev
+      - run: .venv/bin/python -m pytest tests/derive/lean
 
   site:
     runs-on: ubuntu-latest
@@ -54,7 +71,7 @@ jobs:
 
   publish:
     if: github.event_name == 'push'
-    needs: [test, site]
+    needs: [test, lean, site]
     runs-on: ubuntu-latest
     concurrency: pages
     permissions:

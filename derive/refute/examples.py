@@ -1,5 +1,6 @@
 """Exact data as a reader sees them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -78,7 +79,13 @@ class Counterexample:
 
 
 def _stated(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{display.name_text(name)} = {_shown(x)}" for name, x in values.items())
+    return ", ".join(f"{_named(name)} = {_shown(x)}" for name, x in values.items())
+
+
+def _named(name: str) -> str:
+    if not (moment := re.fullmatch(r"(E|Var|Cov)\((.*)\)(.*)", name)):
+        return display.name_text(name)
+    return f"{moment[1]}({', '.join(map(display.name_text, moment[2].split(', ')))}){moment[3]}"
 
 
 def _plain(value: Any) -> Any:

@@ -15,7 +15,7 @@ import derive
 import numeric
 from derive import display
 from derive.kernel.terms import Term
-from sitegen import accuracy, femur, figures, library, listings
+from sitegen import accuracy, femur, figures, lean, library, listings
 
 THEOREM_PAGE = '---\nhide: [toc]\n---\n{=% include "theorem.md" %=}'
 SHORT_BRACKET = re.compile(r"(?<!\\left)\([^()]{,40}\)")
@@ -67,6 +67,7 @@ JINJA.globals |= {
     "derive": derive,
     "femur": femur,
     "latex": display.latex,
+    "lean_file": lean.lean_file,
     "listings": listings,
     "numeric": numeric,
     "public": lambda package: sorted(package.__all__, key=lambda name: name.swapcase()),

@@ -8,6 +8,7 @@ import sys
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib import import_module
 from pathlib import Path
 from threading import Thread
 
@@ -31,6 +32,12 @@ def require(found, reason):
     if not found:
         (pytest.fail if os.environ.get("PROVENFIT_NO_SKIPS") else pytest.skip)(reason)
     return found
+
+
+@pytest.fixture
+def sitegen(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "docs")
+    return lambda module: import_module(f"sitegen.{module}")
 
 
 class Handler(SimpleHTTPRequestHandler):

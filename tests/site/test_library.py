@@ -1,15 +1,6 @@
 """What each theorem's page links to, and the code that it offers."""
 
-from importlib import import_module
-from pathlib import Path
-
 import pytest
-
-
-@pytest.fixture
-def sitegen(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "docs")
-    return lambda module: import_module(f"sitegen.{module}")
 
 
 def test_a_theorem_rests_on_the_one_that_it_cites_and_not_on_its_twin(sitegen):

@@ -180,3 +180,9 @@ def test_a_variance_that_divides_leaves_one_hypothesis():
 def test_a_bad_declaration_is_refused(arguments):
     with pytest.raises(DeriveError):
         Random(*arguments)
+
+
+def test_a_counterexample_names_unknown_moments_as_they_are_written():
+    first, second = sp.symbols("beta_hat_2 beta_hat_3")
+    verdict = prove(Var(first - second), Var(first) + Var(second), [Random(first), Random(second)])
+    assert "Cov(β̂₂, β̂₃) = " in verdict.reason

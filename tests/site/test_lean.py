@@ -1,0 +1,24 @@
+"""A theorem's page shows its Lean statement, and claims a check only where one is on record."""
+
+import json
+
+
+def test_only_the_very_text_that_was_accepted_counts_as_checked(sitegen, tmp_path, monkeypatch):
+    lean = sitegen("lean")
+    file = lean.lean_file("origin_slope")
+    record = tmp_path / "lean.json"
+    record.write_text(json.dumps({"lean": "4.33.0", "accepted": {file.name: file.digest}}))
+    monkeypatch.setattr(lean, "RECORD", record)
+    assert file.checked_by == "4.33.0"
+    assert file._replace(text=file.text + " ").checked_by is None
+    assert file._replace(name="slope").checked_by is None
+
+
+def test_a_page_shows_the_statement_and_offers_the_file(sitegen, tab):
+    file = sitegen("lean").lean_file("origin_slope")
+    tab.goto("theorems/origin_slope/")
+    assert tab.inner_text(".language-lean4 code").strip() == file.statement
+    assert ("checked by Lean" in tab.inner_text("article")) == bool(file.checked_by)
+    with tab.expect_download() as download:
+        tab.click("text=the file")
+    assert download.value.path().read_text(encoding="utf-8") == file.text
