@@ -129,7 +129,11 @@ DOUBTS = {
     "unknown total on top": ("id,x,y\nWorld,15,30.1\n" + body("s,{x},{y}"), "line 2", "--rows=3:"),
     "results of a fit": (LABELLED + "slope,2,0.1\nintercept,0.1,0.2\n", "line 7", "--rows=2:6"),
     "row that is commented out": (LABELLED + "#s16,6,40\n", "line 7 may be", "--rows=2:6"),
-    "title and the header again": (PLAIN + "\nYearly\nx,y\n1,7\n", "line 8 may", "--rows=2:6"),
+    "title and the header again": (
+        LABELLED + "\nYearly\nid,x,y\ns,1,7\n",
+        "line 8 may",
+        "--rows=2:6",
+    ),
     "second commented header": (f"# x y\n{SPACED}\n# t v\n1 7\n", "line 8 may", "--rows=2:6"),
     "header of codes": ("94255,2018\n" + body(), "line 1 may be", "--rows=2:"),
     "second table": (PLAIN + "\na,b\n1,7\n2,9\n", "line 8", "--rows=2:6"),
