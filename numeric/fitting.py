@@ -104,8 +104,8 @@ def check_estimator(method: str, errors: str, has_sigma: bool, has_clusters: boo
 
 def fit_data(data: Data, method: str, errors: str, clusters: Any) -> Fit:
     """The fit of columns that have been read, with options that have been checked."""
-    labels = None if clusters is None else _cluster_labels(clusters, data)
     answer = _exact_answer(data)
+    labels = None if clusters is None else _cluster_labels(clusters, data, answer.n)
     data = data._replace(model=answer.model)
     if data.rows * len(data.columns) <= KEPT_VALUES:
         kept = data.copy()
@@ -132,7 +132,7 @@ def fit_data(data: Data, method: str, errors: str, clusters: Any) -> Fit:
     return Fit(answer._replace(source=solution, certified=results))
 
 
-def _cluster_labels(clusters: Any, data: Data) -> Array:
+def _cluster_labels(clusters: Any, data: Data, n: int) -> Array:
     """A number for the cluster of each usable row."""
     if (table := named(clusters)) and len(table.labels) == 1:
         clusters = table.column(0)
@@ -142,7 +142,7 @@ def _cluster_labels(clusters: Any, data: Data) -> Array:
     if column.values.ndim != 1:
         raise FitError("clusters must be a column, with one label for each row")
     check_lengths([data.columns[0], column])
-    usable = data.usable()
+    usable = np.ones(n, bool) if n == data.rows else data.usable()
     if (unknown := np.flatnonzero((column.values < 0) & usable)).size:
         raise FitError(f"clusters has no label at index {unknown[0]}: leave out or label that row")
     labels: Array = column.values[usable]

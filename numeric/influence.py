@@ -49,41 +49,70 @@ class FarRow(NamedTuple):
     leverage: float
 
 
+class _Shares(NamedTuple):
+    """Of the usable rows."""
+
+    residuals: Floats
+    leverage: Floats
+    rest: Floats  # 1 − h
+    scaled: Floats  # the residuals, weighted, so that their squares add up to 1
+    left: Floats  # the share of RSS that is left without the row
+
+
 @np.errstate(all="ignore")
 def influence(curve: Curve, data: Data) -> Influence:
     """Raises FitError unless the usable rows are those of the fit."""
-    solution, usable, rows = curve.solution, data.usable(), data.complete()
-    count, freedom = len(solution.model.fitted), solution.freedom
+    count, freedom = len(curve.model.fitted), curve.solution.freedom
+    rows = data.rows_of(curve.solution.gram.n)
+    residuals, leverage, rest, scaled, left = _shares(curve, rows)
+    squares = scaled**2 * freedom / rest  # of the residuals in standard errors
+    studentized = np.full(rows.rows, np.nan)
+    if freedom > 1:
+        studentized = scaled * np.sqrt((freedom - 1) / (rest * left))
+    found = [
+        residuals,
+        leverage,
+        studentized,
+        squares * leverage / (count * rest),
+        residuals / rest,
+    ]
+    if rows.rows == data.rows:
+        return Influence(*found)
+    whole = np.full((len(found), data.rows), np.nan)
+    whole[:, data.usable()] = found
+    return Influence(*whole)
+
+
+def leave_one_out(curve: Curve, rows: Data) -> Floats:
+    """That field of `Influence` alone, for complete data."""
+    shares = _shares(curve, rows)
+    return shares.residuals / shares.rest
+
+
+@np.errstate(all="ignore")
+def _shares(curve: Curve, rows: Data) -> _Shares:
+    solution, width, roots = curve.solution, len(rows.model.x_names), rows.root_weights()
     if rows.rows != solution.gram.n:
         raise FitError(f"the fit was made on {solution.gram.n} rows, not these {rows.rows}")
-    width, roots = len(rows.model.x_names), rows.root_weights()
     residuals = curve.residuals(rows.columns[: width + 1])
     leverage = curve.spreads(rows.columns[:width])
     leverage *= (roots / nearest_root(solution.gram[0, 0])) ** 2
-    shares = residuals * roots / nearest_root(solution.rss)  # their squares add up to 1
-    is_same = abs(shares @ shares - 1) < AGREEMENT if solution.rss else not residuals.any()
-    if not (is_same and abs(leverage.sum() / count - 1) < AGREEMENT):
+    scaled = residuals * roots / nearest_root(solution.rss)
+    squares = scaled**2
+    is_same = abs(squares.sum() - 1) < AGREEMENT if solution.rss else not residuals.any()
+    if not (is_same and abs(leverage.sum() / len(solution.model.fitted) - 1) < AGREEMENT):
         raise FitError("these are not the rows that the fit was made on, with their weights")
 
     rest = 1 - leverage
-    left = 1 - shares**2 / rest  # of RSS, without the row
+    left = np.subtract(1, squares / rest, out=squares)
     hard = np.flatnonzero((rest < CANCELLING) | (rest * left < CANCELLING))
     if len(hard):
         if min(rest[hard].min(), left[hard].min()) < BLURRED or not solution.rss:
             solution = Solution(Gram.of(rows), solution.coef)
         leverage[hard], rest[hard], left[hard], residuals[hard] = _exactly(solution, rows, hard)
-        shares = residuals * roots / nearest_root(solution.rss)
+        scaled = residuals * roots / nearest_root(solution.rss)
         rest[rest == 0] = np.nan  # without such a row, the others have no single fit
-    internal = shares * np.sqrt(freedom / rest)
-    studentized = internal * np.sqrt((freedom - 1) / (freedom * left)) if freedom > 1 else np.nan
-    found = [
-        residuals,
-        leverage,
-        np.broadcast_to(studentized, rows.rows),
-        internal**2 * leverage / (count * rest),
-        residuals / rest,
-    ]
-    return Influence(*(_spread(values, usable) for values in found))
+    return _Shares(residuals, leverage, rest, scaled, left)
 
 
 def _exactly(solution: Solution, data: Data, places: Array) -> Floats:
@@ -109,14 +138,6 @@ def _exactly(solution: Solution, data: Data, places: Array) -> Floats:
         left = 1 - weight * (y - guess) ** 2 / (rest * rss) if rss else fmpq(1)
         found.append((*map(nearest, (1 - rest, rest, left if left > slack else 0, y - guess)),))
     return np.array(found).T
-
-
-def _spread(values: Floats, usable: Array) -> Floats:
-    if len(values) == len(usable):
-        return values
-    whole = np.full(len(usable), np.nan)
-    whole[usable] = values
-    return whole
 
 
 def far_row(curve: Curve, data: Data) -> FarRow | None:

@@ -54,6 +54,10 @@ class Data(NamedTuple):
             return self
         return Data(self.model, [column.part(keep) for column in self.columns], False)
 
+    def rows_of(self, n: int) -> "Data":
+        """The usable rows, which a fit has found to number n. If that is all, none is checked."""
+        return self if n == self.rows else self.complete()
+
     def copy(self) -> "Data":
         return Data(self.model, [column.map(np.array) for column in self.columns], self.drop)
 

@@ -7,7 +7,7 @@ import numpy as np
 from flint import fmpq
 
 from numeric import calibration, formulas
-from numeric.columns import Column, Floats, nearest, read
+from numeric.columns import Array, Column, Floats, nearest, read
 from numeric.containers import check_labels
 from numeric.curve import Curve
 from numeric.distributed import gather
@@ -17,6 +17,7 @@ from numeric.model import Model
 from numeric.points import Points, check_kind, read_new_points, read_points, response_column
 from numeric.sums import nearest_root
 
+READINGS = 500  # that are inverted at once
 ROUND_TRIP = 1e-9  # a value that the left side can take comes back far closer than this
 
 
@@ -61,11 +62,17 @@ def invert(curve: Curve, y: Any, kind: str, critical: float, weights: Any, sigma
     check_kind(given, 1, readings)
     shape, readings = readings.values.shape, readings.reshape(-1)
     scatters = _new_scatter(curve, kind, weights, sigma, math.prod(shape))
-    found = [
-        _invert_one(curve, readings.part([k]), Band(critical, scatter))
-        for k, scatter in enumerate(np.broadcast_to(scatters, math.prod(shape)))
-    ]
-    return [_shaped(values, shape) for values in np.reshape(found, (-1, 3)).T]
+    scatters, found = (
+        np.broadcast_to(scatters, math.prod(shape)),
+        np.full((3, math.prod(shape)), np.nan),
+    )
+    known = np.arange(len(scatters))
+    if readings.flaws is not None:
+        known = known[np.isfinite(readings.flaws)]
+    for start in range(0, len(known), READINGS):
+        part = known[start : start + READINGS]
+        found[:, part] = _inverted(curve, readings.part(part), critical, scatters[part])
+    return [_shaped(values, shape) for values in found]
 
 
 def _shaped(values: Floats, shape: tuple[int, ...]) -> Any:
@@ -133,26 +140,25 @@ def ends(model: Model, points: Points, left: Floats, margins: Floats) -> tuple[F
     return np.where(low > middle, -np.inf, low), np.where(high < middle, np.inf, high)
 
 
-def _invert_one(curve: Curve, y: Column, band: Band) -> tuple[float, float, float]:
-    """The x that gives one y, and the ends of the run of x about it whose band holds that y."""
+def _inverted(curve: Curve, y: Column, critical: float, scatters: Floats) -> list[Floats]:
+    """The x that gives each y, and the ends of the run of x about it whose band holds that y."""
     model, formula = curve.model, curve.model.formula
 
-    def missed(x: Floats) -> tuple[Floats, list[Column]]:
-        columns, _, variables = read_points(model, x)
-        target = y.map(lambda value: np.repeat(value, len(x)))
+    def missed(readings: Array, x: Floats) -> tuple[Floats, list[Column]]:
+        columns, _, variables = read_points(model, x.ravel())
+        target = y.part(np.repeat(readings, x.shape[1]))
         if formula:
             target = response_column(formula, variables | {model.given.y_name: target})
-        return curve.residuals([*columns, target]), columns
+        return curve.residuals([*columns, target]).reshape(x.shape), columns
 
-    def excess(x: Floats) -> Floats:
-        residuals, columns = missed(x)
-        return np.abs(residuals) - band.margins(curve, columns)
+    def excess(readings: Array, x: Floats) -> Floats:
+        residuals, columns = missed(readings, x)
+        band = Band(critical, np.repeat(scatters[readings], x.shape[1]))
+        return np.abs(residuals) - band.margins(curve, columns).reshape(x.shape)
 
-    if y.flaws is not None and not np.isfinite(y.flaws).all():
-        return math.nan, math.nan, math.nan
-    low, high = formula.span if formula else _span(curve)
-    x = calibration.root(lambda x: missed(x)[0], (low, high), f"{y.floats()[0]:.7g}")
-    return x, calibration.edge(excess, x, low - high), calibration.edge(excess, x, high - low)
+    low, high = span = formula.span if formula else _span(curve)
+    x = calibration.roots(lambda readings, x: missed(readings, x)[0], y.floats(), span)
+    return [x, calibration.edges(excess, x, low - high), calibration.edges(excess, x, high - low)]
 
 
 def _span(curve: Curve) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from flint import fmpq, fmpq_mat
 from numeric.columns import Array, Column, Floats, rational
 from numeric.curve import Curve
 from numeric.errors import FitError
-from numeric.influence import influence
+from numeric.influence import leave_one_out
 from numeric.inputs import Data
 from numeric.solvers.exact import Sandwich, Solution
 from numeric.sums import Gram
@@ -34,12 +34,12 @@ class LoneRowError(FitError):
 
 def robust(curve: Curve, data: Data, errors: str, summed: Callable[[Data], Gram]) -> Sandwich:
     """HC1 or HC3. M is a Gram matrix with positive weights, so it has all the residuals' digits."""
-    solution, rows = curve.solution, data.complete()
+    solution, rows = curve.solution, data.rows_of(curve.solution.gram.n)
     given = rows.columns[: len(rows.model.x_names) + 1]
     if errors == "hc1":
         residuals, factor = curve.residuals(given), fmpq(solution.gram.n, solution.freedom)
     else:
-        residuals, factor = influence(curve, rows).leave_one_out, fmpq(1)
+        residuals, factor = leave_one_out(curve, rows), fmpq(1)
         if (lone := np.flatnonzero(np.isnan(residuals))).size:
             raise LoneRowError(int(np.flatnonzero(data.usable())[lone[0]]))
     scores, unit = _scores(residuals, rows)
@@ -52,7 +52,7 @@ def robust(curve: Curve, data: Data, errors: str, summed: Callable[[Data], Gram]
 
 def clustered(curve: Curve, data: Data, labels: Array) -> Sandwich:
     """With the factor G/(G − 1) · (n − 1)/(n − p), for G clusters. Each usable row has a label."""
-    solution, rows = curve.solution, data.complete()
+    solution, rows = curve.solution, data.rows_of(curve.solution.gram.n)
     count = np.count_nonzero(np.bincount(labels))
     if count < 2:
         raise FitError("clustered errors need at least 2 clusters, and all rows are in one")
@@ -75,11 +75,16 @@ def clustered(curve: Curve, data: Data, labels: Array) -> Sandwich:
 
 def _scores(residuals: Floats, rows: Data) -> tuple[Floats, fmpq]:
     """Each weight times its residual, in a unit that keeps their squares within the floats."""
-    unit = fmpq(1)
-    for factor in (1.0, *[rows.root_weights()] * 2) if rows.model.weighted else (1.0,):
-        residuals = residuals * factor
-        if not np.isfinite(largest := np.abs(residuals).max()):
-            raise FitError("the residuals are too large for floats, so rescale y")
-        exponent = int(np.frexp(largest)[1])
-        residuals, unit = np.ldexp(residuals, -exponent), unit * fmpq(2) ** exponent
-    return residuals, unit
+    scores, unit = _in_range(residuals)
+    if rows.model.weighted:
+        roots, root_unit = _in_range(np.asarray(rows.root_weights()))
+        scores, rest = _in_range(scores * roots * roots)
+        unit *= root_unit**2 * rest
+    return scores, unit
+
+
+def _in_range(values: Floats) -> tuple[Floats, fmpq]:
+    if not np.isfinite(largest := max(values.max(), -values.min())):
+        raise FitError("the residuals are too large for floats, so rescale y")
+    exponent = int(np.frexp(largest)[1])
+    return np.ldexp(values, -exponent), fmpq(2) ** exponent

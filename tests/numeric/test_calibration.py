@@ -51,3 +51,16 @@ def test_what_has_no_single_x_is_refused():
     ):
         with pytest.raises(numeric.FitError, match=cause):
             fit.invert(y)
+
+
+def test_many_readings_give_what_each_does_alone():
+    fit, readings = numeric.fit(X, Y + X**2 / 9, 2), np.linspace(-3, 40, 601)
+    together = np.array(fit.invert(readings, weights=np.arange(601) % 3 + 1))
+    for k in (0, 100, 301, 600):
+        assert_allclose(together[:, k], fit.invert(readings[k], weights=k % 3 + 1), rtol=1e-12)
+    assert fit.invert([]).x.shape == (0,)
+
+
+def test_a_perfect_line_has_no_width():
+    assert numeric.fit(X, 2 * X).invert(0) == (0, 0, 0)
+    assert numeric.fit(X, 2 * X).invert(7) == (3.5, 3.5, 3.5)

@@ -142,3 +142,10 @@ def test_error_bars_are_in_the_users_own_variable(left, reach):
     expected = [food - reach, food + reach] if reach else food * np.exp([-0.1, 0.1])
     assert_allclose([low, high], expected, rtol=1e-12)
     assert f"given σ of {left}," in fit.summary()
+
+
+def test_a_pole_and_the_end_of_the_domain_are_no_roots():
+    table = {"t": T, "y": 2 + 90 / T + NOISE / 100, "z": np.log(T) + NOISE / 100}
+    for text, readings in (("y = a + b/t", [3.5, 900, -5]), ("z = a + b*log(t)", [4, -30])):
+        fit = derive.fit(text, table)
+        assert_allclose(fit.predict(fit.invert(readings).x), readings, rtol=1e-12)
