@@ -106,12 +106,10 @@ def fit_data(data: Data, method: str, errors: str, clusters: Any) -> Fit:
     """The fit of columns that have been read, with options that have been checked."""
     answer = _exact_answer(data)
     labels = None if clusters is None else _cluster_labels(clusters, data, answer.n)
-    data = data._replace(model=answer.model)
-    if data.rows * len(data.columns) <= KEPT_VALUES:
-        kept = data.copy()
-        answer = answer._replace(rows=lambda: kept)
-    elif answer.rows:  # the filter's copy lacks the rows that were dropped, so its indexes differ
-        answer = answer._replace(rows=None)
+    data = Data(answer.model, data.columns, data.drop)
+    # The filter's own copy lacks the rows that were dropped, so its indexes differ.
+    kept = data.copy() if data.rows * len(data.columns) <= KEPT_VALUES else None
+    answer = exact.Answer(*answer[:5], None if kept is None else lambda: kept)
     best = Fit(answer)
     if method != "exact":
         from numeric.solvers import floating

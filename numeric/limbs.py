@@ -19,7 +19,7 @@ from numeric.columns import Array, Floats
 BITS = 19
 MAX_ROWS = 2 ** (53 - 2 * BITS)
 FEW_ROWS = 32
-FEW_PRODUCTS = 700  # up to here Python's integers are quicker
+FEW_PRODUCTS = 1100  # up to here Python's integers are quicker
 MANY_SUMS = 10_000
 MAX_LIMBS = 80  # for a column's highest power; past this, too
 # OpenBLAS threads larger products. Narrow ones gain nothing by it, and stall on a busy machine.

@@ -32,38 +32,42 @@ class Gram:
 
     @classmethod
     def of(cls, data: Data) -> "Gram":
-        model = data.model
+        model, total = data.model, None
         size = model.width + 1
-        total = cls(model, 0, (fmpq(0),) * size**2)
         # A power k is as long as k numbers, and weights make a second copy of the terms.
         length = size + model.degree**2 // 2
         if model.weighted:
             length *= 2
-        scales = [rational(column.scale) for column in data.columns]
-        if model.absolute:
-            scales[-1] = fmpq(1)
-
-        def summed(block: list[Array], n: int, logs: float) -> Gram:
-            sums, units = block_sums(block, model.degree, model.weighted)
-            return cls.scaled(model, n, sums, [*map(mul, units, scales)], logs)
-
         rows = min(MAX_ROWS // 2, max(BLOCK_VALUES // length, 8 * size))
         if data.rows > rows:
             # Freeing a large array stops glibc from returning each block's memory to the system,
             # which would double the time.
             np.empty(4 * BLOCK_VALUES)
         for block in data.blocks(rows):
-            n, last = len(block[0]), data.columns[-1]._replace(values=block[-1])
-            if model.absolute:
-                high, low = reciprocal_squares(last)
-                part = summed([*block[:-1], high], n, log_sum(Column("", high)))
-                rest = summed([*block[:-1], low], 0, 0.0)
-                entries = tuple(map(add, part.entries, rest.entries))
-                part = cls(model, n, entries, part.log_weights)
-            else:
-                part = summed(block, n, log_sum(last) if model.weighted else 0.0)
-            total = total + part if total.n else part
-        return total
+            part = cls._of_block(model, data.columns, block)
+            total = part if total is None else total + part
+        return cls(model, 0, (fmpq(0),) * size**2) if total is None else total
+
+    @classmethod
+    def _of_block(cls, model: Model, columns: list[Column], block: list[Array]) -> "Gram":
+        scales = [column.scale for column in columns]
+
+        def summed(block: list[Array], logs: float) -> Gram:
+            sums, units = block_sums(block, model.degree, model.weighted)
+            units = [u if s == 1 else u * rational(s) for u, s in zip(units, scales, strict=True)]
+            return cls.scaled(model, len(block[0]), sums, units, logs)
+
+        if not model.weighted:
+            return summed(block, 0.0)
+        last = columns[-1]._replace(values=block[-1])
+        if not model.absolute:
+            return summed(block, log_sum(last))
+        (high, low), scales[-1] = reciprocal_squares(last), 1
+        part, rest = (
+            summed([*block[:-1], high], log_sum(Column("", high))),
+            summed([*block[:-1], low], 0.0),
+        )
+        return replace(part, entries=tuple(map(add, part.entries, rest.entries)))
 
     @classmethod
     def of_true_weights(cls, data: Data) -> "Gram":

@@ -3,11 +3,11 @@
 import atexit
 import os
 import sys
-from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pathlib import Path
     from subprocess import Popen
 
     from numeric.solvers.filter.store import Kernel
@@ -77,14 +77,14 @@ class Loader:
             self.compiler.poll()
             return
         # In a frozen or embedding program, the executable would not be an interpreter.
-        is_python = Path(sys.executable or "").name.lower().startswith("python")
+        is_python = os.path.basename(sys.executable or "").lower().startswith("python")
         if not is_python or sys.maxsize < 2**32:
             return
         self.folder = store.writable_folder()
         if store.claim(self.folder):
             from subprocess import DEVNULL, Popen
 
-            paths = [str(Path(__file__).parents[3]), *(os.path.abspath(p) for p in sys.path if p)]
+            paths = [str(store.HERE.parents[2]), *(os.path.abspath(p) for p in sys.path if p)]
             self.compiler = Popen(
                 [sys.executable, "-P", "-c", _COMPILE, self.folder],
                 stdin=DEVNULL,

@@ -20,7 +20,7 @@ Kernel = Callable[[int, tuple[Any, ...]], int]
 ENTRY = "run"
 SILENCE = 10.0  # seconds without a sign of life, after which a compiler is taken to have stopped
 
-_HERE = Path(__file__).parent
+HERE = Path(__file__).parent
 _COMPILED = ["__init__", "blocks", "build", "certify", "double", "enclose", "forms", "kernels"]
 _COMPILED += ["memory", "products", "../row"]
 
@@ -31,7 +31,7 @@ def _checksum(data: bytes) -> bytes:
 
 @cache
 def _version() -> str:
-    sources = b"".join((_HERE / f"{name}.py").read_bytes() for name in _COMPILED)
+    sources = b"".join((HERE / f"{name}.py").read_bytes() for name in _COMPILED)
     layout = f"{sys.implementation.cache_tag} {sys.platform} {object.__basicsize__}"
     return "kernels-" + _checksum(sources + layout.encode()).decode()
 
@@ -53,7 +53,7 @@ def folders() -> list[Path]:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return [Path(chosen).absolute()]
     home = Path(os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache")))
-    return [_HERE / "__pycache__", *([home / "provenfit"] if home.is_absolute() else [])]
+    return [HERE / "__pycache__", *([home / "provenfit"] if home.is_absolute() else [])]
 
 
 def writable_folder() -> Path:
