@@ -160,9 +160,10 @@ def _by_position(model: Model, x: Any) -> tuple[list[Column], tuple[int, ...]]:
 
 
 def _by_name(model: Model, table: Named) -> tuple[list[Column], tuple[int, ...]]:
-    names, given = model.inputs, table.names()
-    if len(given) > MAX_COLUMNS and names == default_names(len(names)) and names[0] not in given:
-        raise FitError(f"x must have {len(names)} columns, not {len(given)}{TRANSPOSE}")
+    names, count = model.inputs, len(table.labels)
+    if count > MAX_COLUMNS and names == default_names(len(names)) and names[0] not in table.labels:
+        raise FitError(f"x must have {len(names)} columns, not {count}{TRANSPOSE}")
+    given = table.names()
     if absent := set(names).difference(given):
         if len(given) != len(names) or names != default_names(len(names)):
             lacking = _listed([name for name in names if name in absent])

@@ -180,12 +180,7 @@ class Fit:
     @property
     def aic(self) -> float:
         """Akaike's 2p − 2 ln L, for p coefficients and normal errors of unknown scale."""
-        if (aic := self._solution.aic) is None:
-            raise FitError(
-                "AIC needs the logarithms of the weights, which were not stored with this fit or "
-                "its sums: fit the rows again"
-            )
-        return aic
+        return self._solution.aic
 
     @property
     def chi_squared(self) -> float:

@@ -124,7 +124,7 @@ def _figures(solution: Solution, statistics: Statistics) -> Iterator[str]:
             f"F({test.extra_terms}, {test.degrees_of_freedom}) = {number(test.f_value, 4)}",
             f"p = {number(test.p_value, 3)}",
         ]
-        if (aic := solution.aic) is not None:
+        if not math.isnan(aic := solution.aic):
             figures.append(f"AIC = {number(aic)}")
         yield "   ".join(figures)
 

@@ -158,11 +158,11 @@ class Solution:
         return nearest(1 - self.rss / tss * fmpq(total_freedom, self.freedom))
 
     @property
-    def aic(self) -> float | None:
-        """None if the sums lack the logarithms of the weights."""
+    def aic(self) -> float:
+        """NaN if the sums lack the logarithms of the weights, as those of version 0.1.0 do."""
         n, logs = self.gram.n, self.gram.log_weights if self.model.weighted else 0.0
         if logs is None:
-            return None
+            return math.nan
         if not self.rss:
             return -math.inf
         exponent = 2 * root_exponent(self.rss / n)  # RSS itself may lie beyond the floats

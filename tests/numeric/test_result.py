@@ -68,6 +68,8 @@ def test_the_pickles_of_earlier_releases_open_whole(shared):
                 assert fit.predict(expected["at"]) == expected["predict"], file.stem
             if isinstance(fit, numeric.Fit):
                 assert f"n = {fit.n} " in fit.summary()
+                assert fit.adjusted_r_squared <= fit.r_squared
+                assert np.isnan(fit.aic) == fit.model.weighted
                 # Each of the three numbers is rounded once, and the square once more.
                 assert_allclose(np.diag(fit.cov), fit.stderr**2, rtol=4 * 2.0**-53)
                 assert_allclose(fit.residual_sd**2 * fit.degrees_of_freedom, fit.rss, 5 * 2.0**-53)
