@@ -12,27 +12,28 @@ from derive.kernel import ForAll
 from derive.kernel.terms import Term, free
 from derive.notes.causes import Cause
 from derive.notes.judge import screen
-from derive.notes.judge.constraints import admissible
+from derive.notes.judge.admissible import admissible
 from derive.notes.meaning import chance
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.expansion import Expansion
+from derive.notes.meaning.implied import implied_facts
 from derive.notes.meaning.kinds import infer
-from derive.notes.meaning.lowering import RELATIONS, TermBuilder, free_indices
+from derive.notes.meaning.leaves import free_indices
+from derive.notes.meaning.lowering import RELATIONS, TermBuilder
 from derive.notes.meaning.reach import stems, with_open_sum
 from derive.notes.meaning.scope import ROOT, Depth
 from derive.notes.meaning.shapes import Shapes
 from derive.notes.read.nodes import (
     SIZES,
     ZERO,
-    Binder,
     Derivative,
+    Index,
     Moment,
     Name,
     Node,
     Relation,
-    Transpose,
-    over,
+    Unfolded,
 )
 from derive.notes.read.tokens import Unreadable
 from derive.notes.report.results import Outcome, Status, Used
@@ -57,6 +58,7 @@ class Assertion:
     doubt: str = ""  # Why not even a wrong sign or factor refutes it, if none does.
     is_independent: bool = False  # Whether the words beside it call things independent.
     is_set_to_zero: bool = False  # Whether its chain is one of equations, and has a side 0.
+    is_up_to_scale: bool = False  # Whether its sides are only said to have one minimiser.
 
     def about(self, relation: Node) -> "Assertion":
         return replace(self, relation=Relation(relation.text, *relation.args))
@@ -165,11 +167,15 @@ class Attempt:
         usual = chance.usual_spread(leaf, self.step.relation, environment)
         if usual and self.depth == Depth.CONTEXT:
             spread, label = usual._replace(facts=()), "the usual moments of the errors"
-        if spread is None and not (self.step.is_independent and isinstance(leaf, Name)):
+        is_correlated = "correlated" in environment.mentions and bool(leaf.args)
+        is_sample = leaf.has(Index) and "independent" in environment.mentions and not is_correlated
+        is_independent = self.step.is_independent or (
+            is_sample and is_alone and self.depth == Depth.CONTEXT
+        )
+        if spread is None and not (is_independent and isinstance(leaf, Name)):
             return
         subject, mean, variance, facts = spread or unknown
-        is_correlated = "correlated" in environment.mentions and bool(subject.args)
-        if self.step.is_independent or (variance and is_alone and not is_correlated):
+        if is_independent or (variance and is_alone and not is_correlated):
             moments = (mean or unknown.mean or ZERO, variance or unknown.variance or ZERO)
             relations = [Relation("∼", subject, *moments)]
             if subject.args or not is_alone:
@@ -269,32 +275,12 @@ class Attempt:
             if fact.is_usable and not self.has_in_its_moments(fact)
             if (may_cite and fact.standing == "assumed") or set(fact.relation.args) not in goals
         ]
-        found = self.related(usable) + [f for f in self.implied() if self.fits([f])]
+        found = self.related(usable) + [f for f in implied_facts(self.tree) if self.fits([f])]
         return found if self.fits([*self.premises, *self.moments, *found]) else []
 
     def has_in_its_moments(self, fact: Fact) -> bool:
         subjects = {each.relation.names[0].text for each in self.moments}
         return fact.moment is not None and fact.moment.second.text in subjects
-
-    def implied(self) -> Iterator[Fact]:
-        """What the notation itself says: V^½ is symmetric, and group sizes n_i add up to n."""
-        names = dict.fromkeys(self.tree.names)
-        for root in (name for name in names if name.text.endswith(ROOT)):
-            label = f"the meaning of {root.key}"
-            yield Fact(Relation("=", Transpose(root), root), None, "assumed", label=label)
-        sums = [
-            part for part in self.tree.walk() if isinstance(part, Binder) and part.text == "sum"
-        ]
-        for total in {Name("n"), Name("N")} & names.keys() - {part.high for part in sums}:
-            for part in sums:
-                if (size := Name("n", part.index)) in names:
-                    relation = Relation("=", total, over("sum", size, *part.args[1:4]))
-                    yield Fact(
-                        relation,
-                        None,
-                        "assumed",
-                        label=f"{total.key} being the total of the group sizes",
-                    )
 
     def outcome(self, status: Status, reason: str, facts: Sequence[Fact] = ()) -> Outcome:
         used = [
@@ -315,3 +301,20 @@ class Attempt:
         return Outcome(
             status, reason, tuple(conventions), lowered.claim, used=tuple(used), random=random
         )
+
+
+class Success(NamedTuple):
+    attempt: Attempt
+    facts: list[Fact]
+    hypotheses: tuple[Term, ...]
+
+    @property
+    def outcome(self) -> Outcome:
+        places = ", ".join(dict.fromkeys(map(str, self.facts)))
+        reason = f"it follows from {places}" if self.facts else "it is an identity"
+        left, right = self.attempt.tree.args
+        if not self.facts and isinstance(left, Unfolded) and left.first == right:
+            is_stated = any(a.place for a in [*self.attempt.definitions.values()][:1])
+            reason = f"it is the {'stated' if is_stated else 'usual'} formula for {left.text}"
+        outcome = self.attempt.outcome("proved", reason, self.facts)
+        return replace(outcome, hypotheses=self.hypotheses, is_identity=not self.facts)

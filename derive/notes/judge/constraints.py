@@ -22,7 +22,7 @@ _NEGATION = re.compile(
 )
 
 
-def _eq(lhs: Term, rhs: Term = sp.S.Zero) -> Term:
+def equation(lhs: Term, rhs: Term = sp.S.Zero) -> Term:
     is_zero = is_matrix(lhs) and rhs is sp.S.Zero
     return sp.Eq(lhs, sp.ZeroMatrix(*lhs.shape) if is_zero else rhs, evaluate=False)
 
@@ -65,77 +65,88 @@ def _also_together(each: Alternatives) -> Alternatives:
 
 
 def _centred(q: Quantities) -> Alternatives:
-    return _also_together([[_eq(total)] for total in q.totals])
+    return _also_together([[equation(total)] for total in q.totals])
 
 
 def _balanced(q: Quantities) -> Alternatives:
     errors = [c for c in q.columns if c not in q.data or c[0].base.name[0] in "eεur"]
     errors += [c for c in summed(q.parts, sp.Add) if len(c[0].atoms(sp.Indexed)) > 1]
-    return [[_eq(sp.Sum(*column))] for column in errors]
+    return [[equation(sp.Sum(*column))] for column in errors]
 
 
 def _scaled(q: Quantities) -> Alternatives:
-    each = [_eq(t, sp.S.One) for t in q.totals if not is_matrix(t) or t.shape == (1, 1)]
-    each += [_eq(sp.Sum(column, limit), limit[2]) for column, limit in q.data]
-    each += [_eq(gram(m, m), sp.S.One) for m in q.arrays if m.cols == 1]
-    each += [_eq(sp.Sum(c**2, k), v) for c, k in q.data for v in (sp.S.One, k[2])]
+    each = [equation(t, sp.S.One) for t in q.totals if not is_matrix(t) or t.shape == (1, 1)]
+    each += [equation(sp.Sum(column, limit), limit[2]) for column, limit in q.data]
+    each += [equation(gram(m, m), sp.S.One) for m in q.arrays if m.cols == 1]
+    each += [equation(sp.Sum(c**2, k), v) for c, k in q.data for v in (sp.S.One, k[2])]
     return [[condition] for condition in each]
 
 
 def _standardised(q: Quantities) -> Alternatives:
-    centres = [_eq(sp.Sum(*column)) for column in q.data]
+    centres = [equation(sp.Sum(*column)) for column in q.data]
     totals = ((1, 0), (1, -1), (0, 1))  # n, n - 1 and 1
-    return [centres + [_eq(sp.Sum(c**2, k), a * k[2] + b) for c, k in q.data] for a, b in totals]
+    return [
+        centres + [equation(sp.Sum(c**2, k), a * k[2] + b) for c, k in q.data] for a, b in totals
+    ]
 
 
 def _symmetric(q: Quantities) -> Alternatives:
-    return _also_together([[_eq(sp.Transpose(m), m)] for m in q.squares])
+    return _also_together([[equation(sp.Transpose(m), m)] for m in q.squares])
 
 
 def _idempotent(q: Quantities) -> Alternatives:
-    return _also_together([[_eq(sp.Transpose(m), m), _eq(sp.MatMul(m, m), m)] for m in q.squares])
+    return _also_together(
+        [[equation(sp.Transpose(m), m), equation(sp.MatMul(m, m), m)] for m in q.squares]
+    )
 
 
 def _commuting(q: Quantities) -> Alternatives:
-    each = [[_eq(sp.MatMul(a, b), sp.MatMul(b, a))] for a, b in permutations(q.squares, 2)]
-    return each + [[_eq(m, sp.Symbol("c") * sp.Identity(m.rows))] for m in q.squares]
+    each = [[equation(sp.MatMul(a, b), sp.MatMul(b, a))] for a, b in permutations(q.squares, 2)]
+    return each + [[equation(m, sp.Symbol("c") * sp.Identity(m.rows))] for m in q.squares]
 
 
 def _orthogonal(q: Quantities) -> Alternatives:
-    each = [[_eq(gram(a, b))] for a, b in combinations(q.arrays, 2) if a.rows == b.rows]
+    each = [[equation(gram(a, b))] for a, b in combinations(q.arrays, 2) if a.rows == b.rows]
     pairs = combinations(q.columns, 2)
-    return each + [[_eq(sp.Sum(a * b, k))] for (a, k), (b, other) in pairs if k == other]
+    return each + [[equation(sp.Sum(a * b, k))] for (a, k), (b, other) in pairs if k == other]
 
 
 def _orthonormal(q: Quantities) -> Alternatives:
-    each = _also_together([[_eq(gram(m, m), sp.Identity(m.cols))] for m in q.arrays if m.cols != 1])
-    each += [[_eq(g, sp.Identity(m.rows)) for g in (m.T * m, m * m.T)] for m in q.squares]
+    each = _also_together(
+        [[equation(gram(m, m), sp.Identity(m.cols))] for m in q.arrays if m.cols != 1]
+    )
+    each += [[equation(g, sp.Identity(m.rows)) for g in (m.T * m, m * m.T)] for m in q.squares]
     basis = [column for column in q.data if column[0].base.name not in "yY"]
     products = combinations_with_replacement(basis, 2)
     each += [
-        [_eq(sp.Sum(a * b, k), sp.S.One if a == b else sp.S.Zero) for (a, k), (b, _) in products]
+        [
+            equation(sp.Sum(a * b, k), sp.S.One if a == b else sp.S.Zero)
+            for (a, k), (b, _) in products
+        ]
     ]
     vectors = [m for m in q.arrays if m.cols == 1 and m.name not in "yβθ"]
     units = (p for p in combinations_with_replacement(vectors, 2) if p[0].rows == p[1].rows)
-    return [*each, [_eq(gram(a, b), sp.S.One if a == b else sp.S.Zero) for a, b in units]]
+    return [*each, [equation(gram(a, b), sp.S.One if a == b else sp.S.Zero) for a, b in units]]
 
 
 def _binary(q: Quantities) -> Alternatives:
-    return [[ForAll(_eq(c**2, square), k[0])] for c, k in q.data for square in (c, sp.S.One)]
+    return [[ForAll(equation(c**2, square), k[0])] for c, k in q.data for square in (c, sp.S.One)]
 
 
 def _equal(q: Quantities) -> Alternatives:
     weights = ((c, k[0]) for c, k in q.data if c.base.name in "wωσ")
-    return [[ForAll(_eq(c, sp.Symbol(c.base.name)), index)] for c, index in weights]
+    return [[ForAll(equation(c, sp.Symbol(c.base.name)), index)] for c, index in weights]
 
 
 def _spaced(q: Quantities) -> Alternatives:
-    return [[ForAll(_eq(c, k[0]), k[0])] for c, k in q.data if c.base.name in "xt"]
+    return [[ForAll(equation(c, k[0]), k[0])] for c, k in q.data if c.base.name in "xt"]
 
 
 def _intercept(q: Quantities) -> Alternatives:
     designs = (m for m in q.arrays if m.cols not in (1, m.rows))
-    ones = [[_eq(m * sp.MatrixSymbol("e_1", m.cols, 1), sp.OneMatrix(m.rows, 1))] for m in designs]
+    ones = [
+        [equation(m * sp.MatrixSymbol("e_1", m.cols, 1), sp.OneMatrix(m.rows, 1))] for m in designs
+    ]
     return _balanced(q) + ones
 
 
@@ -145,11 +156,11 @@ def _fitted(q: Quantities) -> Alternatives:
     for residual, limit in summed(q.parts, sp.Add):
         unknowns = [s for s in free(residual) if s.is_Symbol and not s.is_integer]
         if unknowns and sum(column.base in free(residual) for column, _ in q.data) > 1:
-            each.append([_eq(sp.Derivative(sp.Sum(residual**2, limit), s)) for s in unknowns])
+            each.append([equation(sp.Derivative(sp.Sum(residual**2, limit), s)) for s in unknowns])
     for residual in (e for e in q.parts if isinstance(e, sp.MatAdd) and e.cols == 1):
         designs = [m for m in q.arrays if m in free(residual) and m.cols not in (1, m.rows)]
         if len(free(residual).intersection(q.arrays)) > 2:
-            each.append([_eq(gram(m, residual)) for m in designs if m.rows == residual.rows])
+            each.append([equation(gram(m, residual)) for m in designs if m.rows == residual.rows])
     return each
 
 
@@ -275,62 +286,3 @@ def mentioned(text: str) -> Iterator[str]:
         starts = (match.start() for match in constraint.words.finditer(text))
         if any(not _NEGATION.search(text, max(0, start - 45), start) for start in starts):
             yield constraint.name
-
-
-def varied(conditions: Sequence[Term]) -> Iterator[Term]:
-    """There are several data, and those that no condition fixes one by one differ."""
-    sizes = (
-        s for s in free(sp.Tuple(*conditions)) if s.is_Symbol and s.is_integer and s.is_positive
-    )
-    yield from (
-        sp.Gt(size, 1, evaluate=False) for size in sorted(sizes, key=str) if size.name in "nN"
-    )
-    fixed = free(sp.Tuple(*(c for c in conditions if isinstance(c, ForAll))))
-    for column, (index, low, _) in summed(list(walk(*conditions)), sp.Indexed):
-        if column.base not in fixed and column.indices == (index,):
-            yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
-
-
-def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term]:
-    """Data that vary, more rows than columns, full rank, and no zero that one may divide by."""
-    parts = list(walk(*relations))
-    symbols = [s for s in free(sp.Tuple(*relations)) if isinstance(s, sp.Symbol)]
-    has_roots = any(
-        (e.is_Pow and not e.exp.is_Integer) or isinstance(e, sp.Abs | sp.log) for e in parts
-    )
-    for symbol in sorted(symbols, key=str):
-        if symbol.is_integer and symbol.is_positive:
-            yield sp.Gt(symbol, 1, evaluate=False)
-        elif not symbol.is_integer and (has_roots or symbol.name == "λ"):
-            yield sp.Gt(symbol, 0, evaluate=False)
-        elif not symbol.is_integer and is_implication:
-            yield sp.Ne(symbol, 0, evaluate=False)
-    counts = [s for s in symbols if s.name in ("n", "N") and s.is_integer]
-    if len(counts) == 2:  # Authors slip between the two letters for one count.
-        yield _eq(*counts)
-    for column, (index, low, _) in summed(parts, sp.Indexed):
-        if column.base.name in "xXt" and column.indices == (index,):
-            yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
-        if column.base.name in "wσ" and has_roots:
-            yield ForAll(sp.Gt(column, 0, evaluate=False), index)
-    matrices = sorted((e for e in parts if isinstance(e, sp.MatrixSymbol)), key=str)
-    for matrix in matrices if is_implication else ():
-        if matrix.rows == matrix.cols:
-            yield sp.Ne(sp.Determinant(matrix), 0, evaluate=False)
-    yield from tall(relations)
-
-
-def tall(relations: Sequence[Term]) -> Iterator[Term]:
-    """A matrix that is not square has full rank, and more rows than columns unless shown wide."""
-    parts = list(walk(*relations))
-    sizes = [s for s in free(sp.Tuple(*relations)) if isinstance(s, sp.Symbol)]
-    inverted = {e.base.rows for e in parts if isinstance(e, sp.MatPow) and e.base.is_MatMul}
-    ordered = {(cols, rows) for rows in inverted for cols in sizes if cols not in inverted}
-    matrices = (e for e in parts if isinstance(e, sp.MatrixSymbol))
-    for matrix in sorted(matrices, key=lambda m: (m.name not in "XAΦ", m.name)):
-        if matrix.rows != matrix.cols and 1 not in matrix.shape:
-            is_wide = matrix.shape[::-1] in ordered or (matrix.cols - matrix.rows).is_positive
-            upright = sp.Transpose(matrix) if is_wide else matrix
-            ordered.add(upright.shape)
-            yield sp.Gt(upright.rows, upright.cols, evaluate=False)
-            yield sp.Ne(sp.Determinant(gram(upright, upright)), 0, evaluate=False)

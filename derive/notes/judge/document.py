@@ -9,9 +9,10 @@ from derive.notes.judge import learning, roles, standing
 from derive.notes.judge.attempt import Assertion
 from derive.notes.judge.equations import MAX_PREMISES, Equations, alone
 from derive.notes.judge.hearing import hearing
+from derive.notes.judge.misfits import is_misshapen
 from derive.notes.judge.recovery import mark_recovery
 from derive.notes.judge.situation import Situation, abbreviation
-from derive.notes.judge.verdict import Ruling, decide, is_misshapen, undecided
+from derive.notes.judge.verdict import Ruling, decide, undecided
 from derive.notes.meaning import chance, conventions
 from derive.notes.meaning.declarations import declared
 from derive.notes.meaning.environment import Abbreviation, Environment, Fact, Standing
@@ -49,6 +50,12 @@ def check_document(
     return results, environment
 
 
+def _explains(chain: RelationChain) -> bool:
+    """Whether it is like `where …`, which holds in the rest of its display."""
+    says = words.EXPLAINS.match(chain.remark) or words.SUPPOSES.search(chain.remark)
+    return chain.is_aside and bool(says)
+
+
 class SectionWalk:
     def __init__(
         self, section: Section, environment: Environment, results: Results, is_judged: bool
@@ -75,7 +82,7 @@ class SectionWalk:
             self.unreadable(span)
         if not any(chain.carried for chain in span.chains) and not span.is_mention:
             self.derivation = []
-        for chain in sorted(span.chains, key=lambda chain: not (chain.is_aside and chain.remark)):
+        for chain in sorted(span.chains, key=lambda chain: not _explains(chain)):
             if chain.length:
                 self.chain(span, chain)
 
@@ -249,7 +256,9 @@ class SectionWalk:
             self.environment = learning.ending(named, is_sound, s.place, self.environment)
         if not s.is_lone and statuses - {"proved"} == {"undecided"} and not s.is_in_a_list:
             stands: Standing = "claimed" if words.CLAIMS.search(s.words) else "asserted"
-            if not (sides[0].error or (named and self.environment.definition(named.head))):
+            if not (
+                sides[0].error or (end.names and named and self.environment.definition(named.head))
+            ):
                 self.state(s, Relation("=", start, end), stands)
 
     def record(self, step: Assertion, result: Step) -> None:

@@ -11,7 +11,8 @@ from derive.kernel.terms import Term, free, is_matrix, plus, substitute, times
 from derive.notes.causes import Cause
 from derive.notes.judge.attempt import Attempt, glimpse
 from derive.notes.judge.constraints import CONSTRAINTS, Constraint, Quantities
-from derive.notes.judge.proof import holds
+from derive.notes.judge.deduction import holds
+from derive.notes.judge.slips import dropped_terms
 from derive.notes.meaning.environment import Fact
 from derive.notes.meaning.reach import stems
 from derive.notes.meaning.scope import ROOT
@@ -169,13 +170,26 @@ def follows_an_unread_condition(attempt: Attempt) -> Excuse | None:
     return None
 
 
-def _doubts(attempt: Attempt) -> list[Fact]:
-    """All that the notes have stated about a step's names, but what its chain sets out to show."""
+def _stated(attempt: Attempt) -> Iterator[Fact]:
+    """All that the notes have stated, but what the step's chain sets out to show."""
     ends = {*attempt.step.chain[:1], *attempt.step.chain[-1:]}
-    facts = attempt.environment.facts
-    return attempt.related(
-        f for f in facts if f.standing != "unread" and set(f.relation.args) != ends
-    )
+    return (fact for fact in attempt.environment.facts if set(fact.relation.args) != ends)
+
+
+def _doubts(attempt: Attempt) -> list[Fact]:
+    return attempt.related(fact for fact in _stated(attempt) if fact.standing != "unread")
+
+
+def drops_what_may_be_zero(attempt: Attempt) -> Excuse | None:
+    """It only leaves out terms, and the section says of something like them that it is zero."""
+    lhs, rhs = attempt.step.relation.args
+    letters = {name.text[0] for term in dropped_terms(lhs, rhs) for name in term.names}
+    for fact in _stated(attempt):
+        is_here = fact.section == attempt.environment.section
+        is_zero_here = is_here and any(map(is_zero, fact.relation.args))
+        if is_zero_here and letters & {name.text[0] for name in fact.relation.names}:
+            return Excuse(f"it may rest on {fact}", Cause.CONDITION)
+    return None
 
 
 def rests_on_something_unproved(attempt: Attempt) -> Excuse | None:
@@ -296,6 +310,7 @@ PRESUMPTIONS: tuple[Rule, ...] = (
     follows_unread_words,
     follows_an_unread_condition,
     ends_in_zero,
+    drops_what_may_be_zero,
     rests_on_something_unproved,
     may_hold_as_the_words_say,
 )

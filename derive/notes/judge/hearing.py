@@ -12,6 +12,7 @@ from derive.notes.read.sections import Section
 _CAUTIONS: dict[str, Callable[[str], object]] = {
     "unusual": words.UNUSUAL.search,
     "correlated": words.CORRELATED.search,
+    "independent": words.INDEPENDENT.search,
     "unequal": words.UNEQUAL.search,
     "foreign": words.is_foreign,
 }

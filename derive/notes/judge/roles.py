@@ -107,7 +107,7 @@ def the_range_of_an_index(s: Situation) -> Role | None:
     is_range = (
         s.environment.symbols.is_index(s.lhs)
         and s.lhs.key != "t"
-        and (is_constant(s.rhs) or s.sign != "=")
+        and (is_constant(s.rhs) or s.sign != "=" or s.rhs.text == "product")
     )
     return "condition" if is_range or s.sign in "∈∉⊂⊥" or s.rhs.text == "∞" else None
 
@@ -150,8 +150,8 @@ def a_model_being_fitted(s: Situation) -> Role | None:
     return "model" if is_fitted and not s.is_implied and not model.has(Div, Slash) else None
 
 
-def an_update(s: Situation) -> Role | None:
-    """θ ← θ - αg, or x → 0."""
+def an_update_or_a_measurement(s: Situation) -> Role | None:
+    """θ ← θ - αg, x → 0, or a measurement such as x = 2 ± 1."""
     is_assignment = (
         s.at == 0
         and s.sign in "=≔"
@@ -160,7 +160,8 @@ def an_update(s: Situation) -> Role | None:
         and s.lhs in s.rhs.names
         and s.rhs.has(Derivative)
     )
-    return "aside" if is_assignment or s.sign in "←→" else None
+    is_measured = any(token.text == "±" for token in s.chain.sides[s.at + 1].tokens)
+    return "aside" if is_assignment or is_measured or s.sign in "←→" else None
 
 
 def a_value(s: Situation) -> Role | None:
@@ -247,7 +248,7 @@ RULES: tuple[Callable[[Situation], Role | None], ...] = (
     a_distribution,
     a_model_with_noise,
     a_model_being_fitted,
-    an_update,
+    an_update_or_a_measurement,
     a_value,
     one_value_for_a_column,
     a_supposition,

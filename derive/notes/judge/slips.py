@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from derive.notes.judge.attempt import Assertion
-from derive.notes.judge.proof import Search, Success
+from derive.notes.judge.attempt import Assertion, Success
+from derive.notes.judge.proof import Search
 from derive.notes.meaning.environment import Environment
 from derive.notes.read.nodes import (
     ONE,
@@ -133,10 +133,10 @@ def skeleton(*trees: Node) -> Counter[str]:
     return Counter(name.key for tree in trees for name in tree.names)
 
 
-def _only_drops_terms(lhs: Node, rhs: Node) -> bool:
-    """In a + t + t = a the author says that t is zero, and does not mean a + t - t."""
+def dropped_terms(lhs: Node, rhs: Node) -> set[Node]:
+    """The terms that the right side leaves out, if it changes nothing else."""
     before, after = ({*side.args} if isinstance(side, Add) else {side} for side in (lhs, rhs))
-    return after < before or is_zero(rhs)
+    return before - after if after < before or is_zero(rhs) else set()
 
 
 def _edited_relations(
@@ -148,14 +148,17 @@ def _edited_relations(
         if not isinstance(unsigned(rhs), Numeral):
             for fault, side in _edits(rhs, rule, environment):
                 yield fault, relation.with_args(lhs, side)
-        if not isinstance(unsigned(lhs), Numeral) and not _only_drops_terms(lhs, rhs):
+        # In a + t + t = a the author says that t is zero, and does not mean a + t - t.
+        if not isinstance(unsigned(lhs), Numeral) and not dropped_terms(lhs, rhs):
             for fault, side in _edits(lhs, rule, environment):
                 yield fault, relation.with_args(side, rhs)
 
 
 def arithmetic_slip(search: Search) -> Repair | None:
     """The one sign or factor that keeps a step from being proved, if there is one."""
-    rules = _stray_factor, _wrong_sign, _lost_two, _wrong_inverse
+    rules: tuple[Rule, ...] = _stray_factor, _wrong_sign, _lost_two, _wrong_inverse
+    if search.step.is_up_to_scale:
+        rules = (_wrong_sign,)
     edits = _edited_relations(search.step.relation, rules, search.environment)
     for fault, edited in islice(edits, MAX_EDITS):
         if success := search.proof_of(edited):

@@ -1,25 +1,21 @@
 """Decide one step: look for a proof, then for a reason to spare it, then for a counterexample."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple
 
 from derive.notes.causes import Cause
 from derive.notes.judge import distributions, excuses, rounding, slips
 from derive.notes.judge.attempt import Assertion, Attempt
 from derive.notes.judge.excuses import Excuse
+from derive.notes.judge.misfits import misfit
 from derive.notes.judge.proof import Search
-from derive.notes.meaning import sizes
-from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.environment import Environment, Fact
-from derive.notes.meaning.kinds import has_arrays
 from derive.notes.meaning.lowering import RELATIONS
 from derive.notes.meaning.scope import Depth
 from derive.notes.meaning.shapes import Mismatch
-from derive.notes.read.nodes import Add, Index, Moment, Node, Relation, Special, Stack
-from derive.notes.read.tokens import Unreadable
-from derive.notes.report.results import Outcome, Used
+from derive.notes.read.nodes import RANGED, Binder, Index, Moment, Node, Relation, Special, Stack
+from derive.notes.report.results import Outcome
 from derive.refute import find_witness
 
 
@@ -39,6 +35,11 @@ def _spared(attempt: Attempt, excuse: Excuse) -> Ruling:
 def decide(step: Assertion, environment: Environment) -> Ruling:
     if parts := distributions.equations(step.relation):
         return _distribution(step, parts, environment)
+    if objectives := _objectives(step.relation):
+        inner = replace(step.about(objectives), position="lone", is_up_to_scale=True, premises=())
+        if (of_objectives := decide(inner, environment)).outcome.status != "undecided":
+            return of_objectives
+        return undecided("it may be that both have one minimiser", Cause.PROVER)
     if step.relation.text not in (*RELATIONS, "≈") or step.relation.text == "≠":
         cause = Cause.PROBABILITY if step.relation.text == "∼" else Cause.NOTATION
         return undecided(f"{step.relation.text} is not an identity", cause)
@@ -69,6 +70,18 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
     if step.doubt:
         return _spared(settled[0], Excuse(step.doubt, Cause.CONDITION))
     return _refutation(settled, search)
+
+
+def _objectives(relation: Node) -> Relation | None:
+    """f = g for argmin f = argmin g."""
+    lhs, rhs = relation.args
+    is_extremum = isinstance(lhs, Binder) and lhs.text not in RANGED
+    is_alike = (
+        is_extremum
+        and relation.text == "="
+        and (lhs.text, lhs.args[1:]) == (rhs.text, rhs.args[1:])
+    )
+    return Relation("=", lhs.first, rhs.first) if is_alike else None
 
 
 def _distribution(step: Assertion, parts: list[Relation], environment: Environment) -> Ruling:
@@ -112,7 +125,7 @@ def _refutation(settled: list[Attempt], search: Search) -> Ruling:
         depths = [attempt.depth, depth] if depth < attempt.depth else [depth]
     if excuse:
         return _spared(attempt, excuse)
-    if other := _other_reading(search):
+    if other := _other_reading(search, depths):
         return _spared(attempt, Excuse(f"it holds if {other}", Cause.AMBIGUOUS))
     outcome = next(
         filter(None, (_failure_at(depth, search, bool(repair)) for depth in depths)), None
@@ -126,13 +139,13 @@ def _refutation(settled: list[Attempt], search: Search) -> Ruling:
     return Ruling(replace(outcome, premise=premise, would_hold=remedy))
 
 
-def _other_reading(search: Search) -> str | None:
+def _other_reading(search: Search, depths: Sequence[Depth]) -> str | None:
     """A strained reading that proves the step, or one that earlier steps have ruled out."""
     step, environment = search.step, search.environment
-    if rival := Search(step, environment, rivals=True).proof():
+    if rival := Search(step, environment, sorted({*depths, Depth.BOOK}), rivals=True).proof():
         return rival.attempt.choices.rival
     if any(environment.choices.keys() & a.choices.answers for a in search.attempts):
-        unsettled = Search(step, replace(environment, choices={})).proof()
+        unsettled = Search(step, replace(environment, choices={}), depths).proof(with_facts=False)
         if unsettled:
             conventions = " and ".join(unsettled.attempt.choices.conventions) or "read another way"
             return f"{conventions}, unlike in the steps before it"
@@ -186,71 +199,12 @@ def _arithmetic(attempts: list[Attempt], is_approximate: bool) -> Ruling | None:
 
 
 def _unread(step: Assertion, environment: Environment, search: Search) -> Ruling:
-    """A step with no meaning is refuted only for shapes that the author's own words rule out."""
     error = search.errors[min(search.errors)]
     if not isinstance(error, Mismatch):
         return undecided(str(error), error.cause)
-    if step.relation.text != "=" or (step.doubt and not error.is_declared):
-        return undecided(f"the shapes may not match: {error}", Cause.SHAPES)
-    starts = (
-        step.premises[-1].relation.args if step.position == "implied" else step.relation.args[:1]
-    )
-    is_sound = not any(is_misshapen(start, environment) for start in starts)
-    if is_sound and error.is_declared and not _contradicts_a_definition(error, environment):
-        return Ruling(misshapen(error, environment))
-    if is_sound and (repair := slips.transposition_slip(step, environment)):
-        return Ruling(
-            replace(misshapen(error, environment), would_hold=f"{repair.fault} were put right")
-        )
-    return undecided(f"the shapes may not match: {error}", Cause.SHAPES)
-
-
-def _contradicts_a_definition(error: Mismatch, environment: Environment) -> bool:
-    """If X = UΣVᵀ does not fit the declared shapes either, it is they that are wrong."""
-    letters = {leaf.text for leaf in error.shapes if leaf.text.isupper()}
-    relations = [Add(a.head, a.body) for a in environment.definitions.values() if not a.parameters]
-    relations += [Add(*f.relation.args) for f in environment.facts if f.standing != "unread"]
-    about = (r for r in relations if len(letters & {name.text for name in r.names}) > 1)
-    return any(is_misshapen(relation, environment) for relation in about)
-
-
-def is_misshapen(formula: Node, environment: Environment) -> bool:
-    """Whether the shapes within one formula fail to match."""
-    if not has_arrays(formula, environment.symbols):
-        return False
-    step = Assertion(Relation("=", formula, formula), "lone")
-    try:
-        Attempt(step, environment, Choices(environment.choices), Depth.WRITTEN).lowered()
-    except Unreadable as error:
-        return isinstance(error, Mismatch)
-    return False
-
-
-def misshapen(error: Mismatch, environment: Environment) -> Outcome:
-    """Each size gets a number of its own, as an example in which the step fails."""
-    numbers, fresh = dict[sizes.Size, int](), count(2)
-
-    def example(size: sizes.Size) -> int:
-        if sizes.is_number(size):
-            return sum(multiple for _, multiple in size)
-        if size not in numbers:
-            numbers[size] = 3 if not numbers else next(n for n in fresh if n != 3)
-        return numbers[size]
-
-    shapes = {
-        leaf.key: [example(rows), example(cols)] for leaf, (rows, cols) in error.shapes.items()
-    }
-    listed = ", ".join(f"{key} of shape {rows}×{cols}" for key, (rows, cols) in shapes.items())
-    senses = {leaf.key: environment.symbols.sense(leaf) for leaf in error.shapes}
-    used = tuple(
-        Used(f"{key} is {sense.shape[0].key}×{sense.shape[1].key}", *sense.place)
-        for key, sense in senses.items()
-        if sense.shape and sense.place
-    )
-    return Outcome(
-        "refuted",
-        f"with {listed}",
-        counterexample={"shapes": shapes},
-        used=used,
-        values=f"the shapes do not match: {error}",
+    outcome = misfit(step, environment, error)
+    return (
+        Ruling(outcome)
+        if outcome
+        else undecided(f"the shapes may not match: {error}", Cause.SHAPES)
     )

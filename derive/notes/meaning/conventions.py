@@ -17,6 +17,7 @@ from derive.notes.read.nodes import (
     Dot,
     Mul,
     Name,
+    Neg,
     Node,
     Numeral,
     Pow,
@@ -201,3 +202,10 @@ def usual_model(regression: Table, response: Node) -> Abbreviation | None:
         return None
     signal = fitted.body.rewritten(lambda part: unhatted(part) if isinstance(part, Name) else None)
     return Abbreviation(Name(response.text, *index), Add(signal, Name("ε", *index)))
+
+
+def usual_error(regression: Table, error: Node) -> Abbreviation | None:
+    """ε = y - Xβ, or its entry."""
+    models = (usual_model(regression, error.with_text(letter)) for letter in "yY")
+    model = next(filter(None, models), None) if error.text == "ε" else None
+    return model and Abbreviation(model.body.second, Add(model.head, Neg(model.body.first)))

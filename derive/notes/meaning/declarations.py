@@ -109,14 +109,22 @@ def _shape_in_words(section: Section, span: MathSpan) -> Range | None:
     """The shape in "X is n × p" or in "the n × p matrix X"."""
     candidates = []
     if found := _SHAPE_AFTER.match(" " + span.after if span.after[:1] != "," else span.after):
-        candidates.append(found[0].count("□"))
+        count, rest = found[0].count("□"), found.string[found.end() :]
+        following = (
+            _neighbour(section, span, count + 1) if re.match(r"(,| and|, and) □", rest) else None
+        )
+        if not (following and _shape_in(following)):  # "U and V are n × p and p × p"
+            candidates.append(count)
     if _SHAPE_BEFORE.search(span.before + " "):
         candidates.append(-1)
-    for other in filter(None, (_neighbour(section, span, count) for count in candidates)):
-        tokens = [token for chain in other.chains for token in chain.sides[0].tokens]
-        if other.is_mention and any(token.text == "×" for token in tokens):
-            return dimensions(tokens)
-    return None
+    others = filter(None, (_neighbour(section, span, count) for count in candidates))
+    return next(filter(None, map(_shape_in, others)), None)
+
+
+def _shape_in(span: MathSpan) -> Range | None:
+    tokens = [token for chain in span.chains for token in chain.sides[0].tokens]
+    is_shape = span.is_mention and any(token.text == "×" for token in tokens)
+    return dimensions(tokens) if is_shape else None
 
 
 def _moments_in_words(section: Section, span: MathSpan, environment: Environment) -> Iterator[Fact]:

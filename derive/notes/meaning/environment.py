@@ -98,12 +98,11 @@ class Environment:
                 self, symbols=symbols, values={}, listings={}, mentions=self.lasting_mentions
             )
         if section.opener:
+            is_near = section.opener == "section"
             facts = tuple(
-                fact if fact.is_lasting or fact.relation.text != "=" or fact.moment else _past(fact)
+                fact if _outlasts_its_section(fact) else _past(fact)
                 for fact in self.facts
-                if fact.is_lasting
-                or (fact.standing == "assumed" and (fact.moment or fact.relation.text != "="))
-                or (section.opener == "section" and fact.section >= self.section - 1)
+                if _outlasts_its_section(fact) or (is_near and fact.section >= self.section - 1)
             )
             kept = replace(kept, facts=facts, choices={})
         return replace(kept, symbols=survey(section, kept.symbols, number))
@@ -192,3 +191,10 @@ class Environment:
 
 def _past(fact: Fact) -> Fact:
     return fact._replace(standing="claimed") if fact.is_usable and not fact.is_lasting else fact
+
+
+def _outlasts_its_section(fact: Fact) -> bool:
+    """A directive does, and so do an assumed sign and the moments of errors and of data."""
+    is_of_the_model = fact.moment and fact.moment.second.text in tuple("εeuUηxXyY")
+    is_general = is_of_the_model or fact.relation.text != "="
+    return fact.is_lasting or (fact.standing == "assumed" and bool(is_general))

@@ -74,8 +74,12 @@ class LookupRules(RangeRules):
         regression = self.environment.regression
         found = self.environment.find(regression, name, is_square)
         if not found:
-            is_response = not is_square and self.step.has(Moment)
-            return conventions.usual_model(regression, name) if is_response else None
+            if is_square or self.is_noise(name):
+                return None
+            has_moments = self.step.has(Moment)
+            return (conventions.usual_model if has_moments else conventions.usual_error)(
+                regression, name
+            )
         has_design = any(n.key in self.symbols.values for n in found.body.names if n.text != "I")
         return None if self.is_noise(name) or (name.key in "HMP" and not has_design) else found
 

@@ -118,7 +118,10 @@ class SymbolTable:
         if re.match(r"[^\W\d_]{2}", head.text):
             return head.key not in self.values or isinstance(argument, Name)
         if isinstance(argument, Name) and BAR not in argument.text:
-            is_coefficient = head.key in self.values and (head.args or argument.args)
+            has_subscript = bool(head.args or argument.args)
+            is_coefficient = (
+                head.key in self.values and has_subscript and head.text[0] not in "fgφψ"
+            )
             return not (is_coefficient or head.key in SIZES)
         return head.text[0] in _FUNCTION_LETTERS and head.key not in self.values
 

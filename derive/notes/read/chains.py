@@ -81,7 +81,8 @@ def _is_remark(tokens: Tokens, at: int, piece: _Piece) -> bool:
     """Whether \\text holds words about the math, and not a name in it."""
     words = spell(tokens[at].args[0])
     after = next((t.text for t in tokens[at + 1 : at + 3] if t.text != "&"), "")
-    if _CONNECTIVE.fullmatch(words.strip()):
+    is_set_apart = not piece.tokens and piece.opener == after == r"\quad"  # In any language.
+    if is_set_apart or _CONNECTIVE.fullmatch(words.strip()):
         return True
     if piece.tokens and piece.tokens[-1].text in RELATIONS | _OPERATORS:
         return False
@@ -108,7 +109,9 @@ def _pieces(tokens: Tokens) -> Iterator[_Piece]:
                 opener = r"\quad"
         elif text in "([" and after.text == r"\text" and _is_remark(tokens, at + 1, _ASIDE):
             in_remark, opener = True, "remark"
-        elif text in ")]" and in_remark and depth == 0:
+        elif (text in ")]" and in_remark and depth == 0) or (
+            text == "|" and after.text == r"\text" and depth <= 0
+        ):
             opener = "remark"
         elif text == r"\text" and depth <= 0 and _is_remark(tokens, at, piece):
             remark = spell(token.args[0])
@@ -222,7 +225,7 @@ def chains(
         if draft is None or not _continues(piece, draft):
             is_loose = not any(token.text in RELATIONS for token in piece.tokens)
             if draft and is_loose and piece.opener in ("\\\\", r"\quad"):
-                is_tag = re.fullmatch(r"[(\[][\w.*]{1,5}[)\]]|…", spell(piece.tokens))
+                is_tag = re.fullmatch(r"[(\[][\w.*]{1,5}[)\]]|…|\|[^|]*", spell(piece.tokens))
                 if draft.sides[1:] and not is_tag:
                     draft.sides[-1].append(piece.tokens[0]._replace(text="a loose term"))
                 if draft.sides[1:] or is_tag:

@@ -14,6 +14,7 @@ from derive.notes.read.nodes import (
     Neg,
     Node,
     Numeral,
+    Pow,
     Stack,
     Transpose,
     over,
@@ -31,6 +32,8 @@ def _pattern(first: Node, last: Node, index: Node, ends: set[tuple[Node, Node]])
     if isinstance(first, Numeral) and first != last:
         ends.add((first, last.bare))
         return index
+    if isinstance(last, Pow) and not isinstance(first, Pow):  # x, …, x^d
+        first = Pow(first, ONE)
     if (type(first), first.text, len(first.args)) != (type(last), last.text, len(last.args)):
         return None
     parts = [_pattern(a, b, index, ends) for a, b in zip(first.args, last.args, strict=True)]
@@ -79,7 +82,11 @@ def added(terms: Sequence[Node]) -> Node:
     if DOTS in map(unsigned, terms):
         if Neg(DOTS) in terms and not isinstance(terms[terms.index(Neg(DOTS)) - 1], Neg):
             raise Unreadable(_UNCLEAR)  # The signs alternate.
-        terms = [term if term in terms else Bracket(term) for term in folded("sum", terms)]
+        try:
+            runs = folded("sum", terms)
+        except Unreadable:  # c_n x^n + … + c_1 x + c_0
+            runs = folded("sum", terms[::-1])
+        terms = [term if term in terms else Bracket(term) for term in runs]
     return terms[0] if len(terms) == 1 else Add(*terms)
 
 

@@ -208,7 +208,10 @@ class _Binder:
 
     def opener(self, token: Token) -> Tokens:
         r"""A curly bracket before rows, with none after them, is a list of cases."""
-        if token.text in (r"\{", r"\lbrace") and self.peek().startswith(r"\begin{"):
+        is_before_rows = self.peek().startswith(r"\begin{") and not re.search(
+            "[pb]matrix", self.peek()
+        )
+        if token.text in (r"\{", r"\lbrace") and is_before_rows:
             rows = self.next()
             if self.peek() == ")":
                 return (token._replace(text="("), *rows)

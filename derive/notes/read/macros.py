@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from derive.notes.read.conditionals import branch
 from derive.notes.read.spellings import ARITY, canonical, is_standard
+from derive.notes.read.streams import Parameter, TokenStream
 from derive.notes.read.tokens import (
-    MAX_TOKENS,
     Token,
     Tokens,
     Unreadable,
     lex,
     spell,
-    too_long,
 )
 
 DEFINERS = re.compile(
@@ -21,90 +21,14 @@ DEFINERS = re.compile(
     r"|Declare(?:MathOperator|PairedDelimiter)|(?:New|Renew|Provide|Declare)DocumentCommand"
     r"|global)(?![A-Za-z@])"
 )
-MAX_GROWTH = 200  # How many tokens the macros in a formula may make for each one in it.
 # Commands that draw a symbol. They say nothing of what it means.
 _DRAWING = re.compile(r"\\(.*@.*|mathpalette|ooalign|setbox|sbox|vcenter|csname)")
-_ABSENT = (Token("-NoValue-", 0, 0),)
-_TRUE = (Token("-True-", 0, 0),)
-_TEST = re.compile(r"\\If(NoValue|Value|Boolean)(TF|T|F)")
-
-
-class Parameter(NamedTuple):
-    """How a macro finds one argument. The kinds are those of LaTeX's xparse."""
-
-    kind: str  # m: required; o: in [], s: a star and g: in braces, if there; u: up to `text`.
-    text: Tokens = _ABSENT  # The default, or the delimiter.
 
 
 class Macro(NamedTuple):
     body: Tokens
     parameters: tuple[Parameter, ...] = ()
     is_final: bool = False  # A command of TeX's own that \let has copied: nothing redefines it.
-
-
-class TokenStream:
-    """Tokens that are still to be read."""
-
-    def __init__(self, tokens: Iterable[Token]) -> None:
-        self.rest = list(tokens)[::-1]
-        self.budget = min(MAX_GROWTH * (len(self.rest) + 10), 10 * MAX_TOKENS)
-        self.end = 0  # Where the last token that was taken ends.
-
-    def pop(self) -> Token:
-        token = self.rest.pop()
-        self.end = token.end
-        return token
-
-    def push(self, tokens: Sequence[Token]) -> None:
-        self.budget -= len(tokens) + 1
-        if self.budget < 0:
-            raise too_long()
-        self.rest += reversed(tokens)
-
-    def peek(self) -> str:
-        """The next token that is not a space."""
-        while self.rest and self.rest[-1].text == " ":
-            self.rest.pop()
-        return self.rest[-1].text if self.rest else ""
-
-    def accept(self, text: str) -> bool:
-        if self.peek() != text:
-            return False
-        self.pop()
-        return True
-
-    def until(self, closer: str) -> Tokens:
-        """The tokens before the next `closer` outside braces, which is dropped."""
-        taken: list[Token] = []
-        depth = 0
-        while self.rest:
-            token = self.pop()
-            if token.text == closer and depth == 0:
-                return tuple(taken)
-            depth += {"{": 1, "}": -1}.get(token.text, 0)
-            taken.append(token)
-        raise Unreadable(f"{closer} is missing")
-
-    def argument(self) -> Tokens:
-        if self.peek() in ("", "}"):
-            raise Unreadable("a command lacks its argument")
-        return self.until("}") if self.accept("{") else (self.pop(),)
-
-    def option(self) -> Tokens | None:
-        return self.until("]") if self.accept("[") else None
-
-    def take(self, parameter: Parameter) -> Tokens:
-        match parameter.kind:
-            case "o":
-                option = self.option()
-                return parameter.text if option is None else option
-            case "s":
-                return _TRUE if self.accept("*") else _ABSENT
-            case "g":
-                return self.argument() if self.peek() == "{" else parameter.text
-            case "u":
-                return self.until(parameter.text[0].text)
-        return self.argument()
 
 
 def _substitute(body: Tokens, args: Sequence[Tokens], start: int, end: int) -> Iterator[Token]:
@@ -204,10 +128,8 @@ class Macros:
                 yield token
             elif DEFINERS.fullmatch(text):
                 self._define(text, stream)
-            elif test := _TEST.fullmatch(text):
-                is_true = (spell(stream.argument()) == spell(_ABSENT)) == (test[1] == "NoValue")
-                branches = {branch: stream.argument() for branch in test[2]}
-                stream.push(branches.get("T" if is_true else "F", ()))
+            elif (taken := branch(text, stream)) is not None:
+                stream.push(taken)
             else:
                 self._brace_arguments(ARITY.get(canonical(text), 0), stream)
                 yield token

@@ -108,6 +108,8 @@ class OperatorRules(ScriptRules):
         is_plain = len(token.text) == 1
         is_of_an_estimate = self.ahead(skipped + 1).text == r"\hat" and opener == "("  # V(β̂)
         is_usual = not self.vocabulary.is_e_a_loss if name == "E" else is_of_an_estimate
+        if skipped == 2 and any(t.text in ("|", r"\mathcal") for t in self.ahead(1).args[0]):
+            is_plain = False  # E_{y|x} needs no bracket.
         if is_plain and opener != "[" and not is_usual:
             return None
         if opener not in ("(", "[") and (is_plain or opener in ENDS_RUN or opener == "^"):

@@ -167,8 +167,15 @@ class Parser(OperatorRules):
         self.rest.pop()
         if is_letter(text):
             return Name(text)
-        if text in UPRIGHT and re.fullmatch(r"[^\W\d_][\w .-]*", word_of(token)):
-            return Name(word_of(token))
+        if text in UPRIGHT and re.fullmatch(r"[^\W\d_][\w .-]*", word := word_of(token)):
+            is_typed = token.start < token.args[0][0].start  # And not letters that were joined.
+            if not (
+                text == r"\mathrm"
+                and is_typed
+                and word[1:]
+                and self.vocabulary.is_upright_formula(word)
+            ):
+                return Name(word)
         match text:
             case "…":
                 return DOTS

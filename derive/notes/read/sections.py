@@ -12,14 +12,11 @@ from derive.notes.read.nodes import Node
 from derive.notes.read.passages import Passage
 from derive.notes.read.sources import Source
 from derive.notes.read.vocabulary import Vocabulary, vocabulary
+from derive.notes.read.words import EXPLAINS
 
 INLINE, DISPLAY = "□", "■"  # What stands for a formula in a section's text.
 MAX_SENTENCE = 400
 _SENTENCE_END = re.compile(rf"(?<!\b[ie]\.[eg])[.!?。]\s+(?=\S)|。|\n\s*\n(?=\s*\S)|{DISPLAY}")
-_EXPLAINS = re.compile(
-    r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|as\b|provided|given|recall"
-    r"|(?:the|in the) (?:\w+ ){1,2}(?:step|line|equality|term)|其中|где)"
-)
 
 
 class Place(NamedTuple):
@@ -83,7 +80,7 @@ class Section:
         between = self.text[display.position + 1 : span.position].strip()
         if span.passage.kind == "assume":
             return not between
-        if any(chain.length > 1 for chain in span.chains) or not _EXPLAINS.match(between):
+        if any(chain.length > 1 for chain in span.chains) or not EXPLAINS.match(between):
             return False
         if span.is_inline:
             return not re.search(r"\n\n|\w\.\s+(?!Here)[A-Z]", between)

@@ -25,6 +25,11 @@ class Vocabulary(NamedTuple):
     is_e_a_loss: bool = False  # Whether a plain E(w) is an error to minimise, not an expectation.
     is_star_a_transpose: bool = False
     is_prime_a_label: bool = False  # Whether the notes transpose in another way, and never so.
+    upright: frozenset[str] = frozenset()  # The letters that stand alone in \mathrm.
+
+    def is_upright_formula(self, text: str) -> bool:
+        """Whether an upright Ax is a product, as it is where A and x are upright too."""
+        return set(filter(str.isalpha, text)) <= self.upright and not _USUAL.fullmatch(text)
 
     def word_at(self, letters: str) -> str:
         """The word with which a run of letters starts, or nothing."""
@@ -55,6 +60,17 @@ def _runs(tokens: Sequence[Token]) -> Iterator[str]:
         yield run
 
 
+def _upright(tokens: Sequence[Token]) -> Iterator[str]:
+    """The letters that are set upright alone, or in a formula."""
+    for token in tokens:
+        if token.text == r"\mathrm":
+            inner = token.args[0]
+            if len(inner) == 1 or any(part.text in ("^", "(") for part in inner):
+                yield from (part.text for part in inner if part.text.isalpha())
+        elif token.text not in ("^", "_"):
+            yield from (letter for arg in token.args for letter in _upright(arg))
+
+
 def vocabulary(formulas: Sequence[Sequence[Token]]) -> Vocabulary:
     """Three letters or more are a word if they stand alone, or if one of them never does."""
     runs = Counter(run for tokens in formulas for run in _runs(tokens))
@@ -70,4 +86,10 @@ def vocabulary(formulas: Sequence[Sequence[Token]]) -> Vocabulary:
         any(map(pattern.search, spellings)) for pattern in (_LOSS, _ADJOINT, _MARKED, _PRIMED)
     )
     is_label = (is_adjoint or is_marked) and not is_primed
-    return Vocabulary(frozenset(words), is_loss, is_adjoint, is_label)
+    return Vocabulary(
+        frozenset(words),
+        is_loss,
+        is_adjoint,
+        is_label,
+        frozenset(c for t in formulas for c in _upright(t)),
+    )

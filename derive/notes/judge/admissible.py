@@ -1,0 +1,68 @@
+"""The data that an author has in mind: several points that vary, and a design of full rank."""
+
+from collections.abc import Iterator, Sequence
+
+import sympy as sp
+
+from derive.kernel import ForAll
+from derive.kernel.terms import Term, free, walk
+from derive.notes.judge.constraints import equation, gram, summed
+
+
+def varied(conditions: Sequence[Term]) -> Iterator[Term]:
+    """There are several data, and those that no condition fixes one by one differ."""
+    sizes = (
+        s for s in free(sp.Tuple(*conditions)) if s.is_Symbol and s.is_integer and s.is_positive
+    )
+    yield from (
+        sp.Gt(size, 1, evaluate=False) for size in sorted(sizes, key=str) if size.name in "nN"
+    )
+    fixed = free(sp.Tuple(*(c for c in conditions if isinstance(c, ForAll))))
+    for column, (index, low, _) in summed(list(walk(*conditions)), sp.Indexed):
+        if column.base not in fixed and column.indices == (index,):
+            yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
+
+
+def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term]:
+    """Data that vary, more rows than columns, full rank, and no zero that one may divide by."""
+    parts = list(walk(*relations))
+    symbols = [s for s in free(sp.Tuple(*relations)) if isinstance(s, sp.Symbol)]
+    has_roots = any(
+        (e.is_Pow and not e.exp.is_Integer) or isinstance(e, sp.Abs | sp.log) for e in parts
+    )
+    for symbol in sorted(symbols, key=str):
+        if symbol.is_integer and symbol.is_positive:
+            yield sp.Gt(symbol, 1, evaluate=False)
+        elif not symbol.is_integer and (has_roots or symbol.name == "λ"):
+            yield sp.Gt(symbol, 0, evaluate=False)
+        elif not symbol.is_integer and is_implication:
+            yield sp.Ne(symbol, 0, evaluate=False)
+    counts = [s for s in symbols if s.name in ("n", "N") and s.is_integer]
+    if len(counts) == 2:  # Authors slip between the two letters for one count.
+        yield equation(*counts)
+    for column, (index, low, _) in summed(parts, sp.Indexed):
+        if column.base.name in "xXt" and column.indices == (index,):
+            yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
+        if column.base.name in "wσ" and has_roots:
+            yield ForAll(sp.Gt(column, 0, evaluate=False), index)
+    matrices = sorted((e for e in parts if isinstance(e, sp.MatrixSymbol)), key=str)
+    for matrix in matrices if is_implication else ():
+        if matrix.rows == matrix.cols:
+            yield sp.Ne(sp.Determinant(matrix), 0, evaluate=False)
+    yield from tall(relations)
+
+
+def tall(relations: Sequence[Term]) -> Iterator[Term]:
+    """A matrix that is not square has full rank, and more rows than columns unless shown wide."""
+    parts = list(walk(*relations))
+    sizes = [s for s in free(sp.Tuple(*relations)) if isinstance(s, sp.Symbol)]
+    inverted = {e.base.rows for e in parts if isinstance(e, sp.MatPow) and e.base.is_MatMul}
+    ordered = {(cols, rows) for rows in inverted for cols in sizes if cols not in inverted}
+    matrices = (e for e in parts if isinstance(e, sp.MatrixSymbol))
+    for matrix in sorted(matrices, key=lambda m: (m.name not in "XAΦ", m.name)):
+        if matrix.rows != matrix.cols and 1 not in matrix.shape:
+            is_wide = matrix.shape[::-1] in ordered or (matrix.cols - matrix.rows).is_positive
+            upright = sp.Transpose(matrix) if is_wide else matrix
+            ordered.add(upright.shape)
+            yield sp.Gt(upright.rows, upright.cols, evaluate=False)
+            yield sp.Ne(sp.Determinant(gram(upright, upright)), 0, evaluate=False)

@@ -1,0 +1,78 @@
+"""A proof shows nothing if only absurd data meet its facts: something was then misread."""
+
+import sympy as sp
+
+from derive.kernel import Random
+from derive.kernel.terms import Named, Term, free, is_matrix, rebuild, times, walk
+from derive.notes.judge.admissible import tall, varied
+from derive.notes.judge.attempt import Success
+from derive.notes.judge.deduction import holds
+from derive.notes.meaning.scope import Depth
+from derive.notes.read.nodes import (
+    is_constant,
+)
+from derive.refute import find_witness
+
+MAX_WITNESS_SIDE = 12
+_FUNCTIONS = (sp.log, sp.exp, sp.sin, sp.cos, sp.tan)
+
+
+def is_empty(found: Success) -> bool:
+    return _inverts_a_singular_matrix(found) or _proves_too_much(found) or _has_no_witness(found)
+
+
+def _proves_too_much(found: Success) -> bool:
+    """Whether twice a side is proved as well, although the sides are not meant to be zero."""
+    attempt, step = found.attempt, found.attempt.step
+    claim, given = attempt.lowered(found.facts)[:2]
+    is_meant = step.premises or any(map(is_constant, (*step.chain, *step.relation.args)))
+    is_borrowed = attempt.depth > Depth.SECTION or found.facts
+    if is_meant or not is_borrowed or not isinstance(claim, sp.Eq):
+        return False
+    doubled = sp.MatMul(2, claim.rhs) if is_matrix(claim.rhs) else times(2, claim.rhs)
+    return holds(sp.Eq(claim.lhs, doubled, evaluate=False), given)
+
+
+def _inverts_a_singular_matrix(found: Success) -> bool:
+    """A name that is still folded may be singular by its definition, and so is X(X'X)⁻¹X'."""
+    inverted = (e.arg for h in found.hypotheses for e in walk(h) if isinstance(e, sp.Determinant))
+    return any(getattr(m, "name", "") in found.attempt.folded or _is_flat(m) for m in inverted)
+
+
+def _is_flat(matrix: Term) -> bool:
+    """Whether a product passes through fewer dimensions than it has."""
+    matrix = getattr(matrix, "unfolded", matrix)
+    factors = [e for e in matrix.args if is_matrix(e)] if matrix.is_MatMul else []
+    grams = {e.rows for e in factors if isinstance(e, sp.MatPow) and e.base.is_MatMul}
+    inner = {e.cols for e in factors} - {matrix.rows}
+    return any(size in grams or size == 1 or (size - matrix.rows).is_negative for size in inner)
+
+
+def _has_no_witness(found: Success) -> bool:
+    """Whether no data that vary meet the facts that a proof has used."""
+    given = found.attempt.lowered(found.facts).given
+    stated = [c for c in given if not isinstance(c, Random)]
+    if not stated:
+        return False
+    sides = (side for e in walk(*stated) if isinstance(e, sp.MatrixSymbol) for side in e.shape)
+    if any(side.is_Integer and side > MAX_WITNESS_SIDE for side in sides):
+        return True
+    rational = [_without_functions(c) if c in stated else c for c in given]
+    return find_witness([*rational, *varied(stated), *tall(stated)]) is None
+
+
+def _without_functions(e: Term) -> Term:
+    """log(t_i) or cos(a) as plain data, in which equations can be solved exactly."""
+    if not any(isinstance(part, _FUNCTIONS) for part in walk(e)):
+        return e
+    if isinstance(e, Named):
+        return _without_functions(e.unfolded)
+    if not isinstance(e, _FUNCTIONS):
+        return rebuild(e, *map(_without_functions, e.args))
+    indices = [
+        s
+        for s in sorted(free(e), key=str)
+        if isinstance(s, sp.Symbol) and s.is_integer and not s.is_positive
+    ]
+    name = f"{e.func}{sorted(free(e) - {*indices}, key=str)}"
+    return sp.IndexedBase(name)[tuple(indices)] if indices else sp.Symbol(name)

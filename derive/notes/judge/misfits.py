@@ -1,0 +1,82 @@
+"""Refute a step whose shapes cannot match."""
+
+from dataclasses import replace
+from itertools import count
+
+from derive.notes.judge import slips
+from derive.notes.judge.attempt import Assertion, Attempt
+from derive.notes.meaning import sizes
+from derive.notes.meaning.choices import Choices
+from derive.notes.meaning.environment import Environment
+from derive.notes.meaning.kinds import has_arrays
+from derive.notes.meaning.scope import Depth
+from derive.notes.meaning.shapes import Mismatch
+from derive.notes.read.nodes import Add, Node, Relation
+from derive.notes.read.tokens import Unreadable
+from derive.notes.report.results import Outcome, Used
+
+
+def misfit(step: Assertion, environment: Environment, error: Mismatch) -> Outcome | None:
+    """The refutation, if the step starts soundly and the author's own words rule its shapes out."""
+    if step.relation.text != "=" or (step.doubt and not error.is_declared):
+        return None
+    is_implied = step.position == "implied"
+    starts = step.premises[-1].relation.args if is_implied else step.relation.args[:1]
+    if any(is_misshapen(start, environment) for start in starts):
+        return None
+    if error.is_declared and not _contradicts_a_definition(error, environment):
+        return _refutation(error, environment)
+    if repair := slips.transposition_slip(step, environment):
+        return replace(_refutation(error, environment), would_hold=f"{repair.fault} were put right")
+    return None
+
+
+def _contradicts_a_definition(error: Mismatch, environment: Environment) -> bool:
+    """If X = UΣVᵀ does not fit the declared shapes either, it is they that are wrong."""
+    letters = {leaf.text for leaf in error.shapes if leaf.text.isupper()}
+    relations = [Add(a.head, a.body) for a in environment.definitions.values() if not a.parameters]
+    relations += [Add(*f.relation.args) for f in environment.facts]
+    about = (r for r in relations if len(letters & {name.text for name in r.names}) > 1)
+    return any(is_misshapen(relation, environment) for relation in about)
+
+
+def is_misshapen(formula: Node, environment: Environment) -> bool:
+    """Whether the shapes within one formula fail to match."""
+    if not has_arrays(formula, environment.symbols):
+        return False
+    step = Assertion(Relation("=", formula, formula), "lone")
+    try:
+        Attempt(step, environment, Choices(environment.choices), Depth.WRITTEN).lowered()
+    except Unreadable as error:
+        return isinstance(error, Mismatch)
+    return False
+
+
+def _refutation(error: Mismatch, environment: Environment) -> Outcome:
+    """Each size gets a number of its own, as an example in which the step fails."""
+    numbers, fresh = dict[sizes.Size, int](), count(2)
+
+    def example(size: sizes.Size) -> int:
+        if sizes.is_number(size):
+            return sum(multiple for _, multiple in size)
+        if size not in numbers:
+            numbers[size] = 3 if not numbers else next(n for n in fresh if n != 3)
+        return numbers[size]
+
+    shapes = {
+        leaf.key: [example(rows), example(cols)] for leaf, (rows, cols) in error.shapes.items()
+    }
+    listed = ", ".join(f"{key} of shape {rows}×{cols}" for key, (rows, cols) in shapes.items())
+    senses = {leaf.key: environment.symbols.sense(leaf) for leaf in error.shapes}
+    used = tuple(
+        Used(f"{key} is {sense.shape[0].key}×{sense.shape[1].key}", *sense.place)
+        for key, sense in senses.items()
+        if sense.shape and sense.place
+    )
+    return Outcome(
+        "refuted",
+        f"with {listed}",
+        counterexample={"shapes": shapes},
+        used=used,
+        values=f"the shapes do not match: {error}",
+    )

@@ -1,0 +1,161 @@
+"""Give each size, name and unknown function of a step one of the kernel's variables."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import sympy as sp
+
+from derive.kernel import Random
+from derive.kernel.terms import Term, free
+from derive.notes.causes import Cause
+from derive.notes.meaning.algebra import (
+    COLUMN,
+    ROW,
+    by_formula,
+)
+from derive.notes.meaning.shapes import SCALAR, Shapes
+from derive.notes.meaning.sizes import Size
+from derive.notes.read.nodes import (
+    SIZES,
+    Binder,
+    Index,
+    Moment,
+    Name,
+    Node,
+    Relation,
+    Unfolded,
+)
+from derive.notes.read.tokens import Unreadable
+
+
+@cache
+def index_symbol(text: str) -> Term:
+    return sp.Symbol(text, integer=True)
+
+
+def free_indices(relation: Term) -> list[Term]:
+    return sorted((s for s in free(relation) if s.is_Symbol and s is index_symbol(s.name)), key=str)
+
+
+class LeafBuilder(ABC):
+    def __init__(self, trees: Sequence[Node], shapes: Shapes) -> None:
+        self.shapes = shapes
+        whole = Relation("", *trees)
+        binders = [part for part in whole.walk() if isinstance(part, Binder)]
+        sides = (shapes.solver.value(side) for shape in shapes.known.values() for side in shape)
+        written = [term for side in sides for term, _ in side if isinstance(term, Node)]
+        limits = [limit for binder in binders for limit in (binder.low, binder.high)]
+        counts = {name.key for tree in (*limits, *written) for name in tree.names}
+        self.sizes = {"n", "N"} | counts
+        self.taken = {name.key for name in whole.names} | counts  # No new size may be called so.
+        # x_1 and x_n are entries of a column only beside some x_i.
+        self.slots = {
+            (name.text, len(name.args), at)
+            for name in whole.names
+            for at, subscript in enumerate(name.args)
+            if subscript.has(Index)
+        }
+        self.has_moments = whole.has(Moment)
+        self.unknown_sizes: dict[int, Term] = {}
+        self.built: dict[Node, Term] = {}
+        self.variables: dict[Node, Term] = {}  # The symbol, matrix or entry behind each leaf.
+
+    def __call__(self, node: Node) -> Term:
+        if node not in self.built:
+            self.built[node] = self.build(node)
+        return self.built[node]
+
+    @abstractmethod
+    def build(self, node: Node) -> Term: ...
+
+    def size(self, size: Size) -> Term:
+        total = sp.S.Zero
+        for term, multiple in self.shapes.solver.value(size):
+            if isinstance(term, int):
+                total += multiple * self.unknown_size(term)
+            elif all(self.shapes.settled(name) == SCALAR for name in term.names):
+                total += multiple * self(term).doit()
+            else:
+                raise Unreadable(f"{term.key} is both a size and an array", Cause.SHAPES)
+        if total.is_positive is False:
+            raise Unreadable("its shapes leave a matrix with no rows or no columns", Cause.SHAPES)
+        return total
+
+    def unknown_size(self, serial: int) -> Term:
+        if serial not in self.unknown_sizes:
+            letters = (*"npqkd", *(f"n_{k}" for k in range(len(self.taken) + 1)))
+            self.taken.add(letter := next(c for c in letters if c not in self.taken))
+            self.unknown_sizes[serial] = sp.Symbol(letter, integer=True, positive=True)
+        return self.unknown_sizes[serial]
+
+    def shape(self, node: Node) -> tuple[Term, Term]:
+        rows, cols = self.shapes.settled(node)
+        return self.size(rows), self.size(cols)
+
+    def leaf(self, node: Node, label: str, indices: list[Term]) -> Term:
+        rows, cols = self.shape(node)
+        entries = None if indices else self.shapes.entries.get(label)
+        if (rows, cols) == (1, 1):
+            result = variable = self.datum(label, indices) if indices else self.symbol(label)
+        elif indices or entries:
+            places = [k + 1 for k, side in ((ROW, rows), (COLUMN, cols)) if side != 1]
+            if entries:
+                label, places = entries.label, places[::-1] if entries.is_by_column else places
+                places[0] += self(entries.first) - 1
+            variable = self.datum(label, indices + places)
+            result = by_formula(rows, cols, variable)
+        else:
+            result = variable = sp.MatrixSymbol(label, rows, cols)
+        self.variables[node] = variable
+        return result
+
+    def datum(self, label: str, indices: Sequence[Term]) -> Term:
+        return sp.IndexedBase(label)[tuple(indices)]
+
+    def symbol(self, label: str) -> Term:
+        if label == "π":
+            return sp.pi
+        if label in self.sizes:
+            return sp.Symbol(label, integer=True, positive=True)
+        return sp.Symbol(label, positive=True) if label[0] == "σ" else sp.Symbol(label)
+
+    def name(self, node: Node) -> Term:
+        indices, labels = [], []
+        for at, part in enumerate(node.args):
+            is_slot = (node.text, len(node.args), at) in self.slots
+            if part.has(Index) or (
+                is_slot and all(n.key in (*SIZES, *self.sizes) for n in part.names)
+            ):
+                indices.append(self(part).doit())
+            else:
+                labels.append(part)
+        label = node.with_args(*labels).key
+        if indices and labels and node.args[0] == labels[0]:  # x_1j is not x_j1.
+            label += "·"
+        return self.leaf(node, label, indices)
+
+    def call(self, node: Node) -> Term:
+        """A function of numbers, or else a name of its own that varies with its indices."""
+        is_plain = all(self.shapes.settled(part) == SCALAR for part in (node, *node.args))
+        if is_plain and not self.has_moments:
+            return sp.Function(node.text.replace("_•", ""))(*map(self, node.args))
+        bound = {part.index for part in node.walk() if isinstance(part, Binder)}
+        indices: dict[Node, None] = dict.fromkeys(
+            p for p in node.walk() if isinstance(p, Index) and p not in bound
+        )
+        blanked = node.rewritten(
+            lambda part: Index(f"•{[*indices].index(part)}") if part in indices else None
+        )
+        spelling = blanked.rewritten(
+            lambda part: Name(part.first.key) if isinstance(part, Unfolded) else None
+        )
+        return self.leaf(node, spelling.key, [self(index) for index in indices])
+
+    def random(self, variables: Iterable[Term]) -> list[Term]:
+        """Declare that these symbols and matrices are random, and the columns of these entries."""
+        generic = (
+            v.base[tuple(map(index_symbol, "ijkl"[: v.rank]))] if isinstance(v, sp.Indexed) else v
+            for v in variables
+        )
+        return [Random(v) for v in dict.fromkeys(generic) if not (v.is_integer or v.is_number)]

@@ -1,0 +1,116 @@
+"""One small note for each rule, with the verdicts of its steps by their initials."""
+
+import pytest
+
+from derive.notes import check
+
+LINE = r"In the regression $y_i = \beta_0 + \beta_1 x_i + \varepsilon_i$, "
+MATRIX = r"In the regression $y = X\beta + \varepsilon$, "
+NORMAL = MATRIX + r"with $\varepsilon \mid X \sim N(0, \sigma^2 I)$, "
+DESIGN = r"Let $X \in \mathbb{R}^{n \times p}$, $\beta \in \mathbb{R}^p$ and $y \in \mathbb{R}^n$. "
+SVD = r"""Let $X \in \mathbb{R}^{n \times p}$, $U \in \mathbb{R}^{p \times p}$,
+$D \in \mathbb{R}^{n \times p}$, $V \in \mathbb{R}^{n \times n}$ and $X = U D V^T$."""
+
+NOTES = {
+    "a coefficient's formula": (LINE + r"$$\hat\beta_0 = \bar y - \hat\beta_1 \bar x$$", "p"),
+    "its wrong sign": (LINE + r"$$\hat\beta_0 = \bar y + \hat\beta_1 \bar x$$", "r"),
+    "another estimator": (MATRIX + r"$$\hat\beta = (X^T X + \lambda I)^{-1} X^T y$$", ""),
+    "a lost inverse": (MATRIX + r"$$\hat\beta = (X^T X) X^T y$$", "r"),
+    "the usual errors": (MATRIX + r"$$\mathrm{Var}(\hat\beta) = \sigma^2 (X^T X)^{-1}$$", "p"),
+    "unequal errors": (
+        MATRIX + r"which is heteroskedastic, $$V(\hat\beta) = \sigma^2 (X^T X)^{-1}$$",
+        "u",
+    ),
+    "an assumption is not derived": (MATRIX + r"we have $E[\varepsilon] = 0$.", ""),
+    "a normal estimate": (NORMAL + r"$$\hat\beta \sim N(\beta, \sigma^2 (X^T X)^{-1})$$", "p"),
+    "its wrong variance": (NORMAL + r"$$\hat\beta \sim N(\beta, 2 \sigma^2 (X^T X)^{-1})$$", "r"),
+    "errors that may not be normal": (
+        MATRIX + r"$$\hat\beta \sim N(\beta, \sigma^2 (X^T X)^{-1})$$",
+        "",
+    ),
+    "one family": (r"$$z \sim N(a - a, 2 b) \sim N(0, b + b) \sim N(0, b - b)$$", "pr"),
+    "moments under another law": (
+        r"Let $z \sim N(m, 1)$. $$-E_{m_0}[z - m_0] (m_0 - m) - \frac12 (m - m_0)^2 + c"
+        r" = -\frac12 (m - m_0)^2 + c$$",
+        "u",
+    ),
+    "the sample's covariance": (
+        r"$$\frac{\sum_i (x_i - \bar x)(y_i - \bar y)}{\sum_i (x_i - \bar x)^2}"
+        r" = \frac{Cov(x, y)}{Var(x)}$$",
+        "p",
+    ),
+    "a Jacobian": (
+        r"$$\frac{\partial}{\partial w^T} (X^T X w - X^T y) + A = X^T X + A = A - X^T X$$",
+        "pr",
+    ),
+    "an unknown gradient": (
+        r"$$\nabla f(\mathbf{x})^T (\mathbf{a} + \mathbf{b})"
+        r" = \mathbf{a}^T \nabla f(\mathbf{x}) + \nabla f(\mathbf{x})^T \mathbf{b}$$",
+        "p",
+    ),
+    "a star as a transpose": (r"Take $Q^* Q$. $$(A B)^* C = B^* A^* C$$", "p"),
+    "a prime as a label": (r"With $P^T$ and $P^2 = P$, $$P (P \vec v) = P \vec v'$$", "u"),
+    "declared shapes": (DESIGN + r"$$\|y - X\beta\|^2 = \|y - X^T\beta\|^2$$", "r"),
+    "shapes that a definition belies": (
+        SVD + r"$$X^T X = V D^T U^T U D V^T = V D^T D V^T$$",
+        "ruu",
+    ),
+    "a typo in a definition's chain": (
+        r"$$S = \sum_i (x_i - c)^2 = \sum_i x_i^2 + 2 c \sum_i x_i + n c^2$$"
+        r"$$\frac{dS}{dc} = 2 n c - 2 \sum_i x_i$$",
+        "rp",
+    ),
+    "a divisor that did not matter": (
+        r"$$\frac{s_{xy}}{s_x^2} = \frac{\sum_i (x_i - \bar x) y_i}{\sum_i (x_i - \bar x)^2}$$"
+        r"$$n s_x^2 + c = \sum_i (x_i - \bar x)^2 + c$$",
+        "pu",
+    ),
+    "a factor on a term that may vanish": (
+        r"The data may be centred. $$\sum_i (x_i + c) = 3 \sum_i x_i + n c$$",
+        "r",
+    ),
+    "terms that were shown to vanish": (
+        r"$$\bar q_j = \sum_k q_{ij} = 0$$ $$r \bar q_0 + \sum_k r_k \bar q_k = r \bar q_0$$",
+        "p",
+    ),
+    "two shapes in a list": (
+        r"$U$ and $V$ are $n \times p$ and $p \times p$, and $D$ is $p \times p$."
+        r"$$(U D V^T)^T U = V D^T U^T U$$",
+        "p",
+    ),
+    "another section's moments": (
+        "Let $s \\sim N(0, c)$.\n\n# Next\n\n"
+        r"$$E[s_n^2] + a = c + c - 2 c + a + c/n - 2 c/n + c$$",
+        "u",
+    ),
+    "a function beside its vector": (
+        r"Let $g = S f$. $$E[(f(x_0) - \hat f(x_0))^2]"
+        r" = f(x_0)^2 - 2 f(x_0) E[\hat f(x_0)] + E[\hat f(x_0)^2]$$",
+        "p",
+    ),
+    "one minimiser": (
+        r"$$\arg\min_b \sum_i (y_i - b)^2 = \arg\min_b \sum_i (b - y_i)^2"
+        r" = \arg\min_b 2 \sum_i (b - y_i)^2 = \arg\min_b 2 \sum_i (b + y_i)^2$$",
+        "pur",
+    ),
+    "a polynomial with dots": (
+        r"$$c_1 x + \dots + c_d x^d = \sum_{j=1}^d c_j x^j = c_d x^d + \dots + c_1 x$$",
+        "pp",
+    ),
+    "upright letters": (r"$\mathrm{A}$, $\mathrm{x}$: $$(\mathrm{Ax})^T = \mathrm{x^T A^T}$$", "p"),
+    "the usual error": (
+        MATRIX[:18] + r"$$(X^T X)^{-1} X^T y = \beta + (X^T X)^{-1} X^T \epsilon$$",
+        "p",
+    ),
+    "a remark in another language": (r"$$a + a = 2 a \quad \text{e} \quad b + b = 2 b$$", "pp"),
+    "a macro that tests its argument": (
+        r"\newcommand{\by}[2][]{#2\ifx\\#1\\\else + #1\fi} $$\by[a]{a} = \by{2a} + 0$$",
+        "p",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", NOTES)
+def test_verdicts(name):
+    text, initials = NOTES[name]
+    assert "".join(step.status[0] for step in check(text).steps) == initials
