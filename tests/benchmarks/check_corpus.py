@@ -1,42 +1,52 @@
-"""Count the verdicts of `provenfit check` on the reference notes."""
+"""Count the verdicts of `provenfit check` on real notes, and the planted slips that it catches."""
 
-import re
+import json
+import runpy
 
 from derive.notes import check_files
-from derive.notes.report.results import STATUSES
 from tests.benchmarks.harness import SHARED, record
 
-PROBABILITY = re.compile(r"\\sim|\\mathrm\{(E|Var|Cov|Corr)\}|\\mathcal\{M?N\}|p\(\w+\W*\|")
+CORPUS = SHARED / "corpus"
+BATCHES = {"tune": "A", "fresh-1": "B", "fresh-2": "C"}
+HEADER = ["Notes", "Files", "Steps", "Proved", "Refuted", "Planted slips caught"]
+METHOD = (
+    "The batches are courses and textbooks from 23 public repositories, as their authors wrote "
+    "them. In each file, up to three proved steps get a wrong sign or a factor of 3, one at a "
+    "time; such a slip is now and then true by luck, and counts as missed. The book is The Book "
+    "of Statistical Proofs (Joram Soch and contributors, commit 721652a): 35 pages, and one as it "
+    "stood before an erratum. The lecture is by Ilias Bilionis (Purdue ME 297). The checker has "
+    "been improved on all of these."
+)
 
 
-def uses_probability(path):
-    """Nearly every page states a model with random errors, so only the proof counts."""
-    return bool(PROBABILITY.search(path.read_text(encoding="utf-8").partition("**Proof:**")[2]))
+def batch_row(name, tally):
+    files = sum(len(s["files"]) for s in json.loads((CORPUS / name / "sources.json").read_text()))
+    steps = tally["proved"] + tally["refuted"] + tally["undecided"]
+    planted = tally["caught"] + tally["missed"] + tally["still proved"]
+    caught = f"{tally['caught']} of {planted}"
+    return [
+        f"Batch {BATCHES[name]}",
+        files,
+        f"{steps:,}",
+        tally["proved"],
+        tally["refuted"],
+        caught,
+    ]
 
 
 def row(label, paths):
     report = check_files(paths)
-    share = f"{report.counts['proved'] / len(report.steps):.0%}"
-    return [label, len(paths), len(report.steps), *(report.counts[s] for s in STATUSES), share]
+    counts = report.counts
+    return [label, len(paths), len(report.steps), counts["proved"], counts["refuted"], "not run"]
 
 
-def main():
-    pages = sorted(SHARED.glob("corpus/statproofbook/*.md"))
-    record(
-        "check_corpus",
-        ["Notes", "Files", "Steps", "Proved", "Refuted", "Undecided", "Share proved"],
-        [
-            row("The book, without probability", [p for p in pages if not uses_probability(p)]),
-            row("The book, with probability", [p for p in pages if uses_probability(p)]),
-            row("The lecture", [SHARED / "lectures" / "one-variable.txt"]),
-            row("Short derivations", sorted(SHARED.glob("cases/notes/*.md"))),
-        ],
-        "The book is The Book of Statistical Proofs (Joram Soch and contributors, commit 721652a): "
-        "35 pages, and one as it stood before an erratum. A page uses probability if its proof has "
-        "a distribution, a density, an expectation or a variance. The lecture is by Ilias Bilionis "
-        "(Purdue ME 297). The short derivations are model-written, with false steps on purpose.",
-    )
+def record_with(tallies):
+    rows = [batch_row(name, tally) for name, tally in tallies.items()]
+    rows.append(row("The book", sorted(CORPUS.glob("statproofbook/*.md"))))
+    rows.append(row("The lecture", [SHARED / "lectures" / "one-variable.txt"]))
+    record("check_corpus", HEADER, rows, METHOD)
 
 
 if __name__ == "__main__":
-    main()
+    measure = runpy.run_path(str(CORPUS / "measure.py"))["measure"]
+    record_with({name: measure(CORPUS / name) for name in BATCHES})

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from derive.notes import check, check_files
-from tests.benchmarks.check_corpus import uses_probability
 
 # Each slip that the book is known to have, and the line that undoes it, if one does.
 SLIPS = {
@@ -27,7 +26,7 @@ def test_the_lecture_has_one_slip_in_rows_4_5_and_7(shared):
     report = check_files([shared / "lectures" / "one-variable.txt"])
     refuted = [(step.line, step.row) for step in report.steps if step.status == "refuted"]
     assert refuted == [(77, 4), (77, 5), (77, 7)]
-    assert report.counts["proved"] >= 27
+    assert report.counts["proved"] >= 33
     assert [(slip.row, slip.recovery.row) for slip in report.findings] == [(4, 7)]
 
 
@@ -58,5 +57,5 @@ def test_the_book_has_its_known_slips_and_no_others(shared):
     reports = {page: check_files([page]) for page in pages}
     refuted = {page.name: lines(r.steps, "refuted") for page, r in reports.items() if r.findings}
     assert refuted == SLIPS
-    algebra = [step for page in pages if not uses_probability(page) for step in reports[page].steps]
-    assert len(lines(algebra, "proved")) >= 0.6 * len(algebra)
+    assert not any(report.faults for report in reports.values())
+    assert sum(report.counts["proved"] for report in reports.values()) >= 420
