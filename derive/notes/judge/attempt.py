@@ -29,14 +29,14 @@ from derive.notes.read.nodes import (
     ZERO,
     Derivative,
     Index,
-    Moment,
+    MomentOf,
     Name,
     Node,
     Relation,
     Unfolded,
 )
 from derive.notes.read.tokens import Unreadable
-from derive.notes.report.results import Outcome, Status, Used
+from derive.notes.report.results import Judgement, Status, Used
 from derive.refute import Counterexample, find_counterexample
 
 MAX_USED_FACTS = 6
@@ -97,7 +97,7 @@ class Attempt:
         self.premises = list(self.expanded(step.premises))
         self.require_dependence()
         self._examples: dict[tuple[object, ...], Counterexample | None] = {}
-        self._lowered: dict[tuple[Node, ...], Lowered] = {}
+        self._lowered: dict[tuple[Node, ...], Lowered | Unreadable] = {}
 
     def edited(self, relation: Node) -> "Attempt":
         """The same reading, with the same facts, of a step that differs a little."""
@@ -143,7 +143,7 @@ class Attempt:
 
     @cached_property
     def random(self) -> list[Node]:
-        if not self.tree.has(Moment):
+        if not self.tree.has(MomentOf):
             return []
         known = self.expand.random | {
             f.moment.second.text for f in self.environment.facts if f.moment
@@ -201,9 +201,13 @@ class Attempt:
         if relations not in self._lowered:
             try:
                 self._lowered[relations] = self._lower(relations, facts)
+            except Unreadable as error:
+                self._lowered[relations] = error
             except DeriveError as refusal:  # The kernel has no such term.
-                raise Unreadable(str(refusal), Cause.PROVER) from None
-        return self._lowered[relations]
+                self._lowered[relations] = Unreadable(str(refusal), Cause.PROVER)
+        if isinstance(found := self._lowered[relations], Unreadable):
+            raise found
+        return found
 
     def example(self, facts: Sequence[Fact], smallest: bool = False) -> Counterexample | None:
         """Admissible data that meet these facts, and on which the step fails."""
@@ -228,7 +232,7 @@ class Attempt:
                     condition = ForAll(condition, index)
             given.append(condition)
         whole = Relation("", *relations)
-        if whole.has(Moment):
+        if whole.has(MomentOf):
             stated = {f.relation.first.text for f in facts if f.relation.text == "∼"}
             known = self.expand.random | {leaf.text for leaf in self.random}
             leaves = chance.random_leaves(self.tree, whole, symbols, known)
@@ -245,7 +249,7 @@ class Attempt:
             fact
             for fact in facts
             if fact.relation.text in RELATIONS
-            and (self.tree.has(Moment) or not fact.relation.has(Moment))
+            and (self.tree.has(MomentOf) or not fact.relation.has(MomentOf))
             and any(
                 n.text in letters or self.environment.definition(n) or "\u0304" in n.text
                 for n in fact.relation.names
@@ -282,7 +286,7 @@ class Attempt:
         subjects = {each.relation.names[0].text for each in self.moments}
         return fact.moment is not None and fact.moment.second.text in subjects
 
-    def outcome(self, status: Status, reason: str, facts: Sequence[Fact] = ()) -> Outcome:
+    def outcome(self, status: Status, reason: str, facts: Sequence[Fact] = ()) -> Judgement:
         used = [
             Used(f"the definition of {key}", *a.place, defines=key)
             for key, a in self.definitions.items()
@@ -298,7 +302,7 @@ class Attempt:
         for fact, condition in zip(facts, lowered.given, strict=False):
             used.append(Used(text(condition), *fact.place or ()))
         random = frozenset(leaf.text for leaf in self.random)
-        return Outcome(
+        return Judgement(
             status, reason, tuple(conventions), lowered.claim, used=tuple(used), random=random
         )
 
@@ -309,7 +313,7 @@ class Success(NamedTuple):
     hypotheses: tuple[Term, ...]
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Judgement:
         places = ", ".join(dict.fromkeys(map(str, self.facts)))
         reason = f"it follows from {places}" if self.facts else "it is an identity"
         left, right = self.attempt.tree.args

@@ -23,7 +23,7 @@ from derive.notes.read.faults import Fault, working_on
 from derive.notes.read.nodes import HAT, Listed, Name, Relation, Stack, unhatted
 from derive.notes.read.passages import Document
 from derive.notes.read.sections import INLINE, MathSpan, Section, sections
-from derive.notes.report.results import Given, Outcome, Results, Role, Step
+from derive.notes.report.results import Given, Judgement, Results, Role, Step
 
 
 def check_document(
@@ -90,7 +90,7 @@ class SectionWalk:
         passage = span.passage
         sign = passage.source.text.find("=", passage.start, passage.end)
         if sign >= 0:
-            outcome = Outcome("undecided", passage.error, cause=passage.cause)
+            outcome = Judgement("undecided", passage.error, cause=passage.cause)
             self.results.steps.append(
                 Step(passage.source, sign, (passage.start, sign), (sign + 1, passage.end), outcome)
             )
@@ -119,7 +119,7 @@ class SectionWalk:
         return Situation(span, chain, at, self.environment, premises, self.seen)
 
     def chain(self, span: MathSpan, chain: RelationChain) -> None:
-        outcomes: list[Outcome | None] = []
+        outcomes: list[Judgement | None] = []
         for at in range(chain.carried, chain.length):
             s = self.situation(span, chain, at)
             with working_on(*s.place):
@@ -176,7 +176,7 @@ class SectionWalk:
         if s.error:
             return undecided(str(s.error), s.error.cause)
         if not self.is_judged:
-            return Ruling(Outcome("undecided", "it is not judged"))
+            return Ruling(Judgement("undecided", "it is not judged"))
         environment = self.environment
         for fact in self.supposed:
             environment = environment.knowing(fact)
@@ -187,7 +187,7 @@ class SectionWalk:
             return ruling if ruling.outcome.status == "proved" else decide(alone(s), environment)
         return decide(step, environment)
 
-    def step(self, s: Situation) -> Outcome | None:
+    def step(self, s: Situation) -> Judgement | None:
         """Judge a link. One that is not proved may turn out to be a definition or a condition."""
         step = self.equations.assertion(s)
         outcome, choices = self.ruling(s, step)
@@ -222,7 +222,7 @@ class SectionWalk:
                 self.results.steps.remove(step)
                 self.results.given.append(Given(*place, step.left, step.right, "condition"))
 
-    def restate(self, s: Situation, named: Abbreviation, outcome: Outcome) -> bool:
+    def restate(self, s: Situation, named: Abbreviation, outcome: Judgement) -> bool:
         """Take in a formula for a name that the notes have met. Say if that is all that it is."""
         known, section = self.environment.definition(named.head), self.environment.section
         if known and outcome.is_identity:
@@ -241,7 +241,7 @@ class SectionWalk:
         is_noise = self.environment.find(self.environment.noises, named.head)
         return outcome.is_identity and not (is_noise or is_result)
 
-    def conclude(self, s: Situation, outcomes: Sequence[Outcome | None]) -> None:
+    def conclude(self, s: Situation, outcomes: Sequence[Judgement | None]) -> None:
         """Remember what the ends of a chain of equations say of each other."""
         sides, start, end = s.chain.sides, s.chain.trees[0], s.chain.trees[-1]
         statuses = {outcome.status for outcome in outcomes if outcome}

@@ -21,7 +21,7 @@ from derive.notes.read.nodes import (
     unhatted,
 )
 from derive.notes.read.sections import MathSpan
-from derive.notes.report.results import Outcome
+from derive.notes.report.results import Judgement
 
 MAX_PREMISES = 4
 
@@ -94,7 +94,7 @@ class Equations:
         is_announced = words.FOLLOWS.search(s.words) and not words.REDEFINES.search(s.words)
         return self._is_next_row(s) or bool(is_announced)
 
-    def after(self, s: Situation, outcomes: Sequence[Outcome | None]) -> "Equations":
+    def after(self, s: Situation, outcomes: Sequence[Judgement | None]) -> "Equations":
         """Those in hand after a chain, whose links had these outcomes. A given link has none."""
         span, first = s.span, outcomes[0]
         if not _leaves_an_equation(s, outcomes):
@@ -108,7 +108,7 @@ class Equations:
         return Equations(facts[-MAX_PREMISES:], span, is_derived)
 
 
-def _leaves_an_equation(s: Situation, outcomes: Sequence[Outcome | None]) -> bool:
+def _leaves_an_equation(s: Situation, outcomes: Sequence[Judgement | None]) -> bool:
     """Whether a chain comes to something that is no identity."""
     sides, trees, first, last = s.chain.sides, s.chain.trees, outcomes[0], outcomes[-1]
     if sides[0].error or sides[-1].error:

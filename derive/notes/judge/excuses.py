@@ -20,7 +20,7 @@ from derive.notes.read.nodes import (
     BAR,
     Call,
     Div,
-    Moment,
+    MomentOf,
     Name,
     Node,
     Numeral,
@@ -66,7 +66,7 @@ def is_a_bound(attempt: Attempt) -> Excuse | None:
 
 def is_about_chance(attempt: Attempt) -> Excuse | None:
     """What is independent of what is mostly said in words."""
-    if attempt.tree.has(Moment):
+    if attempt.tree.has(MomentOf):
         return Excuse("it does not follow from the means and variances stated", Cause.PROBABILITY)
     return None
 
@@ -217,7 +217,7 @@ def holds_in_a_supposed_case(attempt: Attempt) -> Excuse | None:
 
 def is_under_another_law(attempt: Attempt) -> Excuse | None:
     """E_θ may not be taken with the means and variances that the notes have stated."""
-    moments = (part for part in attempt.tree.walk() if isinstance(part, Moment))
+    moments = (part for part in attempt.tree.walk() if isinstance(part, MomentOf))
     if attempt.moments and any("under " in moment.first.text for moment in moments):
         return Excuse("it does not follow from the means and variances stated", Cause.PROBABILITY)
     return None

@@ -18,16 +18,16 @@ from derive.notes.read.nodes import (
     Beside,
     Binder,
     Bracket,
-    Mean,
     Mul,
     Name,
     Neg,
     Node,
-    Opaque,
+    Overline,
     Pow,
     Prime,
     Relation,
     Transpose,
+    Verbatim,
     applied_name,
 )
 from derive.notes.read.sections import Place
@@ -84,7 +84,7 @@ def defining(named: Abbreviation, place: Place, environment: Environment) -> Env
     if listed := _listing(named, place, environment):
         return listed
     if BAR in head.text and not (
-        body.has(Binder, Mean, Angles) or any(n.text[0] == head.text[0] for n in body.names)
+        body.has(Binder, Overline, Angles) or any(n.text[0] == head.text[0] for n in body.names)
     ):
         return None  # ȳ = a + b x̄ says something about ȳ, which still is the mean.
     if head in body.names and not body.has(Apply):
@@ -92,7 +92,7 @@ def defining(named: Abbreviation, place: Place, environment: Environment) -> Env
     stray = set(free_indices(body, symbols)) - set(
         free_indices(Add(head, *named.parameters), symbols)
     )
-    is_unknown = isinstance(body.bare, Opaque) or (
+    is_unknown = isinstance(body.bare, Verbatim) or (
         isinstance(body.bare, Binder) and body.bare.text.startswith("arg")
     )
     if is_unknown or (stray & {"i", "j"} and not body.has(Binder)):

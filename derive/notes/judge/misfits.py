@@ -13,10 +13,10 @@ from derive.notes.meaning.scope import Depth
 from derive.notes.meaning.shapes import Mismatch
 from derive.notes.read.nodes import Add, Node, Relation
 from derive.notes.read.tokens import Unreadable
-from derive.notes.report.results import Outcome, Used
+from derive.notes.report.results import Judgement, Used
 
 
-def misfit(step: Assertion, environment: Environment, error: Mismatch) -> Outcome | None:
+def misfit(step: Assertion, environment: Environment, error: Mismatch) -> Judgement | None:
     """The refutation, if the step starts soundly and the author's own words rule its shapes out."""
     if step.relation.text != "=" or (step.doubt and not error.is_declared):
         return None
@@ -52,7 +52,7 @@ def is_misshapen(formula: Node, environment: Environment) -> bool:
     return False
 
 
-def _refutation(error: Mismatch, environment: Environment) -> Outcome:
+def _refutation(error: Mismatch, environment: Environment) -> Judgement:
     """Each size gets a number of its own, as an example in which the step fails."""
     numbers, fresh = dict[sizes.Size, int](), count(2)
 
@@ -73,7 +73,7 @@ def _refutation(error: Mismatch, environment: Environment) -> Outcome:
         for key, sense in senses.items()
         if sense.shape and sense.place
     )
-    return Outcome(
+    return Judgement(
         "refuted",
         f"with {listed}",
         counterexample={"shapes": shapes},

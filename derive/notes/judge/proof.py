@@ -57,12 +57,15 @@ class Search:
         return depth <= Depth.SECTION or not is_a_bound or relation.has(Apply, Binder)
 
     def _attempts(self) -> Iterator[Attempt]:
+        expanded: list[Attempt] = []
         for depth in filter(self._is_worth, self.depths):
             most = MAX_READINGS if depth <= Depth.SECTION else MAX_READINGS // 2
             for choices in islice(readings(self.environment.choices, self.rivals), most):
                 try:
                     attempt = Attempt(self.step, self.environment, choices, depth)
-                    attempt.lowered_as(next(filter(attempt.is_like, self.attempts), None))
+                    twin = next(filter(attempt.is_like, expanded), None)
+                    expanded.append(attempt)
+                    attempt.lowered_as(twin)
                 except Unreadable as error:
                     self.errors.setdefault(depth, error)
                     continue

@@ -17,7 +17,7 @@ from derive.notes.read.nodes import (
     Binder,
     Derivative,
     Div,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Neg,
@@ -235,7 +235,7 @@ def a_new_name_on_the_right(s: Situation) -> Role | None:
         or s.environment.symbols.sense(named.head).origin == "declared"
     )
     is_result = (
-        others.has(Moment, Derivative) or named.key in (*SIZES, *"pkKd") or is_constant(s.lhs)
+        others.has(MomentOf, Derivative) or named.key in (*SIZES, *"pkKd") or is_constant(s.lhs)
     )
     is_last = s.at + 1 == s.chain.length and not s.is_lone
     return "definition" if is_last and not (is_used or is_taken or is_result) else None

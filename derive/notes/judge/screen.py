@@ -15,7 +15,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.kernel.chance import Covariance, Mean, Random
 from derive.kernel.terms import Gradient, MatrixSum, Named, Term, free, is_matrix, peel
-from derive.notes.read.nodes import Derivative, Moment, Node, Transpose
+from derive.notes.read.nodes import Derivative, MomentOf, Node, Transpose
 from derive.refute import Counterexample
 from derive.refute.exact import Evaluator
 from derive.refute.numbers import Undefined, Unsupported
@@ -221,7 +221,7 @@ def plainly_fails(claim: Term, given: Sequence[Term]) -> bool:
 
 def has_stray_name(equation: Node, *facts: Node) -> bool:
     """Whether a name stands only once in an equation and its facts, so that nothing cancels it."""
-    if equation.has(Derivative, Moment, Transpose):
+    if equation.has(Derivative, MomentOf, Transpose):
         return False
     counts = Counter(name.text.lower() for tree in (equation, *facts) for name in tree.names)
     return any(

@@ -16,12 +16,12 @@ from derive.notes.read.nodes import (
     Div,
     Name,
     Node,
-    Opaque,
     Pow,
     Prime,
     Slash,
     Stack,
     Transpose,
+    Verbatim,
     is_constant,
     unhatted,
 )
@@ -113,7 +113,7 @@ class Situation(NamedTuple):
             return False
         if all(side.sign.text in "≤≥<>" for side in chain.sides[1:]):
             return any(isinstance(tree, Name) or tree.text == "abs" for tree in trees)
-        if any(tree.has(Add, Div, Slash, Derivative, Stack, Opaque) for tree in trees):
+        if any(tree.has(Add, Div, Slash, Derivative, Stack, Verbatim) for tree in trees):
             return False
         letters = {name.text for tree in trees for name in tree.names}
         return sum(map(is_constant, trees)) == 1 or len(letters) == 1

@@ -24,17 +24,17 @@ from derive.notes.read.nodes import (
     Div,
     Dot,
     Entry,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Neg,
     Node,
     Numeral,
-    Opaque,
     Pow,
     Prime,
     Slash,
     Transpose,
+    Verbatim,
     is_zero,
     product,
     unsigned,
@@ -105,13 +105,13 @@ def _wrong_transpose(node: Node) -> Iterator[Edit]:
 def _editable(node: Node, environment: Environment) -> range:
     """The places of the parts that are algebra: not subscripts, limits or a function's items."""
     match node:
-        case Name() | Opaque():
+        case Name() | Verbatim():
             return range(0)
         case Binder(kind):
             return range(1 if kind in RANGED else 0)
         case Pow() | Derivative() | Entry():
             return range(1)
-        case Moment():
+        case MomentOf():
             return range(1, len(node.args))
         case Apply(Name() as head):
             defined = environment.definition(head)

@@ -14,18 +14,18 @@ from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.lowering import RELATIONS
 from derive.notes.meaning.scope import Depth
 from derive.notes.meaning.shapes import Mismatch
-from derive.notes.read.nodes import RANGED, Binder, Index, Moment, Node, Relation, Special, Stack
-from derive.notes.report.results import Outcome
+from derive.notes.read.nodes import RANGED, Binder, Index, MomentOf, Node, Relation, Special, Stack
+from derive.notes.report.results import Judgement
 from derive.refute import find_witness
 
 
 class Ruling(NamedTuple):
-    outcome: Outcome
+    outcome: Judgement
     choices: Mapping[str, int] = {}  # What a proof settles for the rest of the section.
 
 
 def undecided(reason: str, cause: Cause) -> Ruling:
-    return Ruling(Outcome("undecided", reason, cause=cause))
+    return Ruling(Judgement("undecided", reason, cause=cause))
 
 
 def _spared(attempt: Attempt, excuse: Excuse) -> Ruling:
@@ -152,7 +152,7 @@ def _other_reading(search: Search, depths: Sequence[Depth]) -> str | None:
     return None
 
 
-def _failure_at(depth: Depth, search: Search, is_mended: bool) -> Outcome | None:
+def _failure_at(depth: Depth, search: Search, is_mended: bool) -> Judgement | None:
     """A counterexample for the likeliest reading, if every open reading has one."""
 
     def binding(attempt: Attempt) -> list[Fact]:
@@ -168,7 +168,7 @@ def _failure_at(depth: Depth, search: Search, is_mended: bool) -> Outcome | None
     return outcome if outcome and all(other.example(binding(other)) for other in others) else None
 
 
-def _counterexample(attempt: Attempt, facts: list[Fact]) -> Outcome | None:
+def _counterexample(attempt: Attempt, facts: list[Fact]) -> Judgement | None:
     example = attempt.example(facts, smallest=True)
     if example is None:
         return None
@@ -184,7 +184,7 @@ def _arithmetic(attempts: list[Attempt], is_approximate: bool) -> Ruling | None:
         tree = attempt.tree
         if (
             tree.text != "="
-            or tree.has(Stack, Special, Index, Moment)
+            or tree.has(Stack, Special, Index, MomentOf)
             or any(n.key != "π" for n in tree.names)
         ):
             continue

@@ -27,12 +27,12 @@ from derive.notes.read.nodes import (
     Call,
     Derivative,
     Index,
-    Mean,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Node,
     Numeral,
+    Overline,
     Pow,
     Prime,
     Relation,
@@ -131,7 +131,7 @@ class CallRules(NameRules):
         """What is given a value after the bar has it inside. E[E[y|x]] is E[y]."""
         given, *operands = node.args
         statistic = conventions.of_the_sample(node.text, node.args[1:])
-        is_beside_data = self.step.has(Binder, Mean) or any(
+        is_beside_data = self.step.has(Binder, Overline) or any(
             HAT in name.text or BAR in name.text for name in self.step.names
         )
         if statistic and is_beside_data and self.choices.perhaps("Var and Cov are the sample's"):
@@ -139,7 +139,7 @@ class CallRules(NameRules):
         if (
             node.text == "E"
             and given == BLANK
-            and isinstance(inner := operands[0].bare, Moment)
+            and isinstance(inner := operands[0].bare, MomentOf)
             and inner.text == "E"
         ):
             operands = [inner.second]
@@ -150,7 +150,7 @@ class CallRules(NameRules):
             if isinstance(c, Relation) and isinstance(c.first, Name)
         }
         fixed = sorted({name.text.lower() for name in given.names if name.text[0].isalpha()})
-        return Moment(
+        return MomentOf(
             node.text, Numeral(",".join(fixed)), *(self(o, {**bound, **values}) for o in operands)
         )
 

@@ -16,7 +16,7 @@ from derive.notes.read.nodes import (
     Binder,
     Call,
     Index,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Node,
@@ -43,19 +43,19 @@ def parameters(distribution: Node) -> tuple[Node, Node] | None:
 def moments(subject: Node, mean: Node | None, variance: Node | None) -> Iterator[Relation]:
     for kind, value in (("E", mean), ("Var", variance)):
         if value is not None:
-            yield Relation("=", Moment(kind, BLANK, subject), value)
+            yield Relation("=", MomentOf(kind, BLANK, subject), value)
 
 
 def as_variance(relation: Relation, environment: Environment) -> Relation:
     """E[ε²] = σ² and E[εε'] = V give the variance of an ε whose mean is known to be zero."""
     side = relation.first
-    if not (isinstance(side, Moment) and side.text == "E" and side.names):
+    if not (isinstance(side, MomentOf) and side.text == "E" and side.names):
         return relation
     name = side.second.names[0] if side.second.names else ZERO
     squares = Pow(name, TWO), Mul(name, Transpose(name)), Mul(name, Prime(name))
     mean = stated(environment.facts, name.text, "E")
     if side.second in squares and mean and is_zero(mean.relation.second):
-        return Relation("=", Moment("Var", side.first, name), relation.second)
+        return Relation("=", MomentOf("Var", side.first, name), relation.second)
     return relation
 
 
@@ -73,7 +73,7 @@ def stated(facts: Sequence[Fact], letter: str, kind: str) -> Fact | None:
 
 def _conditioned(whole: Node, symbols: SymbolTable) -> set[str]:
     """The letters that a step's moments are conditional on. They must agree, but for the design."""
-    conditions = {part.first.text for part in whole.walk() if isinstance(part, Moment)}
+    conditions = {part.first.text for part in whole.walk() if isinstance(part, MomentOf)}
     letters = {letter for condition in conditions for letter in condition.split(",")} - {""}
     if len(conditions) > 1 and not all(symbols.is_array(Name(c.upper())) for c in letters):
         raise Unreadable("its moments are conditional on different things", Cause.PROBABILITY)
@@ -91,7 +91,7 @@ def random_leaves(step: Node, whole: Node, symbols: SymbolTable, known: set[str]
             return False
         return leaf.text in known or symbols.is_random(leaf)
 
-    operands = [arg for part in whole.walk() if isinstance(part, Moment) for arg in part.args[1:]]
+    operands = [arg for part in whole.walk() if isinstance(part, MomentOf) for arg in part.args[1:]]
     calls = [part for operand in operands for part in operand.walk() if isinstance(part, Call)]
     names = [name for operand in operands for name in operand.names]
     return [leaf for leaf in dict.fromkeys([*names, *calls]) if is_random(leaf)]

@@ -26,7 +26,7 @@ from derive.notes.read.nodes import (
     unhatted,
 )
 from derive.notes.read.parser import parse
-from derive.notes.read.vocabulary import Vocabulary
+from derive.notes.read.vocabulary import Lexicon
 
 # In a statistic's formula, u and v stand for the two columns, d for the divisor, ν for the length.
 _CO_SPREAD = r"\sum (u_i - \bar u)(v_i - \bar v)"
@@ -109,7 +109,7 @@ def of_the_sample(function: str, operands: Sequence[Node]) -> Node | None:
 
 @cache
 def _parsed(text: str) -> Node:
-    return parse(read_formula(text).tokens, Vocabulary())
+    return parse(read_formula(text).tokens, Lexicon())
 
 
 @cache

@@ -12,7 +12,7 @@ from derive.notes.read.nodes import ONE, TWO, ZERO, Name, Node, Pow, is_size
 from derive.notes.read.parser import parse
 from derive.notes.read.sections import MathSpan, Place, Section
 from derive.notes.read.tokens import Token, Unreadable, spell, split
-from derive.notes.read.vocabulary import Vocabulary
+from derive.notes.read.vocabulary import Lexicon
 
 _NOUN = r"(?P<kind>row vector|matri|vector|scalar|number)"
 _OTHERS = r"(?:(?:,| and|, and) □)*"
@@ -60,7 +60,7 @@ def dimensions(tokens: Sequence[Token]) -> Range | None:
     if tokens and spell(tokens[:1]) + spell(tokens[-1:]) == "()" and spell(tokens).count("(") == 1:
         tokens = tokens[1:-1]
     try:
-        rows, cols, *more = [*(parse(part, Vocabulary()).bare for part in split(tokens, "×")), ONE]
+        rows, cols, *more = [*(parse(part, Lexicon()).bare for part in split(tokens, "×")), ONE]
     except Unreadable:
         return None
     return None if more[1:] or not (is_size(rows) and is_size(cols)) else (rows, cols)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from derive.notes.meaning.symbols import SymbolTable, survey
-from derive.notes.read.nodes import SIZES, Moment, Name, Node, Relation
+from derive.notes.read.nodes import SIZES, MomentOf, Name, Node, Relation
 from derive.notes.read.sections import Place, Section
 
 MAX_FACTS = 40
@@ -49,13 +49,15 @@ class Fact(NamedTuple):
         return self.standing in ("assumed", "asserted")
 
     @property
-    def moment(self) -> Moment | None:
+    def moment(self) -> MomentOf | None:
         """Its left side, if that is the mean or the variance of a single name."""
         side = self.relation.first
         is_plain = (
-            isinstance(side, Moment) and len(side.args) == 2 and isinstance(side.second, Name)
+            isinstance(side, MomentOf) and len(side.args) == 2 and isinstance(side.second, Name)
         )
-        return side if isinstance(side, Moment) and is_plain and self.relation.text == "=" else None
+        return (
+            side if isinstance(side, MomentOf) and is_plain and self.relation.text == "=" else None
+        )
 
     def __str__(self) -> str:
         return self.label or str(self.place)

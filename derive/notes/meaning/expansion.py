@@ -23,19 +23,19 @@ from derive.notes.read.nodes import (
     Div,
     Entry,
     Listed,
-    Mean,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Neg,
     Node,
     Numeral,
-    Opaque,
+    Overline,
     Pow,
     Prime,
     Slash,
     Transpose,
     Unfolded,
+    Verbatim,
     over,
     product,
     unsigned,
@@ -93,17 +93,17 @@ class Expansion(CallRules):
                 return Call(kind, self(body, bound))
             case Angles(body) if not self.symbols.are_angles_means:
                 self.random |= {name.text for name in body.names}
-                return self(Moment("E", BLANK, body), bound)
-            case Mean(body) | Angles(body):
+                return self(MomentOf("E", BLANK, body), bound)
+            case Overline(body) | Angles(body):
                 total = self.ranged(over("sum", body), bound)
                 return Div(total, range_length(*total.args[2:4]))
             case Apply(head, scripts):
                 return self.apply(head, scripts, node.args[2:], bound)
             case Derivative():
                 return self.derivative(node, bound)
-            case Moment():
+            case MomentOf():
                 return self.moment(node, bound)
-            case Opaque():
+            case Verbatim():
                 return self.opaque(node, bound)
             case Slash():
                 return self(self.slash(*node.args), bound)
@@ -133,7 +133,7 @@ class Expansion(CallRules):
         if not rest:
             return Div(top, first)
         is_factor = isinstance(unsigned(top), Numeral) and isinstance(first, Numeral)
-        is_factor |= isinstance(rest[0], Binder | Bracket | Moment)
+        is_factor |= isinstance(rest[0], Binder | Bracket | MomentOf)
         if is_factor != self.choices.maybe("a/bc is read the other way"):
             return Mul(Div(top, first), *rest)
         return Div(top, Mul(first, *rest))

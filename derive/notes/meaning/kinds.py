@@ -1,7 +1,7 @@
 """Choose which names are numbers, vectors and matrices: the likeliest choice that makes sense."""
 
 from collections.abc import Sequence
-from itertools import combinations, islice, product
+from itertools import islice
 
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.shapes import Mismatch, Shapes, leaf_of
@@ -19,7 +19,7 @@ from derive.notes.read.nodes import (
     Div,
     Dot,
     Entry,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Neg,
@@ -31,7 +31,7 @@ from derive.notes.read.nodes import (
     Transpose,
 )
 
-MAX_GUESSES = 48
+MAX_GUESSES = 20
 _OF_ARRAYS = ("norm", "trace", "det")
 
 
@@ -122,7 +122,7 @@ def has_arrays(whole: Node, symbols: SymbolTable) -> bool:
     capitals = {name for name in whole.names if is_capital(name.key) and name.key not in SIZES}
     if any(name.bold for name in whole.names) or any(map(symbols.is_array, capitals)):
         return True
-    if whole.has(Moment, Dot, Derivative) and any(
+    if whole.has(MomentOf, Dot, Derivative) and any(
         symbols.is_array(n) and not n.args for n in whole.names
     ):
         return True
@@ -156,13 +156,9 @@ def infer(relations: Sequence[Node], symbols: SymbolTable, choices: Choices) -> 
     columns = [leaf for leaf, kinds in options.items() if kinds[0] == "vector" and "row" in kinds]
     if columns and choices.rivalled("the vectors are rows"):
         likeliest |= dict.fromkeys(columns, "row")
-    open_leaves = [leaf for leaf, kinds in options.items() if kinds[1:]]
-    changes = (
-        dict(zip(some, kinds, strict=True))
-        for count in range(len(open_leaves) + 1)
-        for some in combinations(open_leaves, count)
-        for kinds in product(*(options[leaf][1:] for leaf in some))
-    )
+    changes: list[dict[Node, Kind]] = [
+        {}
+    ]  # Fewest first. Each failure adds those that may mend it.
     errors: list[Mismatch] = []
     for change in islice(changes, MAX_GUESSES):
         shapes = Shapes(likeliest | change, symbols, choices)
@@ -171,6 +167,13 @@ def infer(relations: Sequence[Node], symbols: SymbolTable, choices: Choices) -> 
                 shapes.of(relation)
         except Mismatch as error:
             errors.append(error)
+            mends = (
+                {**change, leaf: kind}
+                for leaf, kinds in options.items()
+                if leaf in error.suspects and leaf not in change
+                for kind in kinds[1:]
+            )
+            changes += (mend for mend in mends if mend not in changes)
             continue
         doubtful = (
             leaf for leaf, kind in change.items() if kind != "number" or symbols.is_array(leaf)
@@ -184,5 +187,5 @@ def infer(relations: Sequence[Node], symbols: SymbolTable, choices: Choices) -> 
         choices.note("a formula in vectors is read entry by entry")
         shapes.guesses.add("what a product of vectors is")
         return shapes
-    errors[0].is_declared &= len(errors) < MAX_GUESSES and not whole.has(Call)
+    errors[0].is_declared &= len(changes) <= MAX_GUESSES and not whole.has(Call)
     raise errors[0]

@@ -20,7 +20,7 @@ from derive.notes.read.nodes import (
     SIZES,
     Binder,
     Index,
-    Moment,
+    MomentOf,
     Name,
     Node,
     Relation,
@@ -56,7 +56,7 @@ class LeafBuilder(ABC):
             for at, subscript in enumerate(name.args)
             if subscript.has(Index)
         }
-        self.has_moments = whole.has(Moment)
+        self.has_moments = whole.has(MomentOf)
         self.unknown_sizes: dict[int, Term] = {}
         self.built: dict[Node, Term] = {}
         self.variables: dict[Node, Term] = {}  # The symbol, matrix or entry behind each leaf.

@@ -10,11 +10,11 @@ from derive.notes.read.nodes import (
     Binder,
     Derivative,
     Entry,
-    Moment,
+    MomentOf,
     Node,
-    Opaque,
     Stack,
     Unfolded,
+    Verbatim,
 )
 
 
@@ -76,7 +76,7 @@ class LookupRules(RangeRules):
         if not found:
             if is_square or self.is_noise(name):
                 return None
-            has_moments = self.step.has(Moment)
+            has_moments = self.step.has(MomentOf)
             return (conventions.usual_model if has_moments else conventions.usual_error)(
                 regression, name
             )
@@ -105,7 +105,7 @@ class LookupRules(RangeRules):
     def model(self, name: Node) -> Abbreviation | None:
         """Under a moment a response is signal plus noise. Elsewhere the noise is what is left."""
         environment = self.environment
-        if not self.step.has(Moment, Angles):
+        if not self.step.has(MomentOf, Angles):
             return environment.find(environment.noises, name)
         twin = name.with_text(name.text.swapcase()) if name.text in "yY" else name
         return environment.find(environment.models, name) or environment.find(
@@ -119,7 +119,7 @@ class LookupRules(RangeRules):
         """Whether a formula has in it, at any depth, a name by which it is being differentiated."""
         letters = {name.text for variable in self.variables for name in variable.names}
         names = set(abbreviation.body.names)
-        if any(name.text in letters for name in names) or abbreviation.body.has(Opaque):
+        if any(name.text in letters for name in names) or abbreviation.body.has(Verbatim):
             return True
         inner = (self.environment.definition(name) for name in names if name.key not in seen)
         seen |= {name.key for name in names}

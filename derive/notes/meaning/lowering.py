@@ -37,7 +37,7 @@ from derive.notes.read.nodes import (
     Dot,
     Entry,
     Index,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Neg,
@@ -168,7 +168,7 @@ class TermBuilder(LeafBuilder):
                 for variable in node.args[1:]:
                     result = self.derivative(result, variable)
                 return result
-            case Moment(kind):
+            case MomentOf(kind):
                 return _MOMENTS[kind](*map(self.factor, node.args[1:]))
         raise Unreadable(f"there is no rule for {node.key[:30]}")
 

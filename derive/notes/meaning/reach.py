@@ -15,11 +15,11 @@ from derive.notes.read.nodes import (
     Derivative,
     Dot,
     Index,
-    Mean,
     Mul,
     Name,
     Neg,
     Node,
+    Overline,
     Relation,
     Unfolded,
 )
@@ -39,7 +39,7 @@ def free_indices(node: Node, symbols: SymbolTable) -> Iterator[str]:
             yield from (letter for letter in inner if letter not in bound)
             if isinstance(index, Index):
                 yield from free_indices(Add(node.low, node.high), symbols)
-        case Mean():
+        case Overline():
             return
         case _:
             for arg in node.args:

@@ -22,7 +22,7 @@ from derive.notes.read.nodes import (
     Dot,
     Entry,
     Index,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Neg,
@@ -47,9 +47,12 @@ ROW_GRADIENT = "a gradient is a row"
 class Mismatch(Unreadable):
     """Shapes that do not fit. It `is_declared` if the notes' own declarations rule it out."""
 
-    def __init__(self, message: str, is_declared: bool, shapes: Mapping[Node, Shape]) -> None:
+    def __init__(
+        self, message: str, is_declared: bool, shapes: Mapping[Node, Shape], suspects: set[Node]
+    ) -> None:
         super().__init__(message, Cause.SHAPES)
         self.is_declared, self.shapes = is_declared, shapes
+        self.suspects = suspects  # The leaves of the part that fails.
 
 
 class Entries(NamedTuple):
@@ -92,7 +95,9 @@ class Shapes:
         clash = f"a size of {clash}" if "?" not in clash else "the sizes differ"
         involved = {leaf: shapes[leaf] for leaf in map(self.leaf_of, where.names) if leaf in shapes}
         place = f" in the {operation} with {arrays}" if arrays else ""
-        raise Mismatch(clash + place, is_declared, involved)
+        calls = (part for part in where.walk() if isinstance(part, Call)) if where.has(Call) else ()
+        suspects = {*map(self.leaf_of, {*where.names, *calls})}
+        raise Mismatch(clash + place, is_declared, involved, suspects)
 
     def leaf_of(self, node: Node) -> Node:
         return leaf_of(node, self.symbols)
@@ -249,9 +254,9 @@ class Shapes:
                 for variable in args[1:]:
                     shape = self.derivative(shape, variable, node)
                 return shape
-            case Moment("E"):
+            case MomentOf("E"):
                 return self.of(args[1])
-            case Moment():
+            case MomentOf():
                 left, right = self.of(args[1]), self.of(args[-1])
                 self.equate(left[1], UNIT, node)
                 self.equate(right[1], UNIT, node)

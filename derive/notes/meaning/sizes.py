@@ -62,7 +62,7 @@ class SizeSolver:
         return frozenset({(next(self.serials), 1)})
 
     def value(self, size: Size) -> Size:
-        if not any(term in self.solved for term, _ in size):
+        if not any(isinstance(term, int) and term in self.solved for term, _ in size):
             return size
         parts = (
             (

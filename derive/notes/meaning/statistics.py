@@ -15,9 +15,9 @@ from derive.notes.read.nodes import (
     BAR,
     ONE,
     Div,
-    Mean,
     Name,
     Node,
+    Overline,
     over,
 )
 
@@ -77,4 +77,6 @@ class StatisticRules(LookupRules):
         if column is None or name.args[1:] or self.is_left_folded(name, name.key):
             return None
         self.choices.note(f"{name.key} is the mean of {column.key}")
-        return self.unfold(Abbreviation(name, Mean(column)), Mean(column), name.key, UNBOUND)
+        return self.unfold(
+            Abbreviation(name, Overline(column)), Overline(column), name.key, UNBOUND
+        )

@@ -23,7 +23,7 @@ from derive.notes.read.nodes import (
     Derivative,
     Div,
     Index,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Neg,
@@ -225,7 +225,7 @@ def _random(parts: Sequence[Node]) -> Iterator[str]:
     links = [part for part in parts if isinstance(part, Relation)]
     constants = {link.second.text for link in links if link.first.args[1:] == (link.second,)}
     for part in parts:
-        operands = part.args[1:] if isinstance(part, Moment) else ()
+        operands = part.args[1:] if isinstance(part, MomentOf) else ()
         if isinstance(part, Relation) and part.text == "∼":
             operands = part.args[:1]
         for operand in operands:

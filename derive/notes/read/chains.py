@@ -9,7 +9,7 @@ from derive.notes.read.cursor import opaque
 from derive.notes.read.nodes import Node, Relation
 from derive.notes.read.parser import parse
 from derive.notes.read.tokens import Token, Tokens, Unreadable, spell
-from derive.notes.read.vocabulary import Vocabulary
+from derive.notes.read.vocabulary import Lexicon
 
 RELATIONS = frozenset("=≔≕≟≤≥<>≠≈∼∝∈∉→←⪰≻⪯≺≪≫⊂⊥")
 MAX_CARRIED = 8
@@ -27,7 +27,7 @@ class Side(NamedTuple):
 
     sign: Token  # The relation on its left.
     tokens: Tokens
-    tree: Node  # Opaque, if there is an error.
+    tree: Node  # Verbatim, if there is an error.
     error: Unreadable | None = None
 
     @property
@@ -188,7 +188,7 @@ def _extend(draft: _Draft, tokens: Sequence[Token]) -> None:
             draft.sides.append([token])
 
 
-def _side(tokens: Sequence[Token], vocabulary: Vocabulary) -> Side:
+def _side(tokens: Sequence[Token], vocabulary: Lexicon) -> Side:
     sign, rest = tokens[0], tuple(tokens[1:])
     if rest and rest[-1].text in ".,;":  # It follows a bracket that was never closed.
         rest = rest[:-1]
@@ -198,7 +198,7 @@ def _side(tokens: Sequence[Token], vocabulary: Vocabulary) -> Side:
         return Side(sign, rest, opaque(rest), error)
 
 
-def _finished(draft: _Draft, vocabulary: Vocabulary) -> RelationChain:
+def _finished(draft: _Draft, vocabulary: Lexicon) -> RelationChain:
     sides = draft.sides
     if sides[1:] and spell(sides[-1][1:]) in ("", "…"):
         sides = sides[:-1]
@@ -208,7 +208,7 @@ def _finished(draft: _Draft, vocabulary: Vocabulary) -> RelationChain:
 
 
 def chains(
-    tokens: Tokens, vocabulary: Vocabulary, previous: RelationChain | None = None
+    tokens: Tokens, vocabulary: Lexicon, previous: RelationChain | None = None
 ) -> tuple[tuple[RelationChain, ...], str]:
     """The chains of a display, and its remarks. One that starts with a sign extends `previous`."""
     while [t.text for t in tokens[:1]] == [r"\cases"]:  # A system of equations.

@@ -9,10 +9,10 @@ from derive.notes.read.nodes import (
     Name,
     Node,
     Numeral,
-    Opaque,
+    Verbatim,
 )
 from derive.notes.read.tokens import MAX_DEPTH, Token, Unreadable, spell
-from derive.notes.read.vocabulary import Vocabulary
+from derive.notes.read.vocabulary import Lexicon
 
 CLOSERS = {"(": ")", "[": "]", "⟨": "⟩", "|": "|", "‖": "‖"}
 ENDS_RUN = frozenset([*"+-·×*/,;)]⟩", ""])
@@ -39,7 +39,7 @@ def _written(tokens: Sequence[Token]) -> str:
 def opaque(tokens: Sequence[Token]) -> Node:
     text = _written(tokens).replace(" in brackets", "")
     letters = dict.fromkeys(filter(str.isalpha, re.sub(r"\\[A-Za-z]+", "", text)))
-    return Opaque(text, *map(Name, letters))
+    return Verbatim(text, *map(Name, letters))
 
 
 def open_after(tokens: Sequence[Token]) -> list[int]:
@@ -71,7 +71,7 @@ def letters_of(tokens: Sequence[Token]) -> list[Node]:
 
 
 class Cursor(ABC):
-    def __init__(self, tokens: Sequence[Token], vocabulary: Vocabulary, depth: int) -> None:
+    def __init__(self, tokens: Sequence[Token], vocabulary: Lexicon, depth: int) -> None:
         self.rest, self.vocabulary, self.depth = list(reversed(tokens)), vocabulary, depth
         self.closer = ""
 

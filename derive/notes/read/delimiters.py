@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from derive.notes.read.macros import DEFINERS, Macros
-from derive.notes.read.spans import Kind, Region, Span, taken
+from derive.notes.read.spans import Kind, MarkupSpan, Region, taken
 from derive.notes.read.tokens import MAX_DEPTH, Unreadable, lex
 
 MAX_ARGUMENT = 20_000  # Characters. A brace that is still open after so many is never closed.
@@ -108,4 +108,4 @@ def _call(match: re.Match[str], macros: Macros) -> Region | None:
 
 
 def _math(kind: Kind, text: str, start: int, end: int) -> Region:
-    return Region(start, end, [Span(kind, start, end, text[start:end])])
+    return Region(start, end, [MarkupSpan(kind, start, end, text[start:end])])

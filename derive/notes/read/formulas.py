@@ -37,7 +37,7 @@ _LABELLED_EQUALS = {
 _SIZE = re.compile(r"\(?[\w+() -]+×[\w+() -]+")
 
 
-class Formula(NamedTuple):
+class MathTokens(NamedTuple):
     tokens: Tokens
     braced: tuple[Tokens, ...] = ()  # What each label of a brace claims, as a relation.
 
@@ -46,7 +46,7 @@ def new_macros() -> Macros:
     return Macros(commands())
 
 
-def read_formula(text: str, offset: int = 0, macros: Macros | None = None) -> Formula:
+def read_formula(text: str, offset: int = 0, macros: Macros | None = None) -> MathTokens:
     r"""Read the TeX that starts at this offset of its source.
 
     >>> [token.text for token in read_formula(r"\widehat\beta \le \left( \dfrac12 \right)").tokens]
@@ -61,7 +61,7 @@ def read_formula(text: str, offset: int = 0, macros: Macros | None = None) -> Fo
     if len(flat) > 2 * MAX_TOKENS or sum(token.text != " " for token in flat) > MAX_TOKENS:
         raise too_long()
     claims: list[Tokens] = []
-    return Formula(_Binder(_nest(flat), 0, claims).all(), tuple(claims))
+    return MathTokens(_Binder(_nest(flat), 0, claims).all(), tuple(claims))
 
 
 def _nest(flat: Iterable[Token]) -> Tokens:

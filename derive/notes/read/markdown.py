@@ -23,8 +23,8 @@ from derive.notes.read.delimiters import INLINE, MATH, interpret_math
 from derive.notes.read.macros import Macros
 from derive.notes.read.spans import (
     Kind,
+    MarkupSpan,
     Region,
-    Span,
     after_options,
     blanked,
     equations,
@@ -87,7 +87,7 @@ class Fence(NamedTuple):
     info: str
 
 
-def spans(text: str, macros: Macros, suffix: str) -> Iterator[Span]:
+def spans(text: str, macros: Macros, suffix: str) -> Iterator[MarkupSpan]:
     """The text in order, without its code and comments. Its definitions go into `macros`."""
     return _Page(text, macros, suffix).spans(range(len(text)), 0)
 
@@ -113,7 +113,7 @@ class _Page:
         self.is_knitted = suffix in (".rmd", ".qmd")
         self.indents_code = suffix not in (".txt", ".mdx", ".html")
 
-    def spans(self, within: range, depth: int) -> Iterator[Span]:
+    def spans(self, within: range, depth: int) -> Iterator[MarkupSpan]:
         blocks = self.blocks(within, depth)
         for span in scan(self.text, within, _PATTERN, self.interpret, _words, blocks):
             is_math = span.kind in ("inline", "display") and depth == 0
@@ -121,7 +121,7 @@ class _Page:
                 span = span._replace(kind="inline")
             yield span._replace(text=self.unescaped(span)) if is_math else span
 
-    def is_within_words(self, span: Span) -> bool:
+    def is_within_words(self, span: MarkupSpan) -> bool:
         """Whether $$…$$ holds a mere symbol in a sentence, as in Jekyll, which has no $…$."""
         before = self.text[max(0, span.start - 5) : span.start]
         after = self.text[span.end : span.end + 4]
@@ -164,26 +164,26 @@ class _Page:
     def fenced(self, fence: Fence, depth: int) -> Region:
         return Region(fence.start, fence.end, self.fence_spans(fence, depth))
 
-    def fence_spans(self, fence: Fence, depth: int) -> Iterator[Span]:
+    def fence_spans(self, fence: Fence, depth: int) -> Iterator[MarkupSpan]:
         text, start, end = self.text, fence.body.start, fence.body.stop
         directive = re.match(r"\{(=?[\w:-]+)(.*?)\}?(?:\s+(\S.*))?$", fence.info)
         name = directive[1].lower() if directive else ""
         if fence.info in ("math", "{.math}"):
-            yield Span("display", start, end, text[start:end])
+            yield MarkupSpan("display", start, end, text[start:end])
             return
         if name in ("math", "include", "toctree"):
             yield from self.directive(name, fence)
             return
         title = statement_title(name.rpartition(":")[2])
-        yield Span("prose", fence.start, start, f"\n\n{title}")
+        yield MarkupSpan("prose", fence.start, start, f"\n\n{title}")
         if child := re.search(r"""\bchild\s*=\s*(c\([^()]*\)|"[^"]*"|'[^']*')""", fence.info):
             for file in re.findall(r"""["']([^"']+)["']""", child[1]):
-                yield Span("include", fence.start, start, file)
+                yield MarkupSpan("include", fence.start, start, file)
         elif name == "eval-rst":
             yield from rst.spans(text, self.macros, fence.body)
         elif depth < MAX_NESTING and (title or self.holds_notes(name)):
             yield from self.spans(range(after_options(text, start, end), end), depth + 1)
-        yield Span("prose", end, fence.end, "\n\n")
+        yield MarkupSpan("prose", end, fence.end, "\n\n")
 
     def holds_notes(self, name: str) -> bool:
         if name in ("=latex", "=tex", "=html", *_PROSE_ENGINES):
@@ -191,13 +191,13 @@ class _Page:
         is_code = self.is_knitted or rst.CODE.fullmatch(name) or _LANGUAGES.fullmatch(name)
         return name[:1].isalpha() and not is_code
 
-    def directive(self, name: str, fence: Fence) -> Iterator[Span]:
+    def directive(self, name: str, fence: Fence) -> Iterator[MarkupSpan]:
         """The directives of MyST whose body is not Markdown."""
         end = fence.body.stop
         start = after_options(self.text, fence.body.start, end)
         argument = self.text[fence.start : fence.body.start].partition("}")[2]
         if name == "include":
-            yield Span("include", fence.start, fence.body.start, argument)
+            yield MarkupSpan("include", fence.start, fence.body.start, argument)
         elif name == "toctree":
             yield from rst.listed_files(self.text, start, end)
         elif name == "math":
@@ -234,7 +234,7 @@ class _Page:
             end = marks.end()
         return paragraph_break(start, end, title)
 
-    def unescaped(self, span: Span) -> str:
+    def unescaped(self, span: MarkupSpan) -> str:
         """Math without the marks of a quotation, and without backslashes meant for Markdown."""
         math = span.text
         line = self.text.rfind("\n", max(0, span.start - 2000), max(0, span.start - 1)) + 1
@@ -265,7 +265,7 @@ def _undoubled(math: str) -> str:
 def _heading(tag: str, title: str, start: int, end: int) -> Region:
     kind: Kind = "chapter" if tag == "h1" else "section"
     words = _words(re.sub(r"\$[^$]*\$|\{-\}|`", "", title))
-    return Region(start, end, [Span(kind, start, end, words)])
+    return Region(start, end, [MarkupSpan(kind, start, end, words)])
 
 
 def _words(markdown: str) -> str:

@@ -7,10 +7,10 @@ from derive.notes.read import rst, tex
 from derive.notes.read.files import Shelf
 from derive.notes.read.macros import Macros
 from derive.notes.read.sources import Source
-from derive.notes.read.spans import Span
+from derive.notes.read.spans import MarkupSpan
 
 
-def spans(source: Source, macros: Macros) -> Iterator[Span]:
+def spans(source: Source, macros: Macros) -> Iterator[MarkupSpan]:
     suffix = Path(source.file).suffix.lower()
     if source.is_tex:
         return tex.spans(source.text, macros)
@@ -21,14 +21,14 @@ def spans(source: Source, macros: Macros) -> Iterator[Span]:
     return markdown.spans(source.text, macros, suffix)
 
 
-def suffixes(source: Source, span: Span) -> tuple[str, ...]:
+def suffixes(source: Source, span: MarkupSpan) -> tuple[str, ...]:
     """What may be left off the name of an included file, the likeliest first."""
     if span.kind == "package":
         return ".sty", ".cls", ".tex", ""
     return (".tex", "") if source.is_tex else ("", ".rst", ".md", ".ipynb")
 
 
-def included(shelf: Shelf, source: Source, span: Span, home: Path) -> Path | None:
+def included(shelf: Shelf, source: Source, span: MarkupSpan, home: Path) -> Path | None:
     """The file that a span names. TeX looks first in the book's folder, `home`."""
     own = Path(source.file).parent
     folders = [home, own, Path()] if source.is_tex else [own, home]

@@ -141,7 +141,7 @@ class Index(Labelled):
     """A letter that is known to be an index."""
 
 
-class Opaque(Labelled):
+class Verbatim(Labelled):
     """A term that is not looked into, such as an integral: its spelling, and its letters."""
 
 
@@ -182,7 +182,7 @@ class Prime(Plain):
     """A transpose, or part of a new name."""
 
 
-class Mean(Plain):
+class Overline(Plain):
     """A bar over a formula."""
 
 
@@ -250,7 +250,7 @@ class Derivative(Plain):
     """An operand, and the variables by which it is differentiated, innermost first."""
 
 
-class Moment(Labelled):
+class MomentOf(Labelled):
     """E, Var or Cov: what it is conditional on (or BLANK), and then its operands."""
 
 

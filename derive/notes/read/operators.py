@@ -28,7 +28,7 @@ from derive.notes.read.nodes import (
     Call,
     Derivative,
     Div,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Node,
@@ -117,7 +117,7 @@ class OperatorRules(ScriptRules):
         before, (_, *subscript) = self.rest.copy(), self.take(skipped)
         given: list[Node] = [Name("under " + spell(script.args[0])) for script in subscript]
         if opener not in ("(", "["):
-            return Moment(name, product(*given or [BLANK]), self.term())
+            return MomentOf(name, product(*given or [BLANK]), self.term())
         content = self.enclosed()
         bars = at_top(content, "|")
         if len(bars) % 2:
@@ -134,8 +134,8 @@ class OperatorRules(ScriptRules):
             operand = self.scripts(Bracket(*operands))  # E(X - μ)² is E[(X - μ)²].
             while self.ahead().text == "(":
                 operand = Mul(operand, self.scripts(self.atom()))
-            return Moment(name, condition, operand)
-        return self.scripts(Moment(name, condition, *operands))
+            return MomentOf(name, condition, operand)
+        return self.scripts(MomentOf(name, condition, *operands))
 
     def condition(self, tokens: Sequence[Token]) -> Node:
         """X, or X = x, after the bar of a conditional moment."""

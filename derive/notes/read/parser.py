@@ -31,13 +31,13 @@ from derive.notes.read.nodes import (
     Div,
     Dot,
     Listed,
-    Mean,
-    Moment,
+    MomentOf,
     Mul,
     Name,
     Neg,
     Node,
     Numeral,
+    Overline,
     Pow,
     Prime,
     Slash,
@@ -48,13 +48,13 @@ from derive.notes.read.nodes import (
 from derive.notes.read.operators import OperatorRules
 from derive.notes.read.spellings import ACCENTS, is_standard
 from derive.notes.read.tokens import MAX_DEPTH, Token, Unreadable, spell, split
-from derive.notes.read.vocabulary import Vocabulary, touches
+from derive.notes.read.vocabulary import Lexicon, touches
 
 MAX_DIGITS = 100
 _LOSS = re.compile(r"[fghℓφψCEFGJLQRS]|[A-Z]{2,}")  # Names whose prime is a derivative.
 
 
-def parse(tokens: Sequence[Token], vocabulary: Vocabulary) -> Node:
+def parse(tokens: Sequence[Token], vocabulary: Lexicon) -> Node:
     tree = Parser(tokens, vocabulary, 0).whole()
     level = [tree]
     for _ in range(MAX_DEPTH):  # a/b/c/… nests without brackets.
@@ -245,10 +245,10 @@ def _accented(tree: Node, accent: str) -> Node:
     if isinstance(tree, Name):
         return tree.with_text(tree.text + ACCENTS[accent])
     if accent == r"\bar":
-        return Mean(tree)
+        return Overline(tree)
     if isinstance(tree, Pow | Transpose | Prime | Apply) and isinstance(tree.first, Name):
         return tree.with_args(_accented(tree.first, accent), *tree.args[1:])
-    if isinstance(tree, Moment):
+    if isinstance(tree, MomentOf):
         return Apply(Name(tree.text + ACCENTS[accent]), HOLE, *tree.args[1:])
     if accent not in (r"\hat", r"\tilde") or not tree.names:
         raise Unreadable(f"cannot read {accent} over a formula")

@@ -11,7 +11,7 @@ from derive.notes.read.faults import working_on
 from derive.notes.read.formulas import read_formula
 from derive.notes.read.macros import Macros
 from derive.notes.read.sources import Source
-from derive.notes.read.spans import Span
+from derive.notes.read.spans import MarkupSpan
 from derive.notes.read.tokens import Tokens, Unreadable
 
 PassageKind = Literal["prose", "chapter", "section", "inline", "display", "assume"]
@@ -45,7 +45,7 @@ class Document:
     is_reported: bool = True  # If not, it only comes earlier in the book than a named file.
 
 
-def math_passage(kind: PassageKind, source: Source, span: Span, macros: Macros) -> Passage:
+def math_passage(kind: PassageKind, source: Source, span: MarkupSpan, macros: Macros) -> Passage:
     passage = Passage(kind, source, span.start, span.end)
     with working_on(source, span.start):
         try:

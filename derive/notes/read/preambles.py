@@ -11,7 +11,7 @@ from derive.notes.read.formulas import new_macros
 from derive.notes.read.macros import DEFINERS, Macro
 from derive.notes.read.passages import math_passage
 from derive.notes.read.sources import Source
-from derive.notes.read.spans import Span
+from derive.notes.read.spans import MarkupSpan
 
 MAX_INCLUDES = 40  # One within another.
 
@@ -40,7 +40,7 @@ class Preambles:
         after = self.macros.defined.items()
         self._defined_by[key] = {name: new for name, new in after if before.get(name) is not new}
 
-    def find(self, source: Source, span: Span) -> Path | None:
+    def find(self, source: Source, span: MarkupSpan) -> Path | None:
         """The file that a span names, if there is one and it may be read."""
         name, folder = span.text.strip(), Path(source.file).parent
         path = markup.included(self.shelf, source, span, self.home)
@@ -69,7 +69,7 @@ class Preambles:
             else:
                 self._take_header(source, source.text)
 
-    def take(self, source: Source, span: Span) -> None:
+    def take(self, source: Source, span: MarkupSpan) -> None:
         """Take in whatever macros a span holds or names."""
         if span.kind in ("include", "package") and (path := self.find(source, span)):
             self.load(path)
@@ -92,6 +92,6 @@ class Preambles:
         headers = settings.headers(settings.parse_yaml(text))
         folder = "docs/" if Path(source.file).name == "mkdocs.yml" else ""
         for name in headers.files:
-            self.take(source, Span("package", 0, 0, folder + name))
+            self.take(source, MarkupSpan("package", 0, 0, folder + name))
         for header in headers.texts:
             self._take_header(source, header)

@@ -7,8 +7,8 @@ from derive.notes.read.delimiters import MATH, interpret_math
 from derive.notes.read.macros import Macros
 from derive.notes.read.spans import (
     Kind,
+    MarkupSpan,
     Region,
-    Span,
     after_options,
     blanked,
     equations,
@@ -39,7 +39,7 @@ _PATTERN = re.compile(
 _LINE = re.compile(r"^([ \t]*)\S", re.M)
 
 
-def spans(text: str, macros: Macros, within: range | None = None) -> Iterator[Span]:
+def spans(text: str, macros: Macros, within: range | None = None) -> Iterator[MarkupSpan]:
     """The text in order, without its code and comments. Its definitions go into `macros`."""
     is_math_default = bool(re.search(r"^\.\. default-role:: math", text, re.M))
     rules: list[str] = []
@@ -53,7 +53,7 @@ def spans(text: str, macros: Macros, within: range | None = None) -> Iterator[Sp
         if match["rule"]:
             rules.append(match["mark"])
             kind: Kind = "chapter" if len(rules) == 1 else "section"
-            return Region(start, end, [Span(kind, start, end, _words(match["title"]))])
+            return Region(start, end, [MarkupSpan(kind, start, end, _words(match["title"]))])
         if match["literal"]:
             line = _LINE.match(text, text.rfind("\n", 0, start) + 1)
             return paragraph_break(start, _block_end(match, line[1] if line else ""))
@@ -62,18 +62,18 @@ def spans(text: str, macros: Macros, within: range | None = None) -> Iterator[Sp
             if match["suffix"] == ":math:" or (is_plain and is_math_default):
                 return taken("inline", match, "quoted")
             shown = re.sub(r"\s*<[^<>]*>$", "", match["quoted"])
-            return Region(start, end, [Span("prose", start, end, shown)])
+            return Region(start, end, [MarkupSpan("prose", start, end, shown)])
         return Region(start, end) if match["code"] else interpret_math(match, macros)
 
     return scan(text, range(len(text)) if within is None else within, _PATTERN, interpret, _words)
 
 
-def listed_files(text: str, start: int, end: int) -> Iterator[Span]:
+def listed_files(text: str, start: int, end: int) -> Iterator[MarkupSpan]:
     """The entries of a toctree."""
     for entry in re.compile(r"^[ \t]*(?:[^<\n]*<)?([^:\s<>]+)>?[ \t]*$", re.M).finditer(
         text, start, end
     ):
-        yield Span("include", *entry.span(1), entry[1])
+        yield MarkupSpan("include", *entry.span(1), entry[1])
 
 
 def _explicit(match: re.Match[str]) -> Region:
@@ -90,13 +90,13 @@ def _explicit(match: re.Match[str]) -> Region:
     if name == "math":
         return Region(start, end, _displays(text, after, end))
     if name == "include":
-        return Region(start, end, [Span("include", after, line_end, text[after:line_end])])
+        return Region(start, end, [MarkupSpan("include", after, line_end, text[after:line_end])])
     if name == "toctree":
         return Region(start, end, listed_files(text, line_end, end))
     return paragraph_break(start, end)
 
 
-def _displays(text: str, start: int, end: int) -> Iterator[Span]:
+def _displays(text: str, start: int, end: int) -> Iterator[MarkupSpan]:
     option = re.compile(r"^[ \t]*:[\w-]+:([ \t].*)?$", re.M)
     body = option.sub(lambda match: blanked(match[0]), text[start:end])
     for span in equations(body, 0, len(body)):

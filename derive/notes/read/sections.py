@@ -11,7 +11,7 @@ from derive.notes.read.faults import working_on
 from derive.notes.read.nodes import Node
 from derive.notes.read.passages import Passage
 from derive.notes.read.sources import Source
-from derive.notes.read.vocabulary import Vocabulary, vocabulary
+from derive.notes.read.vocabulary import Lexicon, vocabulary
 from derive.notes.read.words import EXPLAINS
 
 INLINE, DISPLAY = "□", "■"  # What stands for a formula in a section's text.
@@ -98,7 +98,7 @@ def _words(passage: Passage) -> str:
     return DISPLAY if passage.kind == "display" else " "
 
 
-def _section(passages: Sequence[Passage], words: Vocabulary) -> Section:
+def _section(passages: Sequence[Passage], words: Lexicon) -> Section:
     text = "".join(map(_words, passages))
     spans: dict[int, MathSpan] = {}
     position, previous = 0, None

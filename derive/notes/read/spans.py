@@ -19,7 +19,7 @@ Kind = Literal[
 ]
 
 
-class Span(NamedTuple):
+class MarkupSpan(NamedTuple):
     kind: Kind
     start: int
     end: int
@@ -31,16 +31,16 @@ class Region(NamedTuple):
 
     start: int
     end: int
-    spans: Iterable[Span] = ()
+    spans: Iterable[MarkupSpan] = ()
 
 
 def taken(kind: Kind, match: re.Match[str], group: str) -> Region:
     """A match, of which one group counts."""
-    return Region(*match.span(), [Span(kind, *match.span(group), match[group])])
+    return Region(*match.span(), [MarkupSpan(kind, *match.span(group), match[group])])
 
 
 def paragraph_break(start: int, end: int, words: str = "") -> Region:
-    return Region(start, end, [Span("prose", start, end, f"\n\n{words}")])
+    return Region(start, end, [MarkupSpan("prose", start, end, f"\n\n{words}")])
 
 
 def scan(
@@ -50,7 +50,7 @@ def scan(
     interpret: Callable[[re.Match[str]], Region | None],
     words: Callable[[str], str],
     blocks: Iterable[Region] = (),
-) -> Iterator[Span]:
+) -> Iterator[MarkupSpan]:
     """Cut a text at the blocks and at the matches that mean something. What starts first wins."""
     pending, position = deque(blocks), within.start
     match = pattern.search(text, position, within.stop)
@@ -63,12 +63,12 @@ def scan(
                 match = pattern.search(text, match.end(), within.stop)
         if region is None or region.start < position:
             continue
-        yield Span("prose", position, region.start, words(text[position : region.start]))
+        yield MarkupSpan("prose", position, region.start, words(text[position : region.start]))
         yield from region.spans
         position = min(region.end, within.stop)
         if match and match.start() < position:
             match = pattern.search(text, position, within.stop)
-    yield Span("prose", position, within.stop, words(text[position : within.stop]))
+    yield MarkupSpan("prose", position, within.stop, words(text[position : within.stop]))
 
 
 def blanked(text: str, filler: str = " ") -> str:
@@ -108,12 +108,12 @@ def after_options(text: str, start: int, end: int) -> int:
     return options.end() if options else start
 
 
-def equations(text: str, start: int, end: int) -> Iterator[Span]:
+def equations(text: str, start: int, end: int) -> Iterator[MarkupSpan]:
     """The displays of a math directive, in which a blank line parts one from the next."""
     depth = 0
     for mark in re.compile(r"\\begin\{|\\end\{|\n[ \t]*\n|\Z").finditer(text, start, end):
         depth += {r"\begin{": 1, r"\end{": -1}.get(mark[0], 0)
         if (mark[0].isspace() and depth == 0) or not mark[0]:
             if text[start : mark.start()].strip():
-                yield Span("display", start, mark.start(), text[start : mark.start()])
+                yield MarkupSpan("display", start, mark.start(), text[start : mark.start()])
             start = mark.end()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from derive.notes.read.delimiters import INLINE, MATH, after_arguments, interpret_math
 from derive.notes.read.macros import Macros
-from derive.notes.read.spans import Kind, Region, Span, blanked, scan, statement_title, taken
+from derive.notes.read.spans import Kind, MarkupSpan, Region, blanked, scan, statement_title, taken
 
 _CODE = r"""[Vv]erbatim|alltt|lstlisting|minted|comment|filecontents|tikzpicture|algorithmic|Shaded
     |Schunk|knitrout|python|pycode"""
@@ -53,7 +53,7 @@ _MARKUP = re.compile(
 _CLOSERS = {"{": "}", r"\begingroup": r"\endgroup", r"\bgroup": r"\egroup"}
 
 
-def spans(text: str, macros: Macros) -> Iterator[Span]:
+def spans(text: str, macros: Macros) -> Iterator[MarkupSpan]:
     """The text in order, without its code and comments. Its definitions go into `macros`."""
     text = _HIDDEN.sub(_hidden, text)
     body = text.find(r"\begin{document}")
@@ -71,7 +71,7 @@ def spans(text: str, macros: Macros) -> Iterator[Span]:
         elif span.kind == "include":
             yield span._replace(kind="package")
         elif span.kind == "prose" and span.end > body:
-            yield Span("prose", body, span.end, words(text[body : span.end]))
+            yield MarkupSpan("prose", body, span.end, words(text[body : span.end]))
 
 
 def words(tex: str) -> str:
@@ -106,18 +106,18 @@ def _structure(match: re.Match[str], macros: Macros) -> Region | None:
         case "include" | "include_bare":
             written = match[match.lastgroup]
             name = re.sub(r"(\\[A-Za-z]+) ?", lambda macro: macros.outline(macro[1]), written)
-            return Region(start, end, [Span("include", start, end, name)])
+            return Region(start, end, [MarkupSpan("include", start, end, name)])
         case "file":
             name = f"{match['folder'].rstrip('/') or '.'}/{match['file']}"
-            return Region(start, end, [Span("include", start, end, name)])
+            return Region(start, end, [MarkupSpan("include", start, end, name)])
         case "main" | "packages":
             names = match[match.lastgroup].replace("%", "").split(",")
-            return Region(start, end, [Span("package", start, end, name) for name in names])
+            return Region(start, end, [MarkupSpan("package", start, end, name) for name in names])
         case "heading":
             stop = after_arguments(match.string, end, 1)
             kind: Kind = "section" if match["heading"].endswith("section") else "chapter"
             title = re.sub(r"^\*?\[[^]]*\]|^\*|\$[^$]*\$", "", match.string[end:stop])
-            return Region(start, stop, [Span(kind, start, stop, words(title))])
+            return Region(start, stop, [MarkupSpan(kind, start, stop, words(title))])
     return None
 
 

@@ -20,7 +20,7 @@ _PRIMED = re.compile(r"\w\^?'[^\W\d]|[)\]A-Z]\^?'|(\w)\1\^?'")  # x'y, (…)', X
 _LOSS = re.compile(r"[∂∇](?:_\w)?E|E\(([wθβab])\)=.*\1")
 
 
-class Vocabulary(NamedTuple):
+class Lexicon(NamedTuple):
     words: frozenset[str] = frozenset()
     is_e_a_loss: bool = False  # Whether a plain E(w) is an error to minimise, not an expectation.
     is_star_a_transpose: bool = False
@@ -71,7 +71,7 @@ def _upright(tokens: Sequence[Token]) -> Iterator[str]:
             yield from (letter for arg in token.args for letter in _upright(arg))
 
 
-def vocabulary(formulas: Sequence[Sequence[Token]]) -> Vocabulary:
+def vocabulary(formulas: Sequence[Sequence[Token]]) -> Lexicon:
     """Three letters or more are a word if they stand alone, or if one of them never does."""
     runs = Counter(run for tokens in formulas for run in _runs(tokens))
     spellings = [spell(tokens) for tokens in formulas]
@@ -86,7 +86,7 @@ def vocabulary(formulas: Sequence[Sequence[Token]]) -> Vocabulary:
         any(map(pattern.search, spellings)) for pattern in (_LOSS, _ADJOINT, _MARKED, _PRIMED)
     )
     is_label = (is_adjoint or is_marked) and not is_primed
-    return Vocabulary(
+    return Lexicon(
         frozenset(words),
         is_loss,
         is_adjoint,

@@ -14,7 +14,7 @@ from derive.notes.read.files import Shelf, identity
 from derive.notes.read.passages import Document, Passage, joined, math_passage
 from derive.notes.read.preambles import Preambles
 from derive.notes.read.sources import Source
-from derive.notes.read.spans import Span
+from derive.notes.read.spans import MarkupSpan
 
 
 @dataclass
@@ -149,7 +149,7 @@ class _Walk:
         return skipping
 
 
-def _directive(source: Source, span: Span, is_reported: bool) -> tuple[str, Span]:
+def _directive(source: Source, span: MarkupSpan, is_reported: bool) -> tuple[str, MarkupSpan]:
     """The first word of a directive, and the rest."""
     word = next(iter(span.text.split()), "")
     length = span.text.index(word) + len(word)
@@ -160,4 +160,4 @@ def _directive(source: Source, span: Span, is_reported: bool) -> tuple[str, Span
                 "use define, assume, skip, off or on"
             )
         word = ""
-    return word, Span("display", span.start + length, span.end, span.text[length:])
+    return word, MarkupSpan("display", span.start + length, span.end, span.text[length:])

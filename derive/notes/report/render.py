@@ -23,7 +23,7 @@ _WHAT_MATH_IS = (
 )
 
 
-class Entry(NamedTuple):
+class ReportItem(NamedTuple):
     """One item of a report, in any of its forms. Its texts are safe to show."""
 
     source: Source
@@ -109,7 +109,7 @@ def _evidence(step: Step) -> Iterator[tuple[str, str]]:
         yield _quote(end, end.offset, end.right[1])
 
 
-def _entry(sign: Step | Given, remark: str = "") -> Entry:
+def _entry(sign: Step | Given, remark: str = "") -> ReportItem:
     kind: str
     details: Iterator[tuple[str, str]]
     if isinstance(sign, Given):
@@ -123,7 +123,7 @@ def _entry(sign: Step | Given, remark: str = "") -> Entry:
         if sign.outcome.premise:
             headline = f"this equation does not follow from {sign.outcome.premise}"
     safe = [(label, printable(text)) for label, text in details]
-    return Entry(sign.source, sign.offset, kind, printable(headline + remark), safe)
+    return ReportItem(sign.source, sign.offset, kind, printable(headline + remark), safe)
 
 
 def _in_order(report: Results) -> list[Step | Given]:
@@ -136,7 +136,7 @@ def _is_counted_only(step: Step, strict: bool) -> bool:
     return not (strict or step.cause is None or step.cause.author_can_settle)
 
 
-def _to_act_on(report: Results, strict: bool) -> Iterator[Entry]:
+def _to_act_on(report: Results, strict: bool) -> Iterator[ReportItem]:
     """Each slip, and each undecided step that the author can settle. One cure is one entry."""
     steps = [step for step in report.steps if step.status != "proved" and not step.slip]
     alike: dict[object, list[Step]] = {}
@@ -151,11 +151,11 @@ def _to_act_on(report: Results, strict: bool) -> Iterator[Entry]:
         yield entry if first.status == "refuted" else entry._replace(details=())
 
 
-def _troubles(report: Results) -> Iterator[Entry]:
+def _troubles(report: Results) -> Iterator[ReportItem]:
     for notice in report.notices:
-        yield Entry(notice.source, notice.offset, "note", printable(notice.message))
+        yield ReportItem(notice.source, notice.offset, "note", printable(notice.message))
     for fault in report.faults:
-        yield Entry(fault.source, fault.offset, "fault", printable(fault.message))
+        yield ReportItem(fault.source, fault.offset, "fault", printable(fault.message))
 
 
 def _closing(report: Results, shows_all: bool) -> Iterator[tuple[str, str]]:
@@ -196,7 +196,7 @@ def plain(report: Results, verbose: bool = False, strict: bool = False) -> str:
     return "".join(piece.text for piece in styled(report, verbose, strict))
 
 
-def _body(entry: Entry) -> str:
+def _body(entry: ReportItem) -> str:
     return "\n".join([entry.headline, *(f"{label:>10} {text}" for label, text in entry.details)])
 
 

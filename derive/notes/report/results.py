@@ -32,7 +32,7 @@ class Used(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Judgement:
     status: Status
     reason: str  # Of a refutation: the data on which it fails, as in "with n = 2, x = (0, 1)".
     conventions: tuple[str, ...] = ()
@@ -82,7 +82,7 @@ class Given(RelationSign):
 class Step(RelationSign):
     """A relation that should follow from what comes before it, and the verdict on it."""
 
-    outcome: Outcome
+    outcome: Judgement
     row: int = 1  # Which link of its chain it is.
     recovery: "Step | None" = None  # The later step that undoes this slip.
     slip: "Step | None" = field(default=None, repr=False)  # The slip that this step is part of.

@@ -8,6 +8,7 @@ from hypothesis import Phase, given, seed, settings
 
 from derive import check, prove
 from derive.kernel import deduce
+from derive.notes.judge.deduction import theorem_of
 from tests.derive.kernel import test_expectation, test_soundness
 
 
@@ -55,7 +56,8 @@ def true_steps(folder):
         return theorems[claim]
 
     for name in json.loads((folder / "labels.json").read_text()):
-        with patch("derive.notes.judge.proof.deduce", recorded):
+        theorem_of.cache_clear()
+        with patch("derive.notes.judge.deduction.deduce", recorded):
             steps = check((folder / name).read_text(), name=name).steps
         proved = (step for step in steps if step.status == "proved")
         yield from (theorems[s.outcome.term] for s in proved if s.outcome.term in theorems)

@@ -7,7 +7,7 @@ import pytest
 from derive.notes.causes import Cause
 from derive.notes.read.sources import Notice, Source
 from derive.notes.report import render
-from derive.notes.report.results import Given, Outcome, Step, Used
+from derive.notes.report.results import Given, Judgement, Step, Used
 
 SOURCE = Source("a.md", "a = b\n" * 9)
 
@@ -18,7 +18,7 @@ def sides(line):
 
 
 def step(line, status, reason, source=SOURCE, **fields):
-    return Step(source, *sides(line), Outcome(status, reason, **fields))
+    return Step(source, *sides(line), Judgement(status, reason, **fields))
 
 
 @pytest.fixture
