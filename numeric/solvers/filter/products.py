@@ -5,6 +5,7 @@ multiply-add recovers what that rounding lost, and those small remainders are su
 """
 
 from numeric.columns import Floats
+from numeric.solvers.filter import BLOCK, lanes
 from numeric.solvers.filter.double import (
     U,
     bits,
@@ -18,9 +19,11 @@ from numeric.solvers.filter.double import (
     wrapping_add,
     wrapping_multiply,
 )
+from numeric.solvers.filter.lanes import WIDTH, Lanes
 
 MAGNITUDE, EXPONENT = 2**63 - 1, 0x7FF << 52  # masks
 BAND = 24  # terms that stay in the cache while the others pass by
+RUN = 32  # products that each lane adds to its anchor before it starts again
 Running = tuple[float, int, float]  # the anchor, the sum on its grid, and the sum of remainders
 
 
@@ -80,6 +83,53 @@ def _three(work: Floats, a: int, b: int, count: int) -> tuple[Running, Running, 
     return sp, sq, sr
 
 
+# With many terms, a lane adds a run of products to its anchor, which saves one operation in five.
+
+
+@inner
+def _run_step(run: tuple[Lanes, Lanes], a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
+    rounded = lanes.fma(a, b, run[0])
+    return rounded, lanes.add(run[1], lanes.fma(a, b, lanes.subtract(run[0], rounded)))
+
+
+@inner
+def _add_run(total: tuple[Lanes, Lanes], run: tuple[Lanes, Lanes]) -> tuple[Lanes, Lanes]:
+    return lanes.add_bits(total[0], run[0]), lanes.add(total[1], run[1])
+
+
+@inner
+def _finish_runs(totals: Floats, a: int, b: int, anchor: float, total: tuple[Lanes, Lanes]) -> None:
+    steps, rest = wrapping_multiply(-BLOCK // RUN, bits(anchor)), 0.0
+    for place in range(WIDTH):
+        steps = wrapping_add(steps, bits(lanes.lane(total[0], place)))
+        rest += lanes.lane(total[1], place)
+    if a <= b and b > 0:
+        _finish(totals, a, b, (anchor, steps, rest))
+
+
+@inner
+def _square(work: Floats, totals: Floats, a: int, b: int, count: int) -> None:
+    """Add a whole block's products of two rows with two others, none of which has low parts."""
+    p, q, r, s, zero = work[0, a], work[0, a + 1], work[0, b], work[0, b + 1], lanes.spread(0.0)
+    pr, ps = RUN * _start(work, a, b, 0)[0], RUN * _start(work, a, b + 1, 0)[0]
+    qr, qs = RUN * _start(work, a + 1, b, 0)[0], RUN * _start(work, a + 1, b + 1, 0)[0]
+    all_pr = all_ps = all_qr = all_qs = zero, zero
+    for start in range(0, count, RUN * WIDTH):
+        run_pr, run_ps = (lanes.spread(pr), zero), (lanes.spread(ps), zero)
+        run_qr, run_qs = (lanes.spread(qr), zero), (lanes.spread(qs), zero)
+        for step in range(RUN):
+            i = start + step * WIDTH
+            w, x, y, z = lanes.load(p, i), lanes.load(q, i), lanes.load(r, i), lanes.load(s, i)
+            run_pr, run_ps = _run_step(run_pr, w, y), _run_step(run_ps, w, z)
+            run_qr, run_qs = _run_step(run_qr, x, y), _run_step(run_qs, x, z)
+        all_pr, all_ps = _add_run(all_pr, run_pr), _add_run(all_ps, run_ps)
+        all_qr, all_qs = _add_run(all_qr, run_qr), _add_run(all_qs, run_qs)
+    _finish_runs(totals, a, b, pr, all_pr)
+    _finish_runs(totals, a, b + 1, ps, all_ps)
+    _finish_runs(totals, a + 1, b, qr, all_qr)
+    _finish_runs(totals, a + 1, b + 1, qs, all_qs)
+
+
 @inner
 def add_line(x: Floats, y: Floats, work: Floats, totals: Floats, count: int, guess: bool) -> bool:
     """Add the sums of a line. If the magnitudes in `work` are a `guess`, do so only if it holds."""
@@ -105,7 +155,17 @@ def add_products(work: Floats, totals: Floats, count: int, degree: int, weighted
     if size == 3 and not (weighted or low[1] or low[2]):
         add_line(work[0, 1], work[0, 2], work, totals, count, False)
         return
-    for start in range(0, size, BAND):
+    by_squares = size > BAND and count == BLOCK and degree == 1 and not weighted
+    for a in range(size - 1):
+        by_squares &= low[a] == 0
+    # A pilot fit leaves y with low parts, so its column is then done apart.
+    done = (size - 1 if low[size - 1] else size) & -2 if by_squares else 0
+    for start in range(0, done, BAND):
+        stop = min(start + BAND, done)
+        for a in range(0, stop, 2):
+            for b in range(max(start, a), stop, 2):
+                _square(work, totals, a, b, count)
+    for start in range(done, size, BAND):
         stop = min(start + BAND, size)
         for a in range(stop):
             left = a

@@ -41,6 +41,8 @@ def test_a_second_pilot_certifies_most_fits_of_high_degree(degree, n):
 def test_a_plane_of_several_bands_of_columns_agrees_with_the_exact_sums():
     rng = np.random.default_rng(11)
     x, y = rng.normal(size=(1500, 50)), rng.normal(size=1500)
+    close = x.sum(axis=1) + 1e-6 * y  # which takes a pilot fit
+    assert_array_equal(oracle.reported(filtered(x, close)), oracle.reported(summed(x, close)))
     x[:, 30] += 1e6
     for weights in (None, rng.random(1500)):
         expected = oracle.reported(summed(x, y, weights=weights))

@@ -69,3 +69,19 @@ def test_a_value_beyond_an_earlier_blocks_bound_is_noticed(column):
     data[column, 5001] = np.nan
     with pytest.raises(numeric.FitError, match=r"contains NaN .* at index 5001"):
         numeric.fit(*data)
+
+
+@pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape != "nanoseconds"])
+@pytest.mark.parametrize("columns", [24, 25])
+def test_the_sums_of_many_columns_lie_within_the_proved_bound(kernel, shape, columns):
+    from numeric.solvers.filter.enclose import relative_error
+
+    rng, size, unused = np.random.default_rng(0), columns + 2, np.zeros((1, 1))
+    block = tuple(SHAPES[shape](rng, 2 * BLOCK) for _ in range(columns + 1))
+    plan, totals = np.zeros((3, size)), np.zeros((2, size + 2, size))
+    kernel(ADD_ROWS, (np.array([columns, 1.0, 0, 0]), unused, block, unused, totals, plan))
+    terms, d = [np.ones(2 * BLOCK), *block], np.sqrt(totals[0, SIZES])
+    epsilon = relative_error(1, size, *totals[0, COUNTS, :2])
+    for a, b in ((0, 0), (0, 1), (1, 1), (2, 3), (3, 24), (24, 25), (5, size - 1)):
+        exact = oracle.dot(oracle.exact(terms[a]), oracle.exact(terms[b]))
+        assert abs(sum(oracle.exact(totals[:, a, b])) - exact) <= epsilon * d[a] * d[b]
