@@ -13,7 +13,8 @@ import polars as pl
 from tests.benchmarks.harness import ROOT, SHARED, record, seconds
 
 PEER = """
-import sys, numpy as np, pandas as pd
+import sys, warnings, numpy as np, pandas as pd
+warnings.simplefilter("ignore")
 path, x, y = sys.argv[1:]
 table = (pd.read_excel if path.endswith("xlsx") else pd.read_csv)(path)[[x, y]].dropna()
 print(np.polyfit(table[x], table[y], 1))
@@ -25,6 +26,7 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(peak >> (20 if sys.platform == "darwin" else 10))
 """
+STRAY = "A sheet with a cell at Z1048576"  # pandas fills in every cell, so it is not waited for.
 FORMS = {
     "3 decimals": {"float_precision": 3},
     "17 digits": {},
@@ -43,7 +45,7 @@ def cases(folder):
         book.active.append(row)
     book.active["Z1048576"] = "stray"
     book.save(folder / "table.xlsx")
-    yield "A sheet with a cell at Z1048576", folder / "table.xlsx", "x", "y", 1
+    yield STRAY, folder / "table.xlsx", "x", "y", 3
     for power, repeats in ((6, 7), (7, 3)):
         x, noise = np.random.default_rng(power).normal(50, 20, (2, 10**power))
         table = pl.DataFrame({"x": x, "y": 3 * x - 4 * noise})
@@ -69,6 +71,10 @@ def main():
         os.environ.setdefault("PYTHONPYCACHEPREFIX", folder)
         for name, path, x, y, repeats in cases(Path(folder)):
             ours = [Path(sys.executable).with_name("provenfit"), "fit", path, "--x", x, "--y", y]
+            if name == STRAY:
+                [time], [peak] = measure([ours], repeats)
+                rows.append([name, f"{time:.2f}", "not run", "", peak, ""])
+                continue
             times, peaks = measure([ours, [sys.executable, "-c", PEER, path, x, y]], repeats)
             rows.append([name, *(f"{t:.2f}" for t in times), f"{times[1] / times[0]:.1f}x", *peaks])
     record(
