@@ -71,12 +71,17 @@ def check_known(column: Column, factor: Factor) -> None:
 
 
 def _cells(source: Any) -> Array:
-    if library(source) == "pyarrow":
+    origin = library(source)
+    if origin == "pyarrow" and hasattr(source, "to_pylist"):
         source = source.to_pylist()
-    elif np.ma.isMaskedArray(source) or (library(source) == "polars" and source.has_nulls()):
-        source = source.to_list() if library(source) == "polars" else source.tolist()
-    elif library(source) == "pandas" and not isinstance(getattr(source, "dtype", 0), np.dtype):
-        return np.asarray(source.astype(object))
+    elif origin == "polars" and hasattr(source, "to_list") and source.has_nulls():
+        source = source.to_list()
+    elif np.ma.isMaskedArray(source):
+        source = source.tolist()
+    elif origin == "pandas" and hasattr(type(source), "astype"):
+        source = (
+            source if isinstance(getattr(source, "dtype", 0), np.dtype) else source.astype(object)
+        )
     return np.asarray(source) if hasattr(source, "__array__") else np.array(source, object)
 
 
@@ -111,5 +116,7 @@ def _label(value: Any) -> str | None:
         return None
     if isinstance(value, float | np.floating) and math.isfinite(value) and value == int(value):
         value = int(value)
+    if isinstance(value, int) and value.bit_length() > 10_000:  # Python refuses to write it
+        return hex(value)
     text = str(value)
     return text if text.strip() else None

@@ -135,7 +135,8 @@ def _undoes(inverse: Expression, left: Expression, name: str, values: dict[str, 
     """Whether it gives back every y of the data: that of y², say, depends on their sign."""
     y, sides = values[name].floats(), Column(name, formulas.floats(left, values))
     back = formulas.floats(inverse, values | {name: sides})
-    return bool(np.allclose(back, y, rtol=1e-6, atol=1e-6 * np.abs(y).max(initial=0)))
+    with np.errstate(invalid="ignore"):
+        return bool((np.abs(back - y) <= 1e-6 * np.abs(y).max(initial=0)).all())
 
 
 def _check_domain(term: Term, variables: dict[str, Column], usable: Array) -> None:

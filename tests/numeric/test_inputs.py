@@ -202,6 +202,10 @@ def test_whatever_is_passed_is_answered_or_refused(odd):
             partial(numeric.fit, **{"x": np.array(X), "y": np.array(Y), name: odd})
             for name in ("x", "y", "degree", "weights", "intercept", "method", "missing")
         ),
+        *(partial(numeric.fit, X, Y, **{name: odd}) for name in ("sigma", "errors", "clusters")),
+        partial(numeric.fit, {"a": odd, "b": X}, Y),
+        partial(line.influence, X, odd),
+        partial(line.invert, odd),
         partial(numeric.fit, da.arange(4), odd),
         partial(numeric.fit, odd, odd),
         partial(numeric.fit_many, odd, [Y]),
