@@ -28,7 +28,10 @@ def read_labels(source: Any, name: str) -> Column:
     if type(source) is Column:
         return source._replace(name=name)
     codes, values = _distinct(source, name)
-    labels = [*map(_label, values)]
+    try:
+        labels = [*map(_label, values)]
+    except ValueError:  # such as a date with no unit, or an integer of thousands of digits
+        raise FitError(f"{printable(name)} holds a label that cannot be written") from None
     levels = _declared(source)
     if not levels:
         levels = sorted({label for label in labels if label is not None}, key=natural_order)
@@ -116,7 +119,5 @@ def _label(value: Any) -> str | None:
         return None
     if isinstance(value, float | np.floating) and math.isfinite(value) and value == int(value):
         value = int(value)
-    if isinstance(value, int) and value.bit_length() > 10_000:  # Python refuses to write it
-        return hex(value)
     text = str(value)
     return text if text.strip() else None
