@@ -115,13 +115,13 @@ class Random(Boolean):
         own = {k: _own_index(f"{k}") for k in indices}
         if len(own) < len(indices) or not all(isinstance(k, sp.Symbol | sp.Idx) for k in own):
             raise DeriveError(f"the indices of {variable} must be different symbols")
-        moments = [
+        declared = [
             sp.Tuple(substitute(_shaped(name, as_term(value), variable), own))
             if value is not None
             else sp.Tuple()
             for name, value in {"mean": mean, "variance": variance}.items()
         ]
-        return Boolean.__new__(cls, substitute(variable, own), *moments)
+        return Boolean.__new__(cls, substitute(variable, own), *declared)
 
     variable = property(lambda self: self.args[0])
     indices = property(lambda self: getattr(self.variable, "indices", ()))
@@ -167,28 +167,32 @@ def observed(e: Term) -> frozenset[Term]:
     return free(e) & frozenset().union(*map(observed, parts))
 
 
-def _moments(e: Term) -> Iterator[Term]:
+def moments(e: Term) -> Iterator[Term]:
     if isinstance(e, Moment):
         yield e
     elif has_moments(e):
         for part in [e.unfolded] if isinstance(e, Named) else e.args:
-            yield from _moments(part)
+            yield from moments(part)
 
 
 def averaged(*terms: Term) -> frozenset[Term]:
     """The variables that stand inside E, Var and Cov."""
-    return free(sp.Tuple(*(moment for e in terms for moment in _moments(e))))
+    return free(sp.Tuple(*(moment for e in terms for moment in moments(e))))
 
 
-def _equations(condition: Term, universal: tuple[Term, ...] = ()) -> Iterator[tuple[Term, Term]]:
-    """Each equation in a condition, with the limits of the "for all" around it."""
+def _parts(condition: Term, universal: tuple[Term, ...] = ()) -> Iterator[tuple[Term, Term]]:
+    """Each plain condition in this one, with the limits of the "for all" around it."""
     if isinstance(condition, ForAll):
-        yield from _equations(condition.args[0], (*universal, condition.args[1]))
+        yield from _parts(condition.args[0], (*universal, condition.args[1]))
     elif isinstance(condition, sp.And):
         for part in condition.args:
-            yield from _equations(part, universal)
-    elif isinstance(condition, sp.Eq):
+            yield from _parts(part, universal)
+    else:
         yield condition, universal
+
+
+def _equations(condition: Term) -> list[tuple[Term, Term]]:
+    return [found for found in _parts(condition) if isinstance(found[0], sp.Eq)]
 
 
 def _meanings(equation: Term, universal: Sequence[Term]) -> Iterator[tuple[Term, Term]]:
@@ -207,6 +211,7 @@ class Randomness:
     Attributes:
         declared: Each declaration, by its symbol, column or matrix.
         derived: What each name stands for that an equation defines by random terms.
+        naming: That equation, by the name.
         tied: The variables that another equation ties to random ones. It might hold at one outcome
             or at all, so they can be taken neither as fixed nor as random.
     """
@@ -216,16 +221,21 @@ class Randomness:
         self.declared: dict[Term, Random] = {}
         self.derived: dict[Term, Term] = {}
         self.tied: set[Term] = set()
-        self._naming: set[Term] = set()
-        for each in (h for h in hypotheses if isinstance(h, Random)):
+        self.naming: dict[Term, Term] = {}
+        for each in (part for h in hypotheses for part, _ in _parts(h) if isinstance(part, Random)):
+            if each not in hypotheses:
+                raise Undecided(
+                    f"the declaration of {source(each.variable)} stands inside another condition, "
+                    "or uses an index other than its own: Random alone speaks of every entry"
+                )
             if self.declared.setdefault(source(each.variable), each) != each:
                 raise Undecided(f"{source(each.variable)} is declared random twice")
         pending = [found for h in hypotheses for found in _equations(h)] if self.declared else []
         while found := next((e for e in pending if observed(e[0]) & self.varying), None):
             pending.remove(found)
             self._take(*found)
-        moments = (moment for each in self.declared.values() for moment in each.args[1:])
-        self.parameters = free(sp.Tuple(*moments))
+        stated = (moment for each in self.declared.values() for moment in each.args[1:])
+        self.parameters = free(sp.Tuple(*stated))
         if self.parameters & self.varying:
             raise Undecided("a declared mean or variance depends on something random")
 
@@ -237,14 +247,14 @@ class Randomness:
         for name, meaning in _meanings(equation, universal):
             if name not in self.varying | free(meaning) and not self._is_used(name):
                 self.derived[name] = meaning
-                self._naming.add(equation)
+                self.naming[name] = equation
                 return
         self.tied |= {v for v in observed(equation) if not v.is_integer} - self.declared.keys()
 
     def is_naming(self, condition: Term) -> bool:
         """Whether it says what a random name stands for, and so holds at every outcome."""
         equations = [equation for equation, _ in _equations(condition)]
-        return bool(equations) and self._naming.issuperset(equations)
+        return bool(equations) and {*equations} <= {*self.naming.values()}
 
     def restricts_outcomes(self, condition: Term) -> bool:
         """Whether it says more of the outcome than what a name stands for."""
@@ -252,12 +262,19 @@ class Randomness:
             return self.restricts_outcomes(condition.args[0])
         if isinstance(condition, Random):
             return False
-        if condition in self._naming:  # A name that was told its sign asks that of each outcome.
+        if condition in self.naming.values():  # A name's sign is asked of each outcome.
             names = (side for side in condition.args if source(side) in self.derived)
             return any(
                 name.is_nonnegative or name.is_nonpositive or name.is_rational for name in names
             )
         return not observed(condition).isdisjoint(self.varying)
+
+    def with_sources(self, variables: frozenset[Term]) -> frozenset[Term]:
+        """These variables, and those in terms of which the random names among them are defined."""
+        for name, meaning in reversed(self.derived.items()):
+            if name in variables:
+                variables |= free(meaning)
+        return variables
 
     def _is_used(self, name: Term) -> bool:
         return name in free(sp.Tuple(*self.derived.values()))

@@ -124,7 +124,7 @@ def _block(sizes: list[Term], index: Term) -> tuple[int, Term]:
     for block, size in enumerate(sizes[:-1]):
         if not (index - size).is_Integer:
             raise Undecided("cannot tell in which block of a matrix an entry lies")
-        if index < size:
+        if index - size < 0:
             return block, index
         index -= size
     return len(sizes) - 1, index

@@ -12,7 +12,7 @@ from derive.kernel import entries, functions
 from derive.kernel.facts import Bound
 from derive.kernel.field import Poly, Ratio, split
 from derive.kernel.scalars import ScalarRules
-from derive.kernel.scope import Binding, Scope, bound_index, quantified
+from derive.kernel.scope import Binding, Scope, bound_index, quantified, relevant
 from derive.kernel.signs import assume_gram, is_at_least_zero
 from derive.kernel.sums import mirrored, picked_term, standard_form, standard_product
 from derive.kernel.terms import Term, free, peel, substitute
@@ -85,10 +85,12 @@ class SeriesRules(ScalarRules):
         is_moving = self._moves(high - low)
         if is_moving:
             limit = sp.Tuple(limit[0], *self._hull(low, high))
+            if relevant(scope, sp.Tuple(*limit[1:])):  # No index may capture the new ends.
+                raise Undecided("an index has the name of a limit of a sum around it")
         self.size(limit[2] - limit[1] + 1, scope)
         span = Span(bound_index(e, scope, *self._ends(limit, scope)), low, high)
         inside = self._inside(scope, limit, span.variable)
-        rest = summand = self.scalar(body, inside)
+        rest = summand = self._checked(self.scalar(body, inside), span)
         value = self.field.zero
         while found := picked_term(rest, span.variable, self.facts):
             rest, position, addition = found
@@ -114,8 +116,18 @@ class SeriesRules(ScalarRules):
     def _varying(self, p: Poly, index: Term) -> list[int]:
         return [at for at in Ratio.of(p).degrees if index in free(self.field.atoms[at])]
 
+    def _checked(self, value: Ratio, span: Span) -> Ratio:
+        """An equation can bring in an inner index, of which no one value may suit every term."""
+        pending = [v for atom in self.field.atoms_of(value) for v in free(atom)]
+        while pending:
+            if isinstance(index := pending.pop(), Bound):
+                if span.variable in (around := free(sp.Tuple(*index.bounds))):
+                    raise Undecided("an equation for an inner range is needed outside that range")
+                pending += around
+        return value
+
     def _summed(self, body: Ratio, span: Span, may_be_empty: bool = False) -> Ratio:
-        facts, summand = self.facts, self.facts.reduce(body)
+        facts, summand = self.facts, self._checked(self.facts.reduce(body), span)
 
         def total(num: Poly, den: Poly) -> Ratio:
             result = self.field.zero
@@ -161,7 +173,8 @@ class SeriesRules(ScalarRules):
             raise Undecided("the range of a product moves with an outer index")
         count = self.scalar(self.size(limit[2] - limit[1] + 1, scope))
         span = Span(bound_index(e, scope, low, high), low, high)
-        value = facts.reduce(self.scalar(body, self._inside(scope, limit, span.variable)))
+        value = self.scalar(body, self._inside(scope, limit, span.variable))
+        value = self._checked(facts.reduce(value), span)
         varying, logarithm, result = field.one, field.zero, field.one
         for p, k in value.factored[1]:
             if not self._varying(p, span.variable):

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import sympy as sp
 
 from derive import display
-from derive.errors import Undecided
+from derive.errors import ShapeError, Undecided
 from derive.kernel.chance import Randomness, averaged
 from derive.kernel.decide import decide
 from derive.kernel.terms import Definition, Term, is_matrix, substitute, term
@@ -118,7 +118,8 @@ def _joined(contents: Iterable[_Content], hypotheses: Sequence[Term]) -> Randomn
     for content in contents if joined.declared else ():
         own = Randomness(content.hypotheses)
         changed = joined.tied | (joined.varying - own.varying)
-        inside = averaged(content.statement, *content.hypotheses)
+        changed |= {name for name, e in own.naming.items() if joined.naming.get(name) != e}
+        inside = own.with_sources(averaged(content.statement, *content.hypotheses))
         if inside and (names := sorted(map(str, changed & (inside | own.parameters)))):
             raise Undecided(f"{names[0]} is fixed in one theorem and random in another")
     return joined
@@ -162,12 +163,22 @@ def instantiate(theorem: Theorem, values: Mapping[Term, Term]) -> Theorem:
     return _make(_Content(statement, tuple(hypotheses), (theorem,), values=tuple(values.items())))
 
 
+def _require_one_shape(relations: Sequence[Term]) -> None:
+    """0 stands for a matrix of any shape, so a chain could change its shape there."""
+    sides = (side for relation in relations for side in relation.args)
+    shaped = (e for e in sides if e is not sp.S.Zero and not isinstance(e, sp.Derivative))
+    shapes = {e.shape if is_matrix(e) else (1, 1) for e in shaped}
+    if len(shapes) > 1 and any(relation.rhs is sp.S.Zero for relation in relations[:-1]):
+        raise ShapeError("the shapes do not match on the two sides of a 0")
+
+
 def conclude(steps: Sequence[Theorem], linked: int = 1) -> Theorem:
     """Join steps into a proof. The last `linked` of them run a = b ≤ c ..., which gives a ≤ c."""
     contents = [_contents[step] for step in steps]
     relations = [content.statement for content in contents[-linked:]]
     if any(first.rhs != second.lhs for first, second in pairwise(relations)):
         raise Undecided("a step does not start where the one before it ended")
+    _require_one_shape(relations)
     kinds = {type(relation) for relation in relations} - {sp.Eq}
     if len(kinds) > 1 and kinds not in ({sp.Le, sp.Lt}, {sp.Ge, sp.Gt}):
         raise Undecided("the inequalities of a chain must point the same way")

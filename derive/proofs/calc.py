@@ -11,7 +11,13 @@ from derive.errors import DeriveError, Undecided
 from derive.kernel import Definition, Theorem, conclude
 from derive.kernel.terms import Term, as_term, require_shallow
 from derive.proofs.claims import as_conditions, require_plain_derivatives
-from derive.proofs.verdict import Verdict, judge, require_distinct_names, require_witness
+from derive.proofs.verdict import (
+    Verdict,
+    judge,
+    require_declared,
+    require_distinct_names,
+    require_witness,
+)
 
 Reason: TypeAlias = str | Theorem | tuple[str | Theorem, ...]
 Target: TypeAlias = Term | Callable[[Term], Term]
@@ -84,11 +90,14 @@ class Chain:
         words = ", ".join(reason for reason in reasons if isinstance(reason, str))
         given = as_conditions(self.given, claim) if self.given else []
         require_plain_derivatives(claim, [*given, *(theorem.statement for theorem in cited)])
-        step = judge(claim, given, cited, words, self.folded)
+        earlier = [*dict.fromkeys(h for step in self.steps for h in step.hypotheses)]
+        step = judge(claim, given, cited, words, self.folded, earlier)
         if isinstance(step, Verdict):
             place = f"step {len(self.steps) + 1}, {display.text(claim)}: {step.reason}"
             return replace(self, failure=replace(step, reason=place))
-        return replace(self, line=claim.rhs, steps=(*self.steps, step), linked=self.linked + 1)
+        # A condition that has been read for every index stays so when the sum is gone.
+        chain = replace(self, given=tuple(given), line=claim.rhs)
+        return replace(chain, steps=(*self.steps, step), linked=self.linked + 1)
 
     @property
     def verdict(self) -> Verdict:
@@ -98,6 +107,7 @@ class Chain:
         try:
             theorem = self.lemma()
             require_distinct_names(*(step.statement for step in self.steps), *theorem.hypotheses)
+            require_declared(theorem.statement, theorem.hypotheses)
             require_witness(theorem, theorem.hypotheses)
         except Undecided as failure:
             return Verdict(str(failure))
@@ -141,5 +151,6 @@ def calc(start: object, given: Iterable[Term] | Term = ()) -> Chain:
     if isinstance(start, Theorem):
         return Chain(None, conditions)._step(start.statement, start)
     if isinstance(start, sp.Rel):
-        return replace(Chain(None, (start,))._step(start, "assumed"), given=conditions)
+        assumed = Chain(None, (start,))._step(start, "assumed")
+        return replace(assumed, given=tuple(as_conditions(conditions, start)))
     return Chain(as_term(start), conditions)

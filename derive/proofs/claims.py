@@ -1,6 +1,6 @@
 """A user's claim and conditions, read as they are meant."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial, reduce
 from itertools import islice, permutations
 from typing import NamedTuple
@@ -9,9 +9,10 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import BooleanAtom
 
-from derive.errors import DeriveError
-from derive.kernel import Definition, ForAll, Random, Whole
+from derive.errors import DeriveError, Undecided
+from derive.kernel import Definition, ForAll, MatrixSum, Random, Whole
 from derive.kernel.calculus import can_be_undefined
+from derive.kernel.chance import Randomness, has_moments
 from derive.kernel.terms import (
     DERIVED,
     Term,
@@ -34,12 +35,18 @@ SIGNS = {
     "nonzero": sp.Ne,
 }
 
+SERIES = sp.Sum | sp.Product | MatrixSum
+LONE = sp.Symbol | sp.MatrixSymbol | sp.Indexed | AppliedUndef
+
 # A name that is, or is not, one of these asks more of its value than a definition would.
 KINDS = ("integer", "rational", "algebraic")
 
 
 def as_conditions(given: Iterable[Term] | Term, *context: Term) -> list[Term]:
-    """A user's conditions. One that uses the index of a sum is meant for every value of it."""
+    """A user's conditions. One that uses the index of a sum is meant for every value of it.
+
+    So is an equation that uses the index of a `Random` declaration.
+    """
     conditions = (
         list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     )
@@ -50,14 +57,31 @@ def as_conditions(given: Iterable[Term] | Term, *context: Term) -> list[Term]:
             raise DeriveError(f"given must hold conditions such as Eq(a, b), not {condition!r}")
     conditions = [part for c in map(term, conditions) for part in sp.And.make_args(c)]
     require_shallow(*conditions)
-    series = (e for e in walk(*context, *conditions) if isinstance(e, sp.Sum | sp.Product))
-    indices = {index for e in series for index in e.variables}
+    series = (e for e in walk(*context, *conditions) if isinstance(e, SERIES))
+    indices = {limit[0] for e in series for limit in e.args[1:]}
     only_indices = indices - free(sp.Tuple(*context))
     for k, condition in enumerate(conditions):
         used = free(sp.Tuple(*subscripts(condition))) | only_indices
-        for index in sorted(indices & used & free(condition), key=str):
+        universal = indices & used | _declared_indices(condition, conditions)
+        for index in sorted(universal & free(condition), key=str):
             conditions[k] = ForAll(conditions[k], index)
     return conditions
+
+
+def _declared_indices(condition: Term, conditions: list[Term]) -> set[Term]:
+    """Those of an equation that has a random column's entry just as it was declared."""
+    declared = {str(c.variable.base): c.indices for c in conditions if _is_random_column(c)}
+    entries = (e for e in walk(condition) if isinstance(e, sp.Indexed))
+    return {
+        index
+        for e in (entries if isinstance(condition, sp.Eq) and declared else ())
+        for index, own in zip(e.indices, declared.get(str(e.base), ()), strict=False)
+        if str(index) == own.name
+    }
+
+
+def _is_random_column(condition: Term) -> bool:
+    return isinstance(condition, Random) and bool(condition.indices)
 
 
 def with_function_definitions(claim: Term, given: list[Term]) -> list[Term]:
@@ -80,6 +104,23 @@ def with_function_definitions(claim: Term, given: list[Term]) -> list[Term]:
         else c
         for c, ts in zip(given, map(parameters, given), strict=True)
     ]
+
+
+def with_column_definitions(claim: Term, given: list[Term]) -> list[Term]:
+    """For a derivative's sake, read y[i] = ... for every i, where y has no other subscript."""
+    if not (kept := _variables_of_derivatives(claim, *given)):
+        return given
+    entries = [e for e in walk(claim, *given) if isinstance(e, sp.Indexed)]
+
+    def indices(condition: Term) -> Term:
+        entry = condition.lhs if isinstance(condition, sp.Eq) else None
+        if entry not in entries or entry.base in kept:
+            return ()
+        is_alone = all(e == entry for e in entries if e.base == entry.base)
+        is_formula = all(k.is_symbol and k in free(condition.rhs) for k in entry.indices)
+        return entry.indices if is_alone and is_formula else ()
+
+    return [reduce(ForAll, indices(c), c) for c in given]
 
 
 class Meaning(NamedTuple):
@@ -157,7 +198,10 @@ def with_definitions(claim: Term, given: list[Term]) -> Reading:
     variables = Variables([], claim, *given)
     kept = _variables_of_derivatives(claim, *given).union(variables.indices, variables.sizes)
     kept |= {source(c.variable) for c in given if isinstance(c, Random)}
-    pending, reading = list(given), Reading(claim, [], {}, [], [])
+    # What defines a name by random terms comes first: another equation tells of one outcome only.
+    is_naming = Randomness(given).is_naming
+    pending = sorted(given, key=lambda condition: not is_naming(condition))
+    reading = Reading(claim, [], {}, [], [])
     while pending:
         condition = pending.pop(0)
         if not (found := _definition(condition, kept)):
@@ -177,16 +221,28 @@ def with_definitions(claim: Term, given: list[Term]) -> Reading:
     return reading
 
 
+def _lone_names(condition: Term, kept: set[Term]) -> Iterator[tuple[Term, Term]]:
+    """The name that stands alone on one side of an equation, and the other side."""
+    while isinstance(condition, ForAll):
+        condition = condition.args[0]
+    if isinstance(condition, sp.Eq) and source(condition.lhs) not in kept:
+        for side, body in permutations(condition.args):
+            name = side.func if isinstance(side, AppliedUndef) else source(side)
+            if isinstance(side, LONE) and name not in kept | free(body):
+                yield name, body
+                return
+
+
 def require_plain_derivatives(claim: Term, given: list[Term]) -> None:
     """Where conditions stay equations, a derivative would hold the names that they define still."""
-    for e in (e for e in walk(claim) if isinstance(e, DERIVED)) if given else ():
-        variables = _variables_of_derivatives(e)
-        found = (_definition(c, variables) for c in with_function_definitions(claim, given))
-        meanings = {
-            name: free(body) for each in found if each for name, body in each.values.items()
-        }
-        moving = set(variables)
+    derivatives = [e for e in walk(claim) if isinstance(e, DERIVED)] if given else []
+    kept = _variables_of_derivatives(*derivatives)
+    meanings = [pair for c in (given if derivatives else ()) for pair in _lone_names(c, kept)]
+    declared = free(sp.Tuple(*(c for c in given if isinstance(c, Random))))
+    for e in derivatives:
+        moving = set(variables := _variables_of_derivatives(e))
         for _ in meanings:
-            moving |= {name for name, parts in meanings.items() if parts & moving}
-        for name in (moving - variables) & free(e.args[0]):
-            raise DeriveError(f"{name} stands under a derivative: name it with derive.define")
+            moving |= {name for name, body in meanings if free(body) & moving}
+        under = free(e.args[0]) | (declared if has_moments(e) else set())
+        for name in sorted((moving - variables) & under, key=str):
+            raise Undecided(f"{name} stands under a derivative: name it with derive.define")

@@ -11,8 +11,16 @@ from sympy.logic.boolalg import BooleanAtom
 from derive import display
 from derive.errors import DeriveError, Undecided
 from derive.kernel import Definition, Theorem, deduce
+from derive.kernel.chance import Randomness, averaged, has_moments, moments
 from derive.kernel.terms import DERIVED, Term, as_term, require_shallow, walk
-from derive.proofs.claims import Reading, as_conditions, with_definitions, with_function_definitions
+from derive.proofs.claims import (
+    Reading,
+    as_conditions,
+    require_plain_derivatives,
+    with_column_definitions,
+    with_definitions,
+    with_function_definitions,
+)
 from derive.refute import Counterexample, find_counterexample, find_witness
 
 
@@ -61,6 +69,20 @@ def require_distinct_names(*terms: Term) -> None:
         )
 
 
+def require_declared(claim: Term, conditions: Sequence[Term]) -> None:
+    """What is not declared is fixed, so Var(e) = σ² alone would say that σ is 0."""
+    if not any(map(has_moments, (claim, *conditions))):
+        return
+    varying = Randomness(conditions).varying
+    for moment in (
+        m for e in (conditions if varying else [claim, *conditions]) for m in moments(e)
+    ):
+        if averaged(moment).isdisjoint(varying):
+            raise Undecided(
+                f"nothing in {display.text(moment)} is random: say what is, with Random in given"
+            )
+
+
 def require_witness(theorem: Theorem, conditions: Sequence[Term]) -> None:
     """The conditions are the theorem's hypotheses, in a form in which they can be evaluated."""
     if conditions and not find_witness(conditions):
@@ -80,18 +102,25 @@ def judge(
     using: Sequence[Theorem],
     reason: str,
     folded: Collection[Definition],
+    earlier: Sequence[Term] = (),
 ) -> Theorem | Verdict:
-    """One step of a chain, or the verdict on its failure. The chain needs a witness as a whole."""
+    """One step of a chain, or the verdict on its failure. The chain needs a witness as a whole.
+
+    The hypotheses of the `earlier` steps are the chain's too, and are used if they are needed.
+    """
     try:
         return deduce(claim, given, using, reason=reason, folded=folded)
     except Undecided as failure:
         assumed = [*given, *(hypothesis for cited in using for hypothesis in cited.hypotheses)]
+        if more := [hypothesis for hypothesis in earlier if hypothesis not in assumed]:
+            return judge(claim, [*given, *more], using, reason, folded)
         try:
             require_shallow(claim, *assumed)
             require_distinct_names(claim, *assumed)
+            require_declared(claim, assumed)
         except Undecided as muddle:
             return Verdict(str(muddle))
-        if counterexample := find_counterexample(claim, assumed):
+        if counterexample := find_counterexample(claim, with_function_definitions(claim, assumed)):
             return _refuted(counterexample)
         return Verdict(f"{failure}, and no counterexample was found")
 
@@ -138,8 +167,16 @@ def _added(theorem: Theorem, reading: Reading) -> list[Term]:
 def _prove(claim: Term, given: Iterable[Term] | Term) -> Verdict:
     require_shallow(claim)
     conditions = with_function_definitions(claim, as_conditions(given, claim))
+    conditions = with_column_definitions(claim, conditions)
+    if sp.false in conditions:
+        raise Undecided(
+            "the hypotheses contradict each other: one had become False before it arrived. sympy "
+            "does that to Eq(matrix, 0), unless it is built with evaluate=False"
+        )
     require_distinct_names(claim, *conditions)
+    require_declared(claim, conditions)
     reading = with_definitions(claim, conditions)
+    require_plain_derivatives(sp.Tuple(reading.claim, *reading.given), reading.given)
     try:
         theorem = _deduced(reading)
     except Undecided as failure:

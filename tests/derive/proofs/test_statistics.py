@@ -50,7 +50,7 @@ TRUE = {
     "weighted mean": (Var(S(w[i] * e[i]) / S(w[i])), sigma**2 / S(w[i]), [uneven]),
     "means that vary": (E(S(e[i] ** 2)), S(m[i] ** 2 + sigma**2 / w[i]), [uneven]),
     "separate": (E(S(e[i]) * s), 0, [noise, Random(s, 1, 2)]),
-    "fixed": (E(a * x[j]), a * x[j]),
+    "fixed": (E(a * x[j]), a * x[j], [noise]),
     "nested": (E((e[j] - E(e[j])) ** 2), Var(e[j]), [uneven]),
     "standardised": (Var((s - E(s)) / sqrt(Var(s))), 1, unknown),
     "a root of a variance": (sqrt(Var(me)), Abs(sigma) / sqrt(N), [noise]),
