@@ -36,6 +36,8 @@ def _proof(header: Header) -> list[str]:
         script.lines.append(f"-- Step {number}")
         script.add(fact)
     last = script.add(replay.theorem(theorem, header.translator))
+    if not header.keeps_signs and any("KeepsSigns" in line for line in script.lines):
+        raise ExportError("it needs the sign of an average, over a column of random entries")
     names = [*header.definitions, *(f"h'{k}" for k in range(len(header.hypotheses)))]
     lines = [f"intro {' '.join(names)}"] if names else []
     # What only the steps mention may be anything.

@@ -1,17 +1,20 @@
 """A theorem's statement in Lean: its variables, definitions, hypotheses and claim."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations, groupby
 
 import sympy as sp
 
+from derive.errors import ExportError
 from derive.kernel import Cov, E, Random, Theorem, Whole
-from derive.kernel.chance import Randomness, observed
-from derive.kernel.terms import ForAll, Term, delta, is_matrix, substitute, times
+from derive.kernel.chance import Randomness, has_moments, observed
+from derive.kernel.terms import ForAll, Term, delta, is_matrix, substitute, times, walk
 from derive.lean.names import RESERVED, identifier
 from derive.lean.syntax import OUTCOME, PROP, Tree, call, text, type_text
 from derive.lean.terms import OBSERVED, Translator, Variable, Vocabulary
+from derive.refute import find_witness
+from derive.refute.exact import only_picks
 
 SIGNS = {"positive": sp.Gt, "negative": sp.Lt, "nonnegative": sp.Ge, "nonpositive": sp.Le}
 FUNCTIONS = {"exp", "log", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "π"}
@@ -68,6 +71,22 @@ def _declared(e: Term) -> Iterator[Term]:
         yield from (end for end in ends if not end.has(sp.oo, -sp.oo))
 
 
+def _has_endless_moments(hypothesis: Term) -> bool:
+    if isinstance(hypothesis, Random):
+        return bool(hypothesis.indices) and hypothesis.variance is not None
+    return isinstance(hypothesis, ForAll) and has_moments(hypothesis)
+
+
+def _require_possible(hypotheses: Sequence[Term]) -> None:
+    """In Lean "every index" takes in 0 and less, where wᵢ = i and wᵢ > 0 contradict each other."""
+    endless = [h for h in hypotheses if isinstance(h, ForAll) and not has_moments(h)]
+    loops = (e for e in walk(*endless) if isinstance(e, ForAll) and len(e.args[1]) == 1)
+    if not all(only_picks(e.args[1][0], e.args[0]) for e in loops):
+        column = sp.IndexedBase(sp.Dummy())  # A witness has the indices that are named.
+        if not find_witness([*endless, _equation(column[-1], column[0])]):
+            raise ExportError("a condition for every index may fail at 0 or below: give its range")
+
+
 def _statements(theorem: Theorem, seen: set[Theorem]) -> Iterator[Term]:
     if theorem not in seen:
         seen.add(theorem)
@@ -88,8 +107,11 @@ class Header:
 
     def __init__(self, theorem: Theorem) -> None:
         self.theorem, randomness = theorem, Randomness(theorem.hypotheses)
-        terms = [*theorem.hypotheses, *_statements(theorem, set())]
-        self.vocabulary = vocabulary = Vocabulary(terms, randomness)
+        _require_possible(theorem.hypotheses)
+        stated = [*theorem.hypotheses, theorem.statement]
+        self.vocabulary = vocabulary = Vocabulary(
+            stated, [*_statements(theorem, set())], randomness
+        )
         self.translator = Translator(vocabulary)
         self.claim = self.translator.claim(theorem.statement)
         given = [(tree, h) for h in theorem.hypotheses for tree in self._hypotheses(h)]
@@ -132,6 +154,16 @@ class Header:
             yield "[Functions 𝔽]"
         if any(part.sort == OUTCOME for part in self.parts):
             yield "{Ω : Type} [Expectation Ω 𝔽]"
+            if self.keeps_signs:
+                yield "[KeepsSigns Ω 𝔽]"
+
+    @property
+    def keeps_signs(self) -> bool:
+        """Over the reals, an E that keeps the sign of every function has finitely many outcomes.
+
+        Endlessly many uncorrelated entries would then have no variance, and little would be said.
+        """
+        return not any(map(_has_endless_moments, self.theorem.hypotheses))
 
     def binders(self) -> Iterator[str]:
         variables = self.vocabulary.variables
@@ -146,12 +178,18 @@ class Header:
     def lets(self) -> list[str]:
         return [f"let {n} := {text(self.vocabulary.definitions[n])}" for n in self.definitions]
 
+    def _line(self, relation: Tree, level: int = 0) -> str:
+        """Lean would read a leading minus sign as more of the `let` on the line before."""
+        written = text(relation, level)
+        is_first = relation == (self.hypotheses[0][0] if self.hypotheses else self.claim)
+        return f"({written})" if self.definitions and is_first and written[0] == "-" else written
+
     def __str__(self) -> str:
         lines = [
             f"theorem {self.name} {' '.join(self._structures())}",
             " ".join([*self.binders(), ":"]),
             *self.lets(),
-            *(f"{text(hypothesis, 26)} →" for hypothesis, _ in self.hypotheses),
-            text(self.claim),
+            *(f"{self._line(hypothesis, 26)} →" for hypothesis, _ in self.hypotheses),
+            self._line(self.claim),
         ]
         return "\n    ".join(lines)

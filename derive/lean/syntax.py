@@ -198,8 +198,10 @@ class _Printer:
             written, binding = self._written(tree)
         return written if binding >= level else f"({written})"
 
-    def _body(self, function: Tree, level: int = 0) -> tuple[str, str]:
-        name, taken = function.hint or "k", {*self.bound, *(p.name for p in function.parts())}
+    def _body(self, function: Tree, level: int = 0, *beside: Tree) -> tuple[str, str]:
+        """Its variable takes no name from what is written in its scope: in it, or `beside` it."""
+        parts = (part for tree in (function, *beside) for part in tree.parts())
+        name, taken = function.hint or "k", {*self.bound, *(part.name for part in parts)}
         while name in taken:
             name += "'"
         return name, _Printer(self.short, (name, *self.bound)).typed(function.args[0], level)
@@ -233,7 +235,7 @@ class _Printer:
                 return f"fun {name} : {type_text(tree.sort)} => {body}", 0
             case "∀":
                 *ends, function = args
-                name, body = self._body(function, 25)
+                name, body = self._body(function, 25, *ends)
                 first, last = (show(end, 51) for end in ends) if ends else ("", "")
                 within = f"{first} ≤ {name} ∧ {name} ≤ {last} → " if ends else ""
                 return f"∀ {name} : {type_text(function.sort)}, {within}{body}", 25

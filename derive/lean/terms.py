@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import NamedTuple
 
 import sympy as sp
@@ -11,7 +11,9 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.errors import ExportError
 from derive.kernel.calculus import DERIVATIVES
-from derive.kernel.chance import Mean, Moment, Randomness, observed
+from derive.kernel.chance import Mean, Moment, Randomness, averaged, observed
+from derive.kernel.decide import CAPACITIES
+from derive.kernel.normal import Normaliser
 from derive.kernel.terms import (
     BINDERS,
     ForAll,
@@ -56,27 +58,45 @@ class Variable(NamedTuple):
     sorts: list[Sort]  # Of its arguments, and then of its value.
 
 
-def _whole_symbols(terms: Iterable[Term]) -> set[Term]:
+def _places(e: Term) -> frozenset[Term]:
     """Subscripts, limits and sizes are whole numbers, whatever sympy was told."""
-    parts, found = [*walk(*terms)], set[Term]()
-    for e in parts:
-        places = [*e.shape] if is_matrix(e) else []
-        if isinstance(e, sp.Indexed | MatrixElement | BINDERS):
-            places += e.args[1:]
-        elif isinstance(e, Whole | Unit | sp.KroneckerDelta):
-            places += e.args
-        found |= free(sp.Tuple(*places))
+    places = [*e.shape] if is_matrix(e) else []
+    if isinstance(e, sp.Indexed | MatrixElement | BINDERS):
+        places += e.args[1:]
+    elif isinstance(e, Whole | Unit | sp.KroneckerDelta):
+        places += e.args
+    return free(sp.Tuple(*places))
+
+
+def _whole_symbols(terms: Iterable[Term]) -> set[Term]:
+    """Those that are whole somewhere, be it as an index or a parameter."""
+    parts = [*walk(*terms)]
+    found = {variable for e in parts for variable in _places(e)}
     for e in (e for e in parts if isinstance(e, Named)):
         pairs = zip(e.definition.parameters, e.arguments, strict=True)
         found |= free(sp.Tuple(*(value for p, value in pairs if p in found or p.is_integer)))
     return found
 
 
+@lru_cache(maxsize=1 << 14)
+def _free_wholes(e: Term) -> frozenset[Term]:
+    """The free variables that must be whole for the term to have a value."""
+    if isinstance(e, Named):
+        return _free_wholes(e.unfolded)
+    if isinstance(e, BINDERS):
+        body, (index, *ends) = peel(e)
+        return _free_wholes(body) - {index} | free(sp.Tuple(*ends))
+    return free(e) & _places(e).union(*map(_free_wholes, e.args))
+
+
 class Vocabulary:
     """The variables and the definitions met so far, by their Lean names and in that order."""
 
-    def __init__(self, terms: Iterable[Term], randomness: Randomness) -> None:
-        self.names, self.wholes, self.randomness = Names(), _whole_symbols(terms), randomness
+    def __init__(self, stated: list[Term], steps: list[Term], randomness: Randomness) -> None:
+        self.names, self.randomness = Names(), randomness
+        self.wholes = _whole_symbols([*stated, *steps])
+        # What the theorem says of any number, it must say so in Lean, whatever shares its name.
+        self.reals = free(sp.Tuple(*stated)) - _free_wholes(sp.Tuple(*stated))
         self.random = {*randomness.declared, *randomness.derived}
         self.variables: dict[str, Variable] = {}
         self.definitions: dict[str, Tree] = {}  # Functions, if they have parameters.
@@ -95,6 +115,10 @@ class Translator:
         if is_matrix(variable):
             return self.shape(variable)
         return WHOLE if variable.is_integer or variable in self.vocabulary.wholes else REAL
+
+    def _free_sort(self, symbol: Term) -> Sort:
+        is_real = symbol in self.vocabulary.reals and not symbol.is_integer
+        return REAL if is_real else self.sort(symbol)
 
     def shape(self, m: Term) -> tuple[Tree, Tree]:
         rows, cols = (self.whole(sp.expand(side)) for side in m.shape)
@@ -128,6 +152,11 @@ class Translator:
         definition, vocabulary = e.definition, self.vocabulary
         if not free(definition).isdisjoint([*self.bound, *(base for base, *_ in self.moved)]):
             return self.value(e.unfolded)  # It hides a variable that is bound around it.
+        if not averaged(definition.body).isdisjoint(definition.parameters):
+            return self.value(e.unfolded)  # An argument would be taken at one outcome.
+        pairs = zip(definition.parameters, e.arguments, strict=True)
+        if any(self.sort(p) == WHOLE and not self.is_whole(value) for p, value in pairs):
+            return self.value(e.unfolded)
         name, parameters = vocabulary.names.of(definition, definition.name), definition.parameters
         is_random = not (observed(definition.body) - {*parameters}).isdisjoint(vocabulary.random)
 
@@ -158,7 +187,7 @@ class Translator:
         if (e.is_Add or e.is_Mul) and not is_matrix(e):
             return all(map(self.is_whole, e.args))
         if isinstance(e, sp.Symbol | sp.Idx):
-            return (self.bound[e].sort if e in self.bound else self.sort(e)) == WHOLE
+            return (self.bound[e].sort if e in self.bound else self._free_sort(e)) == WHOLE
         return bool(e.is_Integer)
 
     def whole(self, e: Term) -> Tree:
@@ -183,7 +212,7 @@ class Translator:
             case sp.Rational():
                 return number(e.p) / number(e.q)
             case sp.Symbol() | sp.Idx():
-                variable = self._variable(e, e, self.sort(e))
+                variable = self._variable(e, e, self._free_sort(e))
                 return call("cast", variable) if variable.sort == WHOLE else variable
             case sp.Indexed():
                 return self._datum(e)
@@ -208,6 +237,8 @@ class Translator:
                 return call("E" if isinstance(e, Mean) else "Cov", *operands)
             case sp.Derivative():
                 return self._derivative(e.expr, e.variables)
+            case sp.Subs() if not averaged(e.expr).isdisjoint(e.variables):
+                raise ExportError("it substitutes inside an average")
             case sp.Subs():
                 values = {v: self.like(v, at) for v, at in zip(e.variables, e.point, strict=True)}
                 return replace(self, bound={**self.bound, **values}).scalar(e.expr)
@@ -259,6 +290,8 @@ class Translator:
             return value if exponent.p == 1 else value**exponent.p
         if self.is_whole(exponent):
             return call("power", value, self.whole(exponent))
+        if _allows_other_bases(exponent):
+            raise ExportError(f"it has the exponent {exponent}, whose base need not be positive")
         return call("exp", self.scalar(exponent) * call("log", value))
 
     def _over(self, op: str, limit: Term, body: Callable[["Translator"], Tree]) -> Tree:
@@ -268,6 +301,8 @@ class Translator:
         return call(op, *map(self.whole, ends), function, sort=sort)
 
     def _derivative(self, e: Term, variables: tuple[Term, ...]) -> Tree:
+        if is_matrix(e) and e.shape != (1, 1):
+            raise ExportError("it has a derivative of a matrix")
         if not variables:
             return self.scalar(e)
         *earlier, v = variables
@@ -357,6 +392,13 @@ class Translator:
             for side in sides
         )
         return relation(left, RELATIONS[e.func], right)
+
+
+def _allows_other_bases(exponent: Term) -> bool:
+    """exp(y log x) is the power only if x > 0, which a whole or half exponent does not ask for."""
+    normaliser = Normaliser(CAPACITIES[-1], (), entrywise=False, randomness=Randomness([]))
+    value = normaliser.scalar(exponent)
+    return normaliser.field.is_whole(value) or (value + value).integer is not None
 
 
 def _with_gradient(e: Term) -> Term:

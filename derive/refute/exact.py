@@ -55,14 +55,14 @@ def _picks(e: Term) -> Sequence[Term]:
     return picks
 
 
-def _only_picks(index: Term, e: Term) -> bool:
+def only_picks(index: Term, e: Term) -> bool:
     """Whether the index stands nowhere but as a whole subscript."""
     if index not in free(e) or e == index:
         return bool(e != index)
     if isinstance(e, PICKING):
         return all(k == index or index not in free(k) for k in _picks(e))
     return all(
-        _only_picks(index, part) for part in ([e.unfolded] if isinstance(e, Named) else e.args)
+        only_picks(index, part) for part in ([e.unfolded] if isinstance(e, Named) else e.args)
     )
 
 
@@ -307,7 +307,7 @@ class Evaluator:
             values = indices_between(*(self(end, bound) for end in ends))
             return [(condition, {**bound, index: k}) for k in values]
         # Entries that were not drawn can copy those that were, but an index never repeats.
-        if not (self.reach.is_whole or _only_picks(index, condition)):
+        if not (self.reach.is_whole or only_picks(index, condition)):
             raise Unsupported
         return [(condition, {**bound, index: k}) for k in self.reach.indices]
 

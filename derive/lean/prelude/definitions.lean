@@ -52,13 +52,16 @@ def HasSlope (f : 𝔽 → 𝔽) (a g : 𝔽) : Prop :=
 /-- The derivative of f at a. -/
 noncomputable def deriv (f : 𝔽 → 𝔽) (a : 𝔽) : 𝔽 := Classical.epsilon (h := ⟨0⟩) (HasSlope f a)
 
-/-- An expectation over the outcomes Ω: a linear map that fixes constants and keeps signs. -/
+/-- An expectation over the outcomes Ω: a linear map that fixes constants. -/
 class Expectation (Ω 𝔽 : Type) [OrderedField 𝔽] where
   E : (Ω → 𝔽) → 𝔽
   linear c (X Y : Ω → 𝔽) : E (fun ω => c * X ω + Y ω) = c * E X + E Y
   constant c : E (fun _ => c) = c
-  nonneg {X} : (∀ ω, 0 ≤ X ω) → 0 ≤ E X
 export Expectation (E)
+
+/-- True of an average over finitely many outcomes. -/
+class KeepsSigns (Ω 𝔽 : Type) [OrderedField 𝔽] [Expectation Ω 𝔽] : Prop where
+  nonneg {X : Ω → 𝔽} : (∀ ω, 0 ≤ X ω) → 0 ≤ E X
 
 def Cov [Expectation Ω 𝔽] (X Y : Ω → 𝔽) : 𝔽 := E (fun ω => X ω * Y ω) - E X * E Y
 

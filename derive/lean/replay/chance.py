@@ -134,7 +134,7 @@ class ChanceReplay(SumReplay):
         operand = applied(tree.args[0], ω := local(OUTCOME, [tree]))
         if tree.op == "E":
             each = self.nonneg(operand)
-            return each and nonneg(tree, "Expectation.nonneg", ForEach(ω, each))
+            return each and nonneg(tree, "KeepsSigns.nonneg", ForEach(ω, each))
         if tree.args[0] != tree.args[1]:
             return None
         return self._through(tree, mean(ω, (operand - mean(ω, operand)) ** 2))

@@ -50,7 +50,7 @@ def matrix (m n : Int) (f : Int → Int → 𝔽) : Mat 𝔽 m n :=
 RATIONALS = """
 instance : OrderedField Rat where decide := Rat.instDecidableLe
 instance : Roots Rat := ⟨fun x => (x.num.toNat.sqrt : Rat) / x.den.sqrt, sorry⟩
-instance : Expectation (Fin 3) Rat := ⟨fun X => X 0 / 2 + X 1 / 3 + X 2 / 6, sorry, sorry, sorry⟩
+instance : Expectation (Fin 3) Rat := ⟨fun X => X 0 / 2 + X 1 / 3 + X 2 / 6, sorry, sorry⟩
 class Entries (α : Type) where of : α → List Rat
 instance : Entries Rat := ⟨fun x => [x]⟩
 instance : Entries (Mat Rat m n) := ⟨(·.rows.flatten)⟩
