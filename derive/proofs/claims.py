@@ -113,8 +113,9 @@ def with_column_definitions(claim: Term, given: list[Term]) -> list[Term]:
     entries = [e for e in walk(claim, *given) if isinstance(e, sp.Indexed)]
 
     def indices(condition: Term) -> Term:
-        entry = condition.lhs if isinstance(condition, sp.Eq) else None
-        if entry not in entries or entry.base in kept:
+        if not isinstance(condition, sp.Eq) or (entry := condition.lhs) not in entries:
+            return ()
+        if entry.base in kept:
             return ()
         is_alone = all(e == entry for e in entries if e.base == entry.base)
         is_formula = all(k.is_symbol and k in free(condition.rhs) for k in entry.indices)
