@@ -96,19 +96,56 @@ def test_no_line_of_ones_own_does_better(playground):
     assert own > least
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "1,2\n2,-3.5\n4,9",
-        "1,000\t2\n2\t-3,5\n4\t9",
-        "time (s)\tmean speed\r\n1\t2\r\n2\t-3.5\r\n4\t9\r\n\r\n",
-        'Run one\n"x";"y";\n"1";"2";\n"2";"−3.5";\n"4";"9";',
-        "\ufeff  1   2\n\n2 -35e-1\n+4 9.",
-    ],
-)
-def test_pasted_points(playground, text):
-    paste(playground, text)
-    assert_agrees_with_numeric(playground, [(1, 2), (2, -3.5), (4, 9)])
+def test_a_paste_is_fitted_and_its_reading_is_shown(playground):
+    paste(playground, "dose\tcost\n0,125\t$1,250\n0,5\t\n2\t$3\n4\t$9,5")
+    assert_agrees_with_numeric(playground, [(0.125, 1.25), (2, 3), (4, 9.5)])
+    reading = playground.locator(".reading")
+    expect(reading).to_contain_text("Read 3 points: dose from 0.125 to 4 (decimal commas)")
+    expect(reading).to_contain_text("blank cell: line 3")
+
+
+def test_a_refused_paste_stays_with_its_message_in_view_and_no_numbers(playground):
+    playground.fill("#table", text := "1\t850\n2\t920\n3\t1.300")
+    expect(playground.locator(".reading")).to_be_in_viewport(ratio=1)
+    playground.locator(".board > svg").click()
+    expect(playground.locator(".reading")).to_contain_text("Line 3: “1.300” may be 1.3 or 1300")
+    assert playground.input_value("#table") == text
+    assert set(playground.locator("output").all_text_contents()) == {""}
+    playground.get_by_role("button", name="It is 1300").click()
+    assert_agrees_with_numeric(playground, [(1, 850), (2, 920), (3, 1300)])
+
+
+def test_after_back_the_plot_shows_what_the_box_holds(playground):
+    playground.fill("#table", "x, y\n1, 2\n2, 5\n4, 6")
+    playground.goto("learn/slip/")
+    playground.go_back()
+    expect(playground.locator(".point")).to_have_count(3)
+    assert_agrees_with_numeric(playground)
+
+
+def test_the_nearest_point_is_chosen_and_only_a_chosen_one_is_removed(playground):
+    remove, before = playground.get_by_role("button", name="Remove point"), points(playground)
+    expect(remove).to_be_disabled()
+    playground.mouse.click(*centre(playground.get_by_label("x 44, y 168")))
+    remove.click()
+    assert points(playground) == [point for point in before if point != (44, 168)]
+    expect(remove).to_be_disabled()
+
+
+def test_both_sides_of_the_identity_agree_on_a_nearly_perfect_fit(playground):
+    paste(playground, "1 1000\n2 2000.000003\n3 3000")
+    # The residuals are −1, 2 and −1 millionths.
+    assert [shown(playground, n).text_content() for n in ("rss", "rss_by_rho")] == [
+        "6.00000e−12"
+    ] * 2
+
+
+def test_long_axis_labels_are_whole(playground):
+    paste(playground, "-1700000000.5 -1700000000.25\n-1700000003 -1700000001")
+    frame = playground.locator(".board > svg").bounding_box()
+    for label in playground.locator(".axes text").all():
+        box = label.bounding_box()
+        assert frame["x"] <= box["x"] <= frame["x"] + frame["width"] - box["width"]
 
 
 def test_a_perfect_fit_shows_no_rounding_noise(playground):
@@ -119,6 +156,11 @@ def test_a_perfect_fit_shows_no_rounding_noise(playground):
 def test_timestamps_cost_no_digits(playground):
     paste(playground, "t,y\n1700000000,1\n1700000001,3\n1700000003,4")
     assert_agrees_with_numeric(playground)
+    a, b = (
+        float(shown(playground, n).text_content().replace("−", "-")) for n in ("slope", "intercept")
+    )
+    # The line as shown passes through the point of means.
+    assert a * (1700000000 + 4 / 3) + b == pytest.approx(8 / 3, abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -128,10 +170,6 @@ def test_timestamps_cost_no_digits(playground):
         ("1 5\n2 5", "y is constant"),
         ("1 5", "at least two points"),
         ("", "at least two points"),
-        ("1 2\n3 four", "Line 2"),
-        ("1\t2\n3\t1,234", "Line 2"),
-        ("1 2\n3 1e999", "Line 2"),
-        pytest.param("1 2\n" * 1001, "Line 1001", id="too many"),
     ],
 )
 def test_it_says_what_is_wrong(playground, text, message):

@@ -2,14 +2,15 @@
 
 const MARGIN = { left: 52, right: 12, top: 24, bottom: 38 };
 
-function shape(tag, attributes, text = "") {
+export function shape(tag, attributes, text = "") {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   element.textContent = text;
   return element;
 }
 
-const segment = (name, x1, y1, x2, y2) => shape("line", { class: name, x1, y1, x2, y2 });
+const labelWidth = (tick) => 8 * String(tick).length; // No digit of a 12 px font is wider.
+export const segment = (name, x1, y1, x2, y2) => shape("line", { class: name, x1, y1, x2, y2 });
 
 /** A range with room around the values, and its place on the screen. */
 class Axis {
@@ -68,6 +69,14 @@ export class Board {
     return [...this.dots.children].indexOf(element);
   }
 
+  nearest({ clientX, clientY }) {
+    const distances = [...this.dots.children].map((dot) => {
+      const { x, y, width, height } = dot.getBoundingClientRect();
+      return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
+    });
+    return distances.indexOf(Math.min(...distances));
+  }
+
   focus(index) {
     this.dots.children[index]?.focus({ preventScroll: true });
   }
@@ -75,17 +84,19 @@ export class Board {
   drawAxes([xName, yName]) {
     const { x, y } = this;
     const { width, height } = this.svg.getBoundingClientRect();
-    Object.assign(x, { start: MARGIN.left, end: width - MARGIN.right });
     Object.assign(y, { start: height - MARGIN.bottom, end: MARGIN.top });
+    const left = Math.max(MARGIN.left, ...y.ticks(40).map((tick) => labelWidth(tick) + 10));
+    Object.assign(x, { start: left, end: width - MARGIN.right });
+    const xTicks = x.ticks(Math.max(50, labelWidth(x.snap(x.low)) + 10));
     const label = (text, x, y, anchor) => shape("text", { x, y, "text-anchor": anchor }, text);
     this.axes.replaceChildren(
-      ...x.ticks(Math.max(50, 9 * String(x.snap(x.low)).length)).flatMap((tick) => [
+      ...xTicks.flatMap((tick) => [
         segment("grid", x.toPixel(tick), y.start, x.toPixel(tick), y.end),
-        label(tick, x.toPixel(tick), y.start + 15, "middle"),
+        label(tick, Math.min(x.toPixel(tick), width - labelWidth(tick) / 2), y.start + 15, "middle"),
       ]),
       ...y.ticks(40).flatMap((tick) => [
         segment("grid", x.start, y.toPixel(tick), x.end, y.toPixel(tick)),
-        label(tick, Math.max(x.start - 6, 7 * String(tick).length), y.toPixel(tick) + 4, "end"),
+        label(tick, x.start - 6, y.toPixel(tick) + 4, "end"),
       ]),
       label(xName, x.end, height - 6, "end"),
       label(yName, 8, 16, "start"),

@@ -2,23 +2,27 @@
 
 import { fit, statistics } from "../line.js";
 import { Board } from "./board.js";
+import { Refusal } from "./cells.js";
+import { bothSides } from "./identity.js";
 import { parse, write } from "./table.js";
 
 const root = document.getElementById("play");
 const find = (selector) => root.querySelector(selector);
 const board = new Board(find("svg"));
-const [text, tilt, lift, message] = ["#table", "#tilt", "#lift", ".message"].map(find);
+const [text, tilt, lift, message, reading] = ["#table", "#tilt", "#lift", ".message", ".reading"].map(find);
+const button = (textContent, onclick) => Object.assign(document.createElement("button"), { textContent, onclick });
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowDown: [0, -1], ArrowUp: [0, 1] };
 const rows = (xs, ys) => xs.map((x, k) => `${x}, ${ys[k]}`).join("\n");
 const NINE = [1, 2, 3, 4, 5, 6, 7, 8, 9];
 const PRESETS = {
-  Femur: root.dataset.femur,
+  Femur: text.defaultValue,
   Outlier: rows(NINE, [1.2, 1.9, 3.2, 3.8, 5.1, 6.2, 6.8, 1, 9.1]),
   Curve: rows(NINE, NINE.map((x) => (x - 5) ** 2 / 2)),
   "Constant x": rows([5, 5, 5, 5], [2, 4, 5, 8]),
 };
 
-let table;
+let table = { names: ["x", "y"], points: [] };
+let isRefused = false; // The box holds text that is not read, and that no click may overwrite.
 let chosen = -1;
 let dragging = false;
 
@@ -31,18 +35,26 @@ function solve(points) {
   try {
     const [intercept, slope] = fit(x, y);
     const note = "y is constant: the line fits perfectly, but ρ is undefined.";
-    return { ...(isConstant(y) ? { note, rss: 0 } : statistics(x, y)), intercept, slope };
+    return { ...(isConstant(y) ? { note, rss: 0 } : { ...statistics(x, y), ...bothSides(x, y) }), intercept, slope };
   } catch (error) {
     return { note: `The generated code refuses these points: ${error.message}.` };
   }
 }
 
-/** Six digits, or 0 for a number that is mere rounding beside the size of its kind. */
+/** Six digits, and more where they would cancel: in a x + b far from x = 0, and in 1 − ρ². */
+function digits({ mean_x, sigma_x, rho }, name) {
+  const offset = Math.abs(mean_x) / sigma_x / 100;
+  const loss = { slope: offset, intercept: offset, rho: 1e-3 / (1 - rho ** 2) }[name];
+  return loss > 1 && Number.isFinite(loss) ? Math.min(15, 6 + Math.ceil(Math.log10(loss))) : 6;
+}
+
+/** A number that is mere rounding beside the size of its kind shows as 0. */
 function format(result, name) {
   const { sigma_x, sigma_y, [name]: value } = result;
-  if (value === undefined) return "undefined";
-  const size = { rho: 1, slope: sigma_y / sigma_x, intercept: sigma_y }[name] ?? sigma_y ** 2;
-  return Math.abs(value) < 1e-13 * size ? "0" : value.toPrecision(6).replaceAll("-", "−");
+  if (value === undefined) return isRefused ? "" : "undefined";
+  const size = { rho: 1, slope: sigma_y / sigma_x, intercept: sigma_y }[name] ?? 0;
+  if (value === 0 || Math.abs(value) < 1e-13 * size) return "0";
+  return value.toPrecision(digits(result, name)).replaceAll("-", "−");
 }
 
 function draw() {
@@ -54,8 +66,9 @@ function draw() {
     const pivot = result.mean_x ?? x.low + x.span / 2;
     const best = (at) => result.intercept + result.slope * at;
     const own = (at) => best(at) + y.span * (+lift.value + (tilt.value * (at - pivot)) / x.span);
-    result.own = points.reduce((total, point) => total + (own(point.x) - point.y) ** 2, 0);
-    Object.assign(lines, { best, own: (+tilt.value || +lift.value) && own });
+    const isMoved = +tilt.value !== 0 || +lift.value !== 0;
+    result.own = isMoved ? points.reduce((total, point) => total + (own(point.x) - point.y) ** 2, 0) : result.rss;
+    Object.assign(lines, { best, own: isMoved && own });
     if ("mean_x" in result) lines.mean = { x: result.mean_x, y: result.mean_y };
   }
   board.drawAxes(names);
@@ -64,16 +77,29 @@ function draw() {
   for (const output of root.querySelectorAll("output")) {
     output.value = format(result, output.name);
   }
-  message.textContent = result.note ?? "";
-  find("[name=remove]").disabled = !points.length;
+  message.textContent = isRefused ? "There is no plot, because the points below were not read." : (result.note ?? "");
+  find("[name=add]").disabled = isRefused;
+  find("[name=remove]").disabled = chosen < 0;
 }
 
-function load(source) {
+function tell(words, ...buttons) {
+  isRefused = words instanceof Refusal;
+  reading.replaceChildren(isRefused ? words.message : words, ...buttons);
+  reading.classList.toggle("refused", isRefused);
+  text.ariaInvalid = String(isRefused);
+}
+
+/** Read the box. Once the reader has answered a question, it is rewritten to leave no doubt. */
+function load(answers) {
   try {
-    table = parse(source);
+    table = parse(text.value, answers);
+    if (answers) text.value = write(table);
+    tell(table.reading);
   } catch (error) {
-    message.textContent = `${error.message} The plot keeps the last points that it could read.`;
-    return;
+    if (!(error instanceof Refusal)) throw error;
+    table = { names: ["x", "y"], points: [] };
+    const choices = Object.entries(error.choices);
+    tell(error, ...choices.map(([label, answer]) => button(label, () => load({ ...answers, ...answer }))));
   }
   chosen = -1;
   tilt.value = lift.value = 0;
@@ -86,10 +112,12 @@ function edit(index, count, ...points) {
   table.points.splice(index, count, ...points);
   chosen = Math.min(index, table.points.length - 1);
   text.value = write(table);
+  tell("");
   draw();
 }
 
 function add(point) {
+  if (isRefused) return;
   edit(table.points.length, 0, point);
   board.focus(chosen);
 }
@@ -100,12 +128,14 @@ root.addEventListener("focusin", ({ target }) => {
   chosen = board.indexOf(target);
   draw();
 });
-board.dots.addEventListener("pointerdown", ({ target, pointerId }) => {
-  target.setPointerCapture(pointerId);
-  chosen = board.indexOf(target);
+board.dots.addEventListener("pointerdown", (event) => {
+  // The target is the topmost point within a finger's reach, which need not be the one meant.
+  chosen = board.nearest(event);
+  event.target.setPointerCapture(event.pointerId);
   board.focus(chosen);
   dragging = true;
 });
+board.dots.addEventListener("mousedown", (event) => event.preventDefault()); // It would move the focus.
 board.dots.addEventListener("pointermove", (event) => dragging && edit(chosen, 1, board.pointAt(event)));
 board.dots.addEventListener("lostpointercapture", () => (dragging = false));
 // A finger on a point drags it. Anywhere else it still scrolls the page.
@@ -134,14 +164,25 @@ find("[name=add]").addEventListener("click", () => {
   const anywhere = (axis) => axis.snap(axis.low + axis.span * (0.2 + 0.6 * Math.random()));
   add({ x: anywhere(board.x), y: anywhere(board.y) });
 });
-find("[name=remove]").addEventListener("click", () => edit(chosen, 1));
-text.addEventListener("input", () => load(text.value));
+find("[name=remove]").addEventListener("click", () => {
+  edit(chosen, 1);
+  chosen = -1;
+  draw();
+});
+text.addEventListener("input", () => {
+  load();
+  reading.scrollIntoView({ block: "nearest" });
+});
 for (const slider of [tilt, lift]) slider.addEventListener("input", draw);
 for (const [name, source] of Object.entries(PRESETS)) {
-  const button = Object.assign(document.createElement("button"), { textContent: name });
-  button.addEventListener("click", () => load((text.value = write(parse(source)))));
-  find(".presets").append(button);
+  const choose = () => {
+    text.value = write(parse(source));
+    load();
+  };
+  find(".presets").append(button(name, choose));
 }
 
-find(".presets button").click();
+load();
+// After Back, the browser refills the box, and tells no one.
+addEventListener("pageshow", () => setTimeout(load));
 new ResizeObserver(draw).observe(board.svg);
