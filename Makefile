@@ -11,7 +11,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-KATEX := node_modules/.package-lock.json
+PACKAGES := node_modules/.package-lock.json
 extra = $(if $(filter .venv,$(VENV)),.venv/.has-$(1))
 need = @($(1)) >/dev/null 2>&1 || { echo "provenfit needs $(2)" >&2; exit 1; }
 
@@ -19,15 +19,15 @@ export NO_MKDOCS_2_WARNING := 1
 
 .PHONY: site serve test lean hvac check-hvac
 
-site: $(KATEX) $(call extra,site)
+site: $(PACKAGES) $(call extra,site)
 	$(BIN)/provenfit prove
 	$(BIN)/provenfit generate --check
 	$(BIN)/mkdocs build
 
-serve: $(KATEX) $(call extra,site)
+serve: $(PACKAGES) $(call extra,site)
 	$(BIN)/mkdocs serve
 
-test: $(KATEX) $(call extra,dev)
+test: $(PACKAGES) $(call extra,dev)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lean: $(call extra,site)
@@ -40,8 +40,8 @@ hvac: $(call extra,site)
 check-hvac: $(call extra,site)
 	$(BIN)/python docs/sitegen/stored.py docs/learn/hvac.ipynb --check
 
-$(KATEX): package-lock.json
-	$(call need,node --version && npm --version,Node.js and npm to typeset its math: install them and run make again.)
+$(PACKAGES): package-lock.json
+	$(call need,node --version && npm --version,Node.js and npm for its math and its checker: install them and run make again.)
 	npm ci --no-audit --no-fund
 
 .venv/bin/pip:

@@ -30,25 +30,31 @@ theme:
 
 extra:
   generator: false
+  repository: !ENV [REPO_URL, ""]
 
 extra_css:
   - assets/katex/katex.min.css
   - assets/theme.css
   - assets/proofs.css
-  - assets/playground.css
+  - assets/tools.css
+
+extra_javascript:
+  - assets/site.js
 
 exclude_docs: |
   /hooks.py
   /sitegen/
   /measured/
-  /examples/**/*.md
+  /examples/
   __pycache__/
 
 hooks:
   - docs/hooks.py
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-–,;:!=()\[\]"/]+|\.(?!\d)|[''’]s\b'
+      fields: { tags: { boost: 1000 } } # As much as a title.
   - provenfit:
       exclude: [theorems/*]
   - mkdocs-jupyter:
@@ -107,10 +113,14 @@ nav:
       - 5. What is left over: learn/error.md
       - 6. Curves and matrices: learn/matrix.md
       - 7. Changing the loss: learn/variants.md
-      - 8. Height from a femur: learn/femur.ipynb
-      - 9. Heating and cooling: learn/hvac.ipynb
-      - 10. Proved is not accurate: learn/floats.md
-      - 11. Find the slip: learn/slip.md
+      - 8. How sure is the line?: learn/sampling.md
+      - 9. Why least squares is best: learn/best.md
+      - 10. Leverage and outliers: learn/leverage.md
+      - 11. Height from a femur: learn/femur.ipynb
+      - 12. Heating and cooling: learn/hvac.ipynb
+      - 13. Proved is not accurate: learn/floats.md
+      - 14. Find the slip: learn/slip.md
+  - Checker: checker.md
   - Theorems:
       - theorems/index.md # docs/hooks.py adds a page for each theorem.
   - Guides:

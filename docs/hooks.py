@@ -1,11 +1,15 @@
 """Where MkDocs calls the code in sitegen/."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
-from sitegen import includes, lean, library, notebooks, typeset
+from mkdocs.utils import get_relative_url
+from sitegen import blocks, downloads, includes, lean, library, notebooks, typeset
+from sitegen.checker import bundle
 
 from derive.theorems.generate import line_source
 
@@ -18,11 +22,12 @@ def on_config(config: MkDocsConfig) -> None:
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
     for entry in library.entries().values():
-        files.append(File.generated(config, entry.path, content=includes.THEOREM_PAGE))
+        files.append(File.generated(config, entry.path, content=includes.theorem_page(entry)))
         file = lean.lean_file(entry.name)
         files.append(File.generated(config, file.path, content=file.text))
     files.append(File.generated(config, "assets/line.js", content=line_source("js")))
-    for uri, path in typeset.assets().items():
+    files.append(File.generated(config, "assets/checker/manifest.json", content=bundle.manifest()))
+    for uri, path in (typeset.assets() | bundle.files()).items():
         files.append(File.generated(config, uri, abs_src_path=str(path)))
 
 
@@ -35,11 +40,13 @@ def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -
         page.markdown = notebooks.as_markdown(page.file, html)
         Page.render(page, config, files)  # mkdocs-jupyter has replaced the page's own method.
         html = page.content or ""
+    html = blocks.prepare(html, lambda path: get_relative_url(path, page.url))
     # Every page loads the search index, so listings stay out of it. Math would show there as TeX.
     for start in ("<pre", f"<span {typeset.MARK}", f"<div {typeset.MARK}"):
         html = html.replace(start, f"{start} data-search-exclude")
     html = html.replace("&lt;BLANKLINE&gt;", "")  # How a doctest spells an empty line.
-    return html.replace('<span class="w"> </span>', " ")  # Needless, and a sixth of a listing.
+    # Spaces, names and punctuation have no colour, and their tags are half of a listing.
+    return re.sub(r'<span class="[wnp]">([^<]*)</span>', r"\1", html)
 
 
 def on_env(env: Any, config: MkDocsConfig, files: Files) -> None:
@@ -48,3 +55,11 @@ def on_env(env: Any, config: MkDocsConfig, files: Files) -> None:
 
 def on_post_page(html: str, page: Page, config: MkDocsConfig) -> str:
     return typeset.apply(html)
+
+
+def on_post_build(config: MkDocsConfig) -> None:
+    site = Path(config.site_dir)
+    downloads.write(site)
+    (worker,) = site.glob("assets/javascripts/workers/search.*.js")
+    preface = Path(__file__).with_name("sitegen") / "search.js"
+    worker.write_bytes(preface.read_bytes() + worker.read_bytes())

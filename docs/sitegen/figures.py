@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 import numeric
-from sitegen import accuracy
+from sitegen import accuracy, rivals
 from sitegen.femur import FIT, GUESS, MOMENTS, X, Y
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#2b6cb0", "#c8551b", "#1a7f55", "#8250b5", "#6b7280"
@@ -198,6 +198,60 @@ def shrinkage(figure: Figure) -> str:
         slopes.append(f"{a:.2f} at λ = {penalty}")
     axes.legend()
     return f"Three ridge lines that pivot about the point of means. Slopes: {', '.join(slopes)}."
+
+
+@drawing
+def bands(figure: Figure) -> str:
+    axes, grid = _people(figure.subplots()), np.linspace(ENDS[0] - 2, ENDS[1] + 2)
+    axes.plot(grid, FIT.predict(grid), color=ORANGE)
+    inner, outer = FIT.interval(grid, "confidence"), FIT.interval(grid, "prediction")
+    axes.fill_between(grid, *outer, color=BLUE, alpha=0.12, lw=0, label="one new person")
+    axes.fill_between(grid, *inner, color=ORANGE, alpha=0.25, lw=0, label="the average person")
+    axes.legend(loc="upper left")
+    return (
+        "The fitted line with two bands. The confidence band is narrow at the mean femur and "
+        "flares towards both ends. The prediction band is much wider, and holds every point."
+    )
+
+
+@drawing
+def weights(figure: Figure) -> str:
+    figure.set_size_inches(5.2, 2.6)
+    methods, panels = rivals.weights(), figure.subplots(1, 3, sharey=True)
+    for axes, (name, each) in zip(panels, methods.items(), strict=True):
+        axes.axhline(0, color=GREY, lw=0.8)
+        axes.vlines(X, 0, each, BLUE)
+        axes.scatter(X, each, 16, BLUE, zorder=3)
+        axes.set(title=name, xticks=[40, 45, 50])
+    panels[0].set_ylabel("weight")
+    panels[1].set_xlabel("femur length (cm)")
+    return (
+        "Three sets of weights against femur length. Those of least squares rise along a straight "
+        "line. Those of two halves take one step. The third set is zero but for the two end points."
+    )
+
+
+@drawing
+def pull(figure: Figure) -> str:
+    figure.set_size_inches(5.4, 3)
+    leverage, slopes = FIT.influence(X, Y).leverage, []
+    points = leverage.argmin(), leverage.argmax()
+    for axes, k in zip(figure.subplots(1, 2, sharey=True), points, strict=True):
+        moved = Y.copy()
+        moved[k] -= 8
+        fit = numeric.fit(X, moved)
+        _people(axes).plot(ENDS, FIT.predict(ENDS), "--", color=GREY, lw=1)
+        axes.plot(ENDS, fit.predict(ENDS), color=ORANGE)
+        axes.scatter(X[k], moved[k], 30, ORANGE, zorder=3)
+        arrow = {"arrowstyle": "->", "color": GREY, "shrinkA": 4, "shrinkB": 4}
+        axes.annotate("", (X[k], moved[k]), (X[k], Y[k]), arrowprops=arrow)
+        axes.set(title=f"leverage {leverage[k]:.2f}")
+        axes.label_outer()
+        slopes.append(f"{fit.coef[1]:.2f}")
+    return (
+        f"The femur line, of slope {A:.2f}, after one point is lowered. With a middle point the "
+        f"slope is {slopes[0]}. With the longest femur it falls to {slopes[1]}."
+    )
 
 
 @drawing

@@ -1,5 +1,6 @@
 """The `{= ... =}` includes, by which pages show formulas and results that nobody typed."""
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -15,24 +16,47 @@ import derive
 import numeric
 from derive import display
 from derive.kernel.terms import Term
-from sitegen import accuracy, femur, figures, lean, library, listings
+from sitegen import (
+    accuracy,
+    calls,
+    downloads,
+    exercises,
+    femur,
+    figures,
+    lean,
+    library,
+    listings,
+    rivals,
+    typeset,
+)
+from sitegen.checker import bundle
 
-THEOREM_PAGE = '---\nhide: [toc]\n---\n{=% include "theorem.md" %=}'
 SHORT_BRACKET = re.compile(r"(?<!\\left)\([^()]{,40}\)")
-MACROS = "claim, define, proof, slip, statement, steps, system, theorem_link"
+MACROS = "claim, define, equations, exercise, proof, slip, statement, steps, system, theorem_link"
 
 
-def math(formula: Term, large: bool = False) -> Markup:
+def math(formula: Term, large: bool = False, native: bool = False) -> Markup:
     """Inline math, which can break across the lines of a narrow screen."""
     tex = formula if isinstance(formula, str) else display.latex(formula)
     tex = SHORT_BRACKET.sub(r"{\g<0>}", tex)  # A group is never broken.
     style = r"\displaystyle " if large else ""
-    return Markup(r'<span class="arithmatex">\({}\)</span>').format(style + tex)
+    mark = f" {typeset.NATIVE}" if native else ""
+    return Markup(r'<span class="arithmatex"{}>\({}\)</span>').format(mark, style + tex)
 
 
 def prose(text: str) -> Markup:
     """A theorem's words, with σ_X as a subscript."""
     return Markup(re.sub(r"_([A-Z]+)", r"<sub>\1</sub>", str(escape(text))))
+
+
+def verbatim(text: str) -> Markup:
+    """Text for an attribute or a box, in which nothing passes for markup or for math."""
+    return Markup(re.sub(r"[^\w ]", lambda match: f"&#{ord(match[0])};", text))
+
+
+def theorem_page(entry: library.Entry) -> str:
+    tags = json.dumps(entry.textbook_names, ensure_ascii=False)
+    return f'---\nhide: [toc]\ntags: {tags}\n---\n{{=% include "theorem.md" %=}}'
 
 
 @cache
@@ -58,20 +82,26 @@ JINJA.filters |= {
     "math": math,
     "prose": prose,
     "n": lambda value, digits=4: femur.number(value, digits).replace("-", "−"),
+    "verbatim": verbatim,
     "percent": "{:.0%}".format,
 }
 JINJA.globals |= {
     "accuracy": accuracy,
+    "bundle": bundle,
+    "calls": calls,
     "chapters": library.chapters,
     "crosscheck": crosscheck,
     "derive": derive,
+    "exercises": exercises,
     "femur": femur,
     "latex": display.latex,
     "lean_file": lean.lean_file,
     "listings": listings,
     "numeric": numeric,
     "public": lambda package: sorted(package.__all__, key=lambda name: name.swapcase()),
+    "rivals": rivals,
     "theorems": library.entries(),
+    "wheel": downloads.wheel(),
     "zip": zip,
 }
 
@@ -95,5 +125,10 @@ def expand(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str
         return markdown
     header = f'{{=% from "macros.html" import {MACROS} with context %=}}\n'
     return JINJA.from_string(header + markdown).render(
-        page=page, url=url, figure=figure, lesson_title=lesson_title
+        page=page,
+        url=url,
+        figure=figure,
+        lesson_title=lesson_title,
+        address=config.site_url or downloads.UNKNOWN_ADDRESS,
+        repository=config.extra["repository"],
     )

@@ -1,6 +1,5 @@
 """The theorems as the site shows them: in chapters, linked, evaluated, and with their code."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -9,7 +8,9 @@ from typing import NamedTuple
 from derive import Theorem, display
 from derive.kernel.terms import Term
 from derive.theorems import THEOREMS
-from sitegen import femur
+from derive.theorems.line import fitted
+from derive.theorems.matrix import SOLUTION
+from sitegen import femur, names
 
 # For each module of derive.theorems: its title, and the page that explains it, if one does.
 CHAPTERS: dict[str, tuple[str, str | None]] = {
@@ -19,22 +20,15 @@ CHAPTERS: dict[str, tuple[str, str | None]] = {
     "polynomial": ("Polynomials", "learn/matrix.md"),
     "matrix": ("Matrices", "learn/matrix.md"),
     "variants": ("Weights, origin and ridge", "learn/variants.md"),
-    "sampling": ("How sure the line is", None),
+    "sampling": ("How sure the line is", "learn/sampling.md"),
     "likelihood": ("Likelihood", None),
-    "geometry": ("Projection and leverage", None),
-    "estimators": ("Bias and variance", None),
-    "generalised": ("Generalised least squares", None),
+    "geometry": ("Projection and leverage", "learn/leverage.md"),
+    "estimators": ("Bias and variance", "learn/best.md"),
+    "generalised": ("Generalised least squares", "learn/best.md"),
     "computing": ("Forms for computing", "learn/floats.md"),
 }
-
-
-# Where a name's words do not make its title.
-TITLES = {
-    "aitken": "Aitken's theorem",
-    "frisch_waugh_lovell": "Frisch–Waugh–Lovell",
-    "gauss_markov": "Gauss–Markov",
-    "qr_gives_the_same_solution": "QR gives the same solution",
-}
+# A name for a solution is only a formula. These theorems show that it is the best.
+BEST = {fitted()[0].definition: "global_minimum", SOLUTION.definition: "matrix_minimum"}
 
 
 class ProofRow(NamedTuple):
@@ -55,10 +49,11 @@ class Entry:
 
     @property
     def title(self) -> str:
-        words = re.sub(r"_(\d)", lambda digit: chr(ord("₀") + int(digit[1])), self.name)
-        for plain, spelt in {"rho": "ρ", "_squared": "²", "co_": "co-", "_": " "}.items():
-            words = words.replace(plain, spelt)
-        return TITLES.get(self.name) or words.capitalize().replace("rss", "RSS")
+        return names.title(self.name)
+
+    @property
+    def textbook_names(self) -> list[str]:
+        return names.TEXTBOOK.get(self.name, [])
 
     @property
     def path(self) -> str:
@@ -80,6 +75,12 @@ class Entry:
     @property
     def used_by(self) -> list["Entry"]:
         return [entry for entry in entries().values() if self in entry.rests_on]
+
+    @property
+    def minimum(self) -> "Entry | None":
+        """The theorem by which the coefficients with hats are the best ones."""
+        found = (BEST.get(each.lhs.definition) for each in self.definitions.values())
+        return next((entries()[name] for name in found if name and name != self.name), None)
 
     @cached_property
     def rows(self) -> list[ProofRow]:
@@ -107,11 +108,11 @@ def _listed(theorems: Iterable[Theorem]) -> list[Entry]:
     other hypotheses can lead to the same one.
     """
 
-    def names(theorem: Theorem) -> Iterator[str]:
+    def titled(theorem: Theorem) -> Iterator[str]:
         twins = [e.name for e in entries().values() if e.theorem.steps == theorem.steps]
-        return iter(twins[:1] or (name for used in theorem.uses for name in names(used)))
+        return iter(twins[:1] or (name for used in theorem.uses for name in titled(used)))
 
-    return [entries()[name] for name in dict.fromkeys(n for t in theorems for n in names(t))]
+    return [entries()[name] for name in dict.fromkeys(n for t in theorems for n in titled(t))]
 
 
 @cache

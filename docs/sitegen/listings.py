@@ -1,7 +1,6 @@
 """Which generated code belongs with which theorem."""
 
 import ast
-from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -13,14 +12,14 @@ from sitegen.library import Entry
 COLUMNS = derive.model("a_0 + a_1*x_1 + a_2*x_2")
 RIDGE_COLUMNS = derive.model("a_1*x_1 + a_2*x_2", ridge=True)  # It penalises every coefficient.
 
-SOURCES: dict[str, Callable[[str], str]] = {
-    "The line": line_source,
-    "The quadratic": polynomial.QUADRATIC.code,
-    "Two columns": COLUMNS.code,
-    "The weighted line": variants.WEIGHTED.code,
-    "The line through the origin": variants.ORIGIN.code,
-    "The ridge line": variants.RIDGE.code,
-    "Two columns with a ridge": RIDGE_COLUMNS.code,
+MODELS = {
+    "The line": derive.model("a_0 + a_1*x"),
+    "The quadratic": polynomial.QUADRATIC,
+    "Two columns": COLUMNS,
+    "The weighted line": variants.WEIGHTED,
+    "The line through the origin": variants.ORIGIN,
+    "The ridge line": variants.RIDGE,
+    "Two columns with a ridge": RIDGE_COLUMNS,
 }
 # The source that minimises each loss.
 MINIMISERS = {
@@ -48,7 +47,8 @@ class Excerpt(NamedTuple):
 
 @cache
 def source(model: str, language: str) -> str:
-    return SOURCES[model](language)
+    # The line has its statistics too.
+    return line_source(language) if model == "The line" else MODELS[model].code(language)
 
 
 def _choice(entry: Entry) -> tuple[str, str] | None:

@@ -1,14 +1,24 @@
 """Recast the page that mkdocs-jupyter makes as Markdown, so that it is like any other page."""
 
+import io
 import json
+from base64 import b64decode, b64encode
 from html import escape
 
 from bs4 import BeautifulSoup, Tag
 from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File
+from PIL import Image
 
 DOWNLOAD = '<a class="md-button download" href="{}.ipynb" download>Download this notebook</a>'
 OPEN, CLOSE = '<pre class="output"><code>', "</code></pre>"
+
+
+def _smaller(png: str) -> str:
+    """A plot's data address, in few colours and as WebP: a fifth of the bytes."""
+    image, webp = Image.open(io.BytesIO(b64decode(png.partition(",")[2]))), io.BytesIO()
+    image.quantize(128).save(webp, "webp", lossless=True)
+    return f"data:image/webp;base64,{b64encode(webp.getvalue()).decode()}"
 
 
 def _output(output: Tag, alt: str) -> str:
@@ -16,7 +26,8 @@ def _output(output: Tag, alt: str) -> str:
     if image := output.img:
         if not alt:
             raise PluginError('a notebook cell that draws a plot needs "alt" in its metadata')
-        return f'<figure><img class="plot" src="{image["src"]}" alt="{escape(alt)}"></figure>'
+        source = _smaller(str(image["src"]))
+        return f'<figure><img class="plot" src="{source}" alt="{escape(alt)}"></figure>'
     if output.table:
         for tag in output.find_all():
             tag.attrs = {name: value for name, value in tag.attrs.items() if name == "colspan"}

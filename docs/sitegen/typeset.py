@@ -13,20 +13,22 @@ KATEX = Path(__file__).parents[2] / "node_modules" / "katex" / "dist"
 MARK = 'class="arithmatex"'
 # Punctuation after a formula is kept on its line.
 MATH = re.compile(rf"(<(span|div) {MARK}[^>]*>)\s*\\[(\[](.*?)\\[)\]]\s*</\2>([.,;:?]?)", re.S)
+NATIVE = "data-mathml"  # On a formula that the browser is to lay out, in a tenth of the bytes.
 
-_typeset: dict[tuple[str, bool], str] = {}
+_typeset: dict[tuple[str, bool, bool], str] = {}
 
 
 def assets() -> dict[str, Path]:
-    """KaTeX's style sheet and fonts, by their place in the site."""
+    """KaTeX's style sheet, fonts and script (for the checker), by their place in the site."""
     if not KATEX.is_dir():
         raise PluginError("KaTeX is not installed: run `npm ci`, or build with `make site`")
-    paths = [KATEX / "katex.min.css", *KATEX.glob("fonts/*.woff2")]
+    paths = [KATEX / "katex.min.css", KATEX / "katex.mjs", *KATEX.glob("fonts/*.woff2")]
     return {f"assets/katex/{path.relative_to(KATEX).as_posix()}": path for path in paths}
 
 
-def _formula(match: re.Match[str]) -> tuple[str, bool]:
-    return unescape(match[3]) + (match[4] and rf"\text{{{match[4]}}}"), match[2] == "div"
+def _formula(match: re.Match[str]) -> tuple[str, bool, bool]:
+    tex = unescape(match[3]) + (match[4] and rf"\text{{{match[4]}}}")
+    return tex, match[2] == "div", NATIVE in match[1]
 
 
 def prepare(pages: Mapping[str, str]) -> None:

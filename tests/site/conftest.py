@@ -1,7 +1,6 @@
 """The built site, served on loopback under a sub-path, and Chromium to read it."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -24,8 +23,18 @@ QUIET = [
     "--disable-gpu",
     "--disable-quic",
     "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-first-run",
 ]
+PHONE = {"viewport": {"width": 375, "height": 800}, "has_touch": True}
+# Search would index the whole site anew for each page. It has tests of its own.
+NO_SEARCH = """{
+  const Real = Worker;
+  window.Worker = function (url, options) {
+    const idle = Object.assign(new EventTarget(), { postMessage() {} });
+    return String(url).includes("workers/search") ? idle : new Real(url, options);
+  };
+}"""
 
 
 def require(found, reason):
@@ -63,7 +72,7 @@ def site(tmp_path_factory):
     """The build that PROVENFIT_SITE names, or else a fresh one, which all workers share."""
     if built := os.environ.get("PROVENFIT_SITE"):
         return Path(built).resolve()
-    require((ROOT / "node_modules" / "katex").is_dir(), "run `npm ci` to build the site")
+    require((ROOT / "node_modules" / "pyodide").is_dir(), "run `npm ci` to build the site")
     scratch = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
         scratch = scratch.parent
@@ -90,21 +99,32 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
-@pytest.fixture
-def tab(browser, address):
-    """A phone-sized tab. The test fails on a console error or a request outside the site."""
-    context = browser.new_context(
-        base_url=address, viewport={"width": 375, "height": 800}, has_touch=True
-    )
+@contextmanager
+def watched_tab(browser, address, **options):
+    """The test fails on a console error, or on a request that leaves the site or sends anything."""
+    context = browser.new_context(base_url=address, **options)
     page, faults = context.new_page(), []
 
-    def refuse(route):
-        faults.append(f"{page.url} requests {route.request.url}")
-        route.abort()
+    def watch(request):
+        if not request.url.startswith((address, "data:")) or request.method != "GET":
+            faults.append(f"{page.url} requests {request.url}")
 
-    context.route(re.compile(f"^(?!{re.escape(address)})"), refuse)
+    context.on("request", watch)
     page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
     page.on("console", lambda log: log.type == "error" and faults.append(f"{page.url}: {log.text}"))
     yield page
     context.close()
     assert not faults
+
+
+@pytest.fixture
+def searching_tab(browser, address):
+    with watched_tab(browser, address, **PHONE) as page:
+        yield page
+
+
+@pytest.fixture
+def tab(searching_tab):
+    """A phone-sized tab."""
+    searching_tab.add_init_script(NO_SEARCH)
+    return searching_tab

@@ -1,9 +1,13 @@
+import json
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.site.conftest import serving
 
 DOCS = Path(__file__).parents[2] / "docs"
 HVAC = DOCS / "learn" / "hvac.ipynb"
@@ -40,3 +44,22 @@ def test_the_stored_hvac_output_must_be_what_the_workbook_gives(
     notebook.write_bytes(HVAC.read_bytes().replace(b"296.26", stored.encode()))
     done = execute(notebook, "--check")
     assert (done.returncode, "is stale" in done.stderr) == (status, bool(status)), done.stderr
+
+
+def test_the_workbook_is_downloaded_and_another_is_refused(shared, tmp_path, monkeypatch):
+    cells = json.loads(HVAC.read_text(encoding="utf-8"))["cells"]
+    source = next(text for cell in cells if "pooch.retrieve" in (text := "".join(cell["source"])))
+    monkeypatch.delenv("PROVENFIT_DATA", raising=False)
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/temperature_raw.xlsx").write_text("not the workbook")
+
+    def run_from(folder):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / f"cache-{folder.name}"))
+        with serving(folder) as address:
+            local, count = re.subn(r"(?s)URL = \(.*?\n\)", f'URL = "{address}" + NAME', source)
+            assert count == 1
+            script = re.sub(r"(?m)^%.*", "", local)
+            return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+    assert "4887 complete rows of 5650" in run_from(shared / "data").stdout
+    assert "does not match the known hash" in run_from(tmp_path / "other").stderr
