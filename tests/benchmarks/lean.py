@@ -1,16 +1,13 @@
-"""What Lean accepts: the built-in theorems, false versions of them, random claims, and notes."""
+"""What Lean accepts: random claims, the steps of notes, and the built-in theorems made false."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from hypothesis import HealthCheck, settings
 
 from derive import DeriveError
 from derive.lean import declaration
 from derive.theorems import THEOREMS
-from tests.benchmarks.harness import ROOT, SHARED, record, seconds
+from tests.benchmarks.harness import SHARED, record
 from tests.derive.lean.checking import accepted, with_wrong_claim
 from tests.derive.lean.claims import fuzzed, true_steps
 
@@ -19,34 +16,38 @@ SEED = 500  # Not one that the exporter was written against.
 AT_ONCE = 20
 
 
-def row(title, theorems, change=lambda text: text):
+def row(title, theorems, change=str):
     texts = []
     for theorem in theorems:
-        with suppress(DeriveError):
+        try:
             texts.append(change(declaration(theorem)))
+        except DeriveError as refusal:
+            print(refusal, flush=True)
     with ThreadPoolExecutor(2) as pool:
         batches = pool.map(
             accepted, (texts[k : k + AT_ONCE] for k in range(0, len(texts), AT_ONCE))
         )
-    return title, len(theorems), len(texts), sum(sum(verdicts) for verdicts, _ in batches)
+    verdicts = [verdict for each, _ in batches for verdict in each]
+    for text, is_accepted in zip(texts, verdicts, strict=True):
+        if is_accepted != (change is str):
+            print("Look into this:", text.partition(":= by")[0], flush=True)
+    print(title, sum(verdicts), flush=True)
+    return title, len(theorems), len(texts), sum(verdicts)
 
 
 def main():
     settings.register_profile("untimed", deadline=None, suppress_health_check=list(HealthCheck))
     settings.load_profile("untimed")
     built_in = [prove() for prove in THEOREMS.values()]
-    command = [sys.executable, ROOT / "docs" / "sitegen" / "lean.py"]
-    time = seconds(lambda: subprocess.run(command, check=True))
     random = [theorem for kind, count in FUZZED.items() for theorem in fuzzed(kind, count, SEED)]
     rows = [
-        ("Built in", *[len(built_in)] * 3),
-        row("The same, with a factor changed", built_in, lambda text: with_wrong_claim(text, 2)),
         row("Random claims that the kernel proves", random),
         row("Proved steps of 20 short notes", [*true_steps(SHARED / "cases" / "notes")]),
+        row("Built in, with a factor changed", built_in, lambda text: with_wrong_claim(text, 2)),
     ]
     method = (
-        f"`make lean` takes {time:.0f} s with Lean 4.33. The random claims are about sums, "
-        "matrices, equations and moments; none has the same two sides."
+        "The random claims are about sums, matrices, equations and moments; none has the same two "
+        "sides. Lean is version 4.33."
     )
     record("lean", ["Theorems", "Tried", "Exported", "Accepted by Lean"], rows, method, ["sympy"])
 

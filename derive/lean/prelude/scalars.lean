@@ -7,6 +7,7 @@ theorem less (c : 𝔽) (h : a = b) (next : s - c * (a - b) = 0) : s = 0 := by
   subst h; exact .trans (by ring) next
 theorem by_identity (h : c = d) (same : a - b = c - d) : a = b := of_gap (same.trans (h ▸ by ring))
 theorem quotient_times (h : b ≠ 0) : a / b * b = a := Field.div_mul_cancel h
+theorem as_product : a / b = a * (1 / b) := by rw [Field.mul_div, Semiring.mul_one]
 theorem zero_of_power {k : Nat} (h : a = b) (same : s ^ k = (a - b) * c) : s = 0 :=
   Field.of_pow_eq_zero s k (same.trans (h ▸ by ring))
 theorem cast_add : ((i + j : Int) : 𝔽) = i + j := Ring.intCast_add i j
@@ -226,18 +227,21 @@ theorem slope_cons {g : 𝔽 → 𝔽} (h : HasSlope g a d) :
   obtain ⟨r, bounded, e⟩ := h t small
   refine ⟨d + (a + t) * r, ?_, by simp only [e]; ring⟩
   exact add_bounded (Std.le_refl _) (mul_bounded (add_bounded (Std.le_refl _) small) bounded)
+theorem below_both (ha : 0 < a) (hb : 0 < b) : ∃ t, 0 < t ∧ t ≤ a ∧ t ≤ b :=
+  Std.le_total.elim (⟨a, ha, Std.le_refl _, ·⟩) (⟨b, hb, ·, Std.le_refl _⟩)
+theorem small_enough (c : 𝔽) (ha : 0 < a) (hb : 0 < b) : ∃ t, 0 < t ∧ t ≤ a ∧ t * (abs c + 1) ≤ b := by
+  have room := add_nonneg (abs_nonneg (a := c)) one_nonneg
+  have room' := add_nonzero (abs_nonneg (a := c)) one_nonneg (.inr one_nonzero)
+  obtain ⟨t, p, le, small⟩ := below_both ha <|
+    is_positive (div_nonneg (of_positive hb).1 room) (div_nonzero (of_positive hb).2 room')
+  exact ⟨t, p, le, quotient_times (a := b) room' ▸ OrderedRing.mul_le_mul_of_nonneg_right small room⟩
 theorem slope_unique {f : 𝔽 → 𝔽} (hc : HasSlope f a c) (hd : HasSlope f a d) : c = d := by
   obtain ⟨near, bound, p, hc⟩ := hc; obtain ⟨near', bound', p', hd⟩ := hd
   refine of_gap (Classical.byContradiction fun differ => ?_)
   have gap := is_positive abs_nonneg (root_nonzero abs_square (pow_nonzero differ))
   let all := bound' + abs (-1) * bound
-  have room := add_nonneg (abs_nonneg (a := all)) one_nonneg
-  have room' := add_nonzero (abs_nonneg (a := all)) one_nonneg (.inr one_nonzero)
-  have below {x y : 𝔽} (hx : 0 < x) (hy : 0 < y) : ∃ t, 0 < t ∧ t ≤ x ∧ t ≤ y :=
-    Std.le_total.elim (⟨x, hx, Std.le_refl _, ·⟩) (⟨y, hy, ·, Std.le_refl _⟩)
-  obtain ⟨u, pu, u1, u2⟩ := below p p'
-  obtain ⟨t, pt, tu, small⟩ := below pu <| is_positive (div_nonneg (of_positive gap).1 room)
-    (div_nonzero (of_positive gap).2 room')
+  obtain ⟨u, pu, u1, u2⟩ := below_both p p'
+  obtain ⟨t, pt, tu, lower⟩ := small_enough all pu gap
   have size : abs t ≤ t := by rw [abs, if_pos (of_positive pt).1]; exact Std.le_refl _
   obtain ⟨r, br, e⟩ := hc t (Std.le_trans size (Std.le_trans tu u1))
   obtain ⟨r', br', e'⟩ := hd t (Std.le_trans size (Std.le_trans tu u2))
@@ -245,12 +249,89 @@ theorem slope_unique {f : 𝔽 → 𝔽} (hc : HasSlope f a c) (hd : HasSlope f 
   have same : c - d = t * (r' + -1 * r) :=
     of_gap <| scaled (of_positive pt).2 <| less 1 (e.symm.trans e') <| by ring
   have upper := same ▸ mul_bounded size bounded
-  have lower := OrderedRing.mul_le_mul_of_nonneg_right small room
-  rw [quotient_times room', abs, if_pos (Std.le_trans abs_nonneg bounded)] at lower
+  rw [abs, if_pos (Std.le_trans abs_nonneg bounded)] at lower
   exact (of_positive pt).2 <| both_signs (of_positive pt).1 <|
     same_nonneg (by ring) (gap_nonneg.mpr (Std.le_trans lower upper))
-theorem deriv_congr {f g : 𝔽 → 𝔽} (same : ∀ t, f t = g t) (h : HasSlope g a d) : deriv f a = d :=
-  funext same ▸ slope_unique (Classical.epsilon_spec ⟨d, h⟩) h
+theorem deriv_is {f : 𝔽 → 𝔽} (h : HasSlope f a d) : deriv f a = d :=
+  slope_unique (Classical.epsilon_spec ⟨d, h⟩) h
+theorem slope_congr {f g : 𝔽 → 𝔽} (same : ∀ t, f t = g t) (h : HasSlope g a d) : HasSlope f a d :=
+  funext same ▸ h
+theorem slope_add {f g : 𝔽 → 𝔽} (hf : HasSlope f a c) (hg : HasSlope g a d) :
+    HasSlope (fun t => f t + g t) a (c + d) := by
+  obtain ⟨near, bound, p, hf⟩ := hf; obtain ⟨near', bound', p', hg⟩ := hg
+  obtain ⟨u, pu, u1, u2⟩ := below_both p p'
+  refine ⟨u, bound + bound', pu, fun t small => ?_⟩
+  obtain ⟨r, br, e⟩ := hf t (Std.le_trans small u1); obtain ⟨r', br', e'⟩ := hg t (Std.le_trans small u2)
+  exact ⟨r + r', add_bounded br br', by simp only [e, e']; ring⟩
+theorem slope_mul {f g : 𝔽 → 𝔽} (hf : HasSlope f a c) (hg : HasSlope g a d) :
+    HasSlope (fun t => f t * g t) a (c * g a + f a * d) := by
+  obtain ⟨near, bound, p, hf⟩ := hf; obtain ⟨near', bound', p', hg⟩ := hg
+  obtain ⟨u, pu, u1, u2⟩ := below_both p p'
+  refine ⟨u, abs (f a) * bound' + abs (g a) * bound + (abs c + u * bound) * (abs d + u * bound'), pu,
+    fun t small => ?_⟩
+  obtain ⟨r, br, e⟩ := hf t (Std.le_trans small u1); obtain ⟨r', br', e'⟩ := hg t (Std.le_trans small u2)
+  have own {x : 𝔽} := Std.le_refl (abs x)
+  exact ⟨_, add_bounded (add_bounded (mul_bounded own br') (mul_bounded own br)) (mul_bounded
+    (add_bounded own (mul_bounded small br)) (add_bounded own (mul_bounded small br'))),
+    by simp only [e, e']; ring⟩
+theorem slope_chain {f g : 𝔽 → 𝔽} (hf : HasSlope f a c) (hg : HasSlope g (f a) d) :
+    HasSlope (fun t => g (f t)) a (c * d) := by
+  obtain ⟨near, bound, p, hf⟩ := hf; obtain ⟨near', bound', p', hg⟩ := hg
+  let most := abs c + near * bound
+  obtain ⟨u, pu, u1, u2⟩ := small_enough most p p'
+  refine ⟨u, abs d * bound + most * most * bound', pu, fun t small => ?_⟩
+  obtain ⟨r, br, e⟩ := hf t (Std.le_trans small u1)
+  have rate : abs (c + t * r) ≤ most := add_bounded (Std.le_refl _) (mul_bounded (Std.le_trans small u1) br)
+  rw [abs, if_pos (Std.le_trans abs_nonneg rate)] at u2
+  obtain ⟨r', br', e'⟩ := hg (t * (c + t * r)) <| Std.le_trans (mul_bounded small rate) <|
+    Std.le_trans (gap_nonneg.mp (same_nonneg (by ring) (of_positive pu).1)) u2
+  refine ⟨_, add_bounded (mul_bounded (Std.le_refl _) br) (mul_bounded (mul_bounded rate rate) br'), ?_⟩
+  simp only [show f (a + t) = f a + t * (c + t * r) from e.trans (by ring), e']; ring
+theorem slope_sum {f : 𝔽 → Int → 𝔽} (h : ∀ i, first ≤ i ∧ i ≤ last → HasSlope (f · i) a (g i)) :
+    HasSlope (fun t => sum first last (f t)) a (sum first last g) := by
+  induction last using upwards first with
+  | empty n e => simp only [sum_empty e]; exact slope_nil
+  | more n e ih => simp only [sum_last e]; exact slope_add (ih fun i _ => h i (by omega)) (h n (by omega))
+theorem slope_reciprocal (h : a ≠ 0) : HasSlope (1 / ·) a (-(1 / a) ^ 2) := by
+  have one := quotient_times (a := 1) h
+  generalize hv : 1 / a = v at one
+  obtain ⟨u, pu, -, half⟩ := small_enough (2 * abs v) (OrderedRing.zero_lt_one) OrderedRing.zero_lt_one
+  rw [abs, if_pos (mul_nonneg (num_nonneg _) abs_nonneg)] at half
+  refine ⟨u, abs v * abs v * (2 * abs v), pu, fun t small => ?_⟩
+  have part := mul_bounded small (Std.le_refl (abs v))
+  have apart : a + t ≠ 0 := fun e => by
+    rw [show t * v = -1 from of_gap (less v e (less (-1) one (by ring))), abs] at part; grind
+  have one' := quotient_times (a := 1) apart
+  generalize hw : 1 / (a + t) = w at one'
+  have e : w = v + t * v * -w := of_gap (less v one' (less (-w) one (by ring)))
+  have same : abs (-w) = abs w := of_squares abs_nonneg abs_nonneg (by simp only [abs_square]; ring)
+  have upper := add_bounded (Std.le_refl (abs v)) (mul_bounded part (Std.le_of_eq same))
+  rw [← e] at upper
+  have spare := mul_nonneg (gap_nonneg.mpr half) (abs_nonneg (a := w))
+  have spare' := mul_nonneg (of_positive pu).1 (abs_nonneg (a := w))
+  refine ⟨v * v * w, mul_bounded (mul_bounded (Std.le_refl _) (Std.le_refl _)) (gap_nonneg.mp ?_), ?_⟩
+  · exact same_nonneg (by ring) (add_nonneg (mul_nonneg (num_nonneg (nat_lit 2))
+      (gap_nonneg.mpr upper)) (add_nonneg spare spare'))
+  · simp only [hv, hw]; exact of_gap (less (1 - t * v) e (by ring))
+theorem slope_sqrt [Roots 𝔽] (h : 0 < a) : HasSlope sqrt a (1 / (2 * sqrt a)) := by
+  have ⟨sign, square⟩ := Roots.is_root (of_positive h).1
+  have apart := root_nonzero square (of_positive h).2
+  have half := quotient_times (a := (1 : 𝔽)) (mul_nonzero (num_nonzero (nat_lit 2) nofun) apart)
+  have hv := div_nonneg one_nonneg (mul_nonneg (num_nonneg (nat_lit 2)) sign)
+  generalize 1 / (2 * sqrt a) = v at half hv
+  refine ⟨a, abs (-v) * (2 * v * (2 * v)), h, fun t small => ?_⟩
+  have ⟨sign', square'⟩ := Roots.is_root (x := a + t) (by unfold abs at small; grind)
+  have one := quotient_times (a := 1) (add_nonzero sign sign' (.inl apart))
+  have hq := div_nonneg one_nonneg (add_nonneg sign sign')
+  generalize 1 / (sqrt a + sqrt (a + t)) = q at one hq
+  have bounded : abs q ≤ 2 * v := by
+    rw [abs, if_pos hq]
+    exact gap_nonneg.mp (same_nonneg (of_gap (less (-2 * v) one (less q half (by ring))))
+      (mul_nonneg (add_nonneg hv hv) (mul_nonneg hq sign')))
+  have e : sqrt (a + t) = sqrt a + t * q :=
+    of_gap (less q square' (less (-q) square (less (sqrt a - sqrt (a + t)) one (by ring))))
+  refine ⟨_, mul_bounded (Std.le_refl _) (mul_bounded bounded bounded), ?_⟩
+  exact of_gap (less (1 - t * v * q) e (less (t * v) one (less (-t * q) half (by ring))))
 
 -- Expectations.
 theorem E_congr [Expectation Ω 𝔽] {X Y : Ω → 𝔽} (h : ∀ ω, X ω = Y ω) (rest : E Y = s) : E X = s :=

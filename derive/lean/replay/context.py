@@ -9,7 +9,7 @@ from derive.lean.replay.calculus import CalculusReplay
 from derive.lean.replay.functions import congruent, with_plain_indices
 from derive.lean.replay.matrices import entry, inverse, positions
 from derive.lean.replay.proof import OMEGA, Have, Proof
-from derive.lean.replay.ring import Elimination, common_denominator, equation
+from derive.lean.replay.ring import Elimination, equation
 from derive.lean.replay.signs import ROOTS, nonneg, not_zero
 from derive.lean.syntax import (
     FIRST,
@@ -267,8 +267,8 @@ class StepContext(CalculusReplay):
             return
         if self.is_zero(gap := self.value(fact.left - fact.right)):
             return
-        factors = [(p * common_denominator(p), k) for p, k in gap.factored[1] if k > 0]
-        factors = [(p, k) for p, k in factors if not self.nonzero(self.written(p))]
+        _, factors = self.whole_factors(gap)
+        factors = [(p, k) for p, k in factors if k > 0 and not self.nonzero(self.written(p))]
         rest = self.product_of([(p, 1) for p, _ in factors])
         power, root = max((k for _, k in factors), default=1), self.term(rest)
         same = self.equal(root**power, (fact.left - fact.right) * self.term(rest**power / gap))

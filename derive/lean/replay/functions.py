@@ -12,7 +12,6 @@ from derive.lean.replay.proof import OMEGA, Have
 from derive.lean.replay.ring import (
     Circular,
     Elimination,
-    common_denominator,
     equation,
     rewriting,
 )
@@ -140,7 +139,7 @@ class FunctionReplay(SignReplay):
         else:
             return self.call_rule(atom)
         self.rules[atom] = Elimination(square, 2)
-        other = self.splits_roots and self._root(self.value(square.right), atom)
+        other = self.splits_roots and self._root(self.value(square.right))
         signs = other and other != atom and [self.plainly_nonneg(t) for t in (atom, other)]
         if other and signs and all(signs) and (same := self.equal(atom**2, other**2)):
             self.rules[atom] = rewriting(atom, other, "of_squares", *filter(None, signs), same)
@@ -153,16 +152,18 @@ class FunctionReplay(SignReplay):
         )
         return next((term for term in signed if self.nonneg(term)), call("abs", factor))
 
-    def _root(self, value: Ratio, atom: Tree) -> Tree | None:
+    def _factors(self, value: Ratio) -> list[tuple[Tree, int]]:
+        """Small primes too. Their product is the value, but for its sign."""
+        scale, parts = self.whole_factors(value)
+        size = abs(scale.factored[0])
+        primes = sp.factorrat(sp.Rational(int(size.p), int(size.q)), limit=1000).items()
+        return [*((self.written(p), k) for p, k in parts), *((number(p), k) for p, k in primes)]
+
+    def _root(self, value: Ratio) -> Tree:
         if not value:
             return ZERO
-        parts = [(p * common_denominator(p), k) for p, k in value.factored[1]]
-        scale = (value / self.product_of(parts)).num.leading_coefficient()
-        primes = sp.factorrat(abs(sp.Rational(int(scale.p), int(scale.q))), limit=1000)
-        factors = [(number(prime), k) for prime, k in primes.items()]
-        factors += [(self.written(p), k) for p, k in parts]
-        above, below, rest = [], [], self.field.number(1 if scale > 0 else -1)
-        for factor, k in factors:
+        above, below, rest = [], [], self.field.number(1 if value.factored[0] > 0 else -1)
+        for factor, k in self._factors(value):
             size = self._magnitude(factor)
             above += [size] * (k // 2)
             below += [size] * -(k // 2)
@@ -196,15 +197,10 @@ class FunctionReplay(SignReplay):
         if not self.has_log(argument):
             return self.call_rule(atom)
         value = self.value(argument)
-        if value.num == self.polynomial(argument) and argument.op in ("sqrt", "abs"):
-            square = self.value(argument**2)
-            if argument.op == "sqrt":
-                return self._log_of_product(argument, argument, self.term(square), lead=2)
-        parts = [(p * common_denominator(p), k) for p, k in value.factored[1]]
-        scale = (value / self.product_of(parts)).num.leading_coefficient()
-        primes = sp.factorrat(abs(sp.Rational(int(scale.p), int(scale.q))), limit=1000)
-        factors = [(self._magnitude(self.written(p)), k) for p, k in parts]
-        factors += [(number(prime), k) for prime, k in primes.items()]
+        if argument.op == "sqrt" and value.num == self.polynomial(argument):
+            square = self.term(self.value(argument**2))
+            return self._log_of_product(argument, argument, square, lead=2)
+        factors = [(self._magnitude(factor), k) for factor, k in self._factors(value)]
         if [k for _, k in factors] in ([], [1]):
             usual = multiplied([factor for factor, _ in factors])
             same = usual != argument and self.equal(argument, usual)

@@ -304,5 +304,10 @@ class RingReplay(ABC):
         scale = common_denominator(value.num, value.den)
         return spelled(value.num * scale) / spelled(value.den * scale)
 
+    def whole_factors(self, value: Ratio) -> tuple[Ratio, list[tuple[Poly, int]]]:
+        """A number, and factors with whole coefficients, each with its exponent."""
+        factors = [(p * common_denominator(p), k) for p, k in value.factored[1]]
+        return value / self.product_of(factors), factors
+
     def product_of(self, factors: list[tuple[Poly, int]]) -> Ratio:
         return prod((Ratio.of(p) ** k for p, k in factors), start=self.field.one)

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from derive.kernel.field import Poly, Ratio, summands
 from derive.lean.replay.proof import OMEGA, ForEach, Have, Proof
-from derive.lean.replay.ring import Circular, RingReplay, added, common_denominator
+from derive.lean.replay.ring import Circular, RingReplay, added
 from derive.lean.syntax import (
     WHOLE,
     ZERO,
@@ -272,10 +272,10 @@ class SignReplay(RingReplay):
     def _by_factors(self, tree: Tree) -> Have | None:
         if not (value := self.value(tree)):
             return None
-        parts = [(p * common_denominator(p), k) for p, k in value.factored[1]]
+        scale, parts = self.whole_factors(value)
         if not all(self._factor_nonzero(p) for p, _ in parts):
             return None
-        other = self.term(value / self.product_of(parts))
+        other = self.term(scale)
         for p, k in parts:
             other = other * self.written(p) ** k if k > 0 else other / self.written(p) ** -k
         if (known := self._plainly_nonzero(other)) and (same := self.equal(tree, other)):

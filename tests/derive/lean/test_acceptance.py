@@ -46,6 +46,12 @@ def users_theorems():
         (sp.sin(a) ** 2 + sp.cos(a) ** 2, 1),
         (sp.Derivative(total(x[i] ** 2), x[p]), 2 * x[p]),
         (sp.Derivative(a**3 * b, a, a), 6 * a * b),
+        (
+            sp.Derivative(-N * sp.log(a) - total(x[i] ** 2) / a**2, a),
+            2 * total(x[i] ** 2) / a**3 - N / a,
+        ),
+        (sp.Derivative(total(sp.exp(a * x[i])), a), total(x[i] * sp.exp(a * x[i]))),
+        (sp.Derivative(sp.sqrt(1 + a**2) - sp.cos(a), a), a / sp.sqrt(1 + a**2) + sp.sin(a)),
         (sp.Inverse(A * B), B.I * A.I),
         (sp.Inverse(A + u * v.T), A.I - A.I * u * v.T * A.I / (1 + sp.Trace(v.T * A.I * u))),
         (sp.Trace(u.T * fitted * u) >= 0, None),

@@ -61,7 +61,7 @@ def test_outside_a_moment_a_random_variable_is_one_outcome():
     ("lhs", "rhs", "cause"),
     [
         (sp.Determinant(sp.Identity(N)), 1, "a determinant"),
-        (sp.Derivative(sp.sin(a), a), sp.cos(a), "not a polynomial"),
+        (sp.Derivative(sp.atan(a), a), 1 / (1 + a**2), "no rule for this derivative of `atan`"),
         (sp.sin(a + 2 * sp.pi * N, evaluate=False), sp.sin(a), "the step sin.* cannot be replayed"),
     ],
 )
