@@ -117,7 +117,7 @@ def claim(seed):
     if dice.random() < 0.4:
         with suppress(Undecided):
             rhs = normal_form(lhs, DECLARATIONS[kind])
-            return kind, lhs, dice.choice([rhs, rhs, rhs.xreplace({mu: 0, V: V * V, a: 1})])
+            return kind, lhs, dice.choice([rhs, rhs, sp.S(rhs.xreplace({mu: 0, V: V * V, a: 1}))])
     for _ in range(dice.randint(1, 2)):
         if parts := sorted(rhs.atoms(Mean, Covariance), key=str):
             part = dice.choice(parts)
