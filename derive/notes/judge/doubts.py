@@ -52,7 +52,7 @@ def gives_a_new_meaning(s: Situation) -> str | None:
 
 
 def _opens(s: Situation) -> bool:
-    return s.at == 0 and not s.is_implied
+    return s.at == 0 and not (s.is_implied or s.is_universal)
 
 
 RULES: tuple[Callable[[Situation], str | None], ...] = (

@@ -43,7 +43,7 @@ def alone(s: Situation) -> Assertion:
     )
     if s.at == 0:
         is_lone = s.is_lone or s.named or any(map(is_constant, relation.args))
-        return replace(step, position="lone" if is_lone else "first")
+        return replace(step, position="lone" if is_lone and not s.is_universal else "first")
     if is_constant(trees[0]):  # 0 = a = b
         return replace(step, premises=(Fact(s.chain.link(0), s._replace(at=0).place, "assumed"),))
     return step

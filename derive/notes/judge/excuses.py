@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import sympy as sp
@@ -269,6 +270,22 @@ def _sets_to_zero(condition: Term) -> bool:
     )
 
 
+def drops_the_means(attempt: Attempt) -> Excuse | None:
+    """The text speaks of centred data, and the step holds with 0 for each name under a bar."""
+    relation = attempt.step.relation
+    if "centred" not in attempt.environment.mentions or not any(
+        BAR in n.text for n in relation.names
+    ):
+        return None
+    centred = relation.rewritten(
+        lambda part: Numeral("0") if isinstance(part, Name) and BAR in part.text else None
+    )
+    with suppress(Unreadable):
+        if holds(*attempt.edited(centred).lowered()[:2]):
+            return Excuse("it holds if the means are 0, as the text suggests", Cause.CONSTRAINT)
+    return None
+
+
 def may_hold_as_the_words_say(attempt: Attempt) -> Excuse | None:
     """No data that meet a constraint of which the text speaks refute the step."""
     for claim, given, conditions in _mentioned(attempt):
@@ -313,6 +330,7 @@ PRESUMPTIONS: tuple[Rule, ...] = (
     drops_what_may_be_zero,
     rests_on_something_unproved,
     may_hold_as_the_words_say,
+    drops_the_means,
 )
 # Under these a step is true as it stands, so they spare any.
 DEFENCES: tuple[Rule, ...] = (

@@ -27,6 +27,7 @@ from derive.notes.read.nodes import (
 from derive.notes.read.tokens import Unreadable
 
 MAX_MENDED = 6
+MAX_EDITED_CLAIMS = 16  # Put to the kernel for one step. Most edits fail the screen before that.
 
 
 class Search:
@@ -47,6 +48,7 @@ class Search:
         self.errors: dict[Depth, Unreadable] = {}  # Of the likeliest reading.
         self.failure = "the two sides have different normal forms"
         self.is_empty = False  # Whether there was a proof, but one that shows nothing.
+        self._edited_claims = 0
         self._tried: set[tuple[Node, ...]] = set()
 
     def _is_worth(self, depth: Depth) -> bool:
@@ -106,20 +108,24 @@ class Search:
 
     def proof_of(self, edited: Node) -> Success | None:
         """After `proof` has failed, that of a slightly different step, if the step itself fails."""
-        for attempt, facts in self._mendable:
+        for attempt, facts in self._mendable if self._edited_claims < MAX_EDITED_CLAIMS else ():
             try:
                 other = attempt.edited(edited)
             except Unreadable:
                 continue
-            if not other.plainly_fails() and (found := self._proof(other, [])):
+            if not other.plainly_fails() and (found := self._edited_proof(other, [])):
                 return found
             example = attempt.example(facts) if facts else None
             if not (example and other.fits(facts)):
                 continue
             is_mended = not screen.fails_on(example, other.lowered(facts).claim)
-            if is_mended and (found := self._proof(other, facts)):
+            if is_mended and (found := self._edited_proof(other, facts)):
                 return found
         return None
+
+    def _edited_proof(self, attempt: Attempt, facts: list[Fact]) -> Success | None:
+        self._edited_claims += 1
+        return self._proof(attempt, facts)
 
     def _proof(self, attempt: Attempt, facts: list[Fact]) -> Success | None:
         relations = [fact.relation for fact in facts]

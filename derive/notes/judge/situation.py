@@ -95,6 +95,11 @@ class Situation(NamedTuple):
         return bool(words.DENIES.search(self.span.before[-NEAR:]))
 
     @property
+    def is_universal(self) -> bool:
+        """Whether the words say that it holds for all values, so that it is no condition."""
+        return bool(words.UNIVERSAL.search(self.words)) and not self.named
+
+    @property
     def is_supposed(self) -> bool:
         """Whether the author only entertains it, as in "when λ = 0"."""
         lead = self.span.before[-60:] if self.span.is_inline else self.chain.remark
@@ -129,9 +134,9 @@ def abbreviation(head: Node, body: Node) -> Abbreviation | None:
             are_plain = all(
                 (p := abbreviation(part, body)) and not p.parameters for part in parameters
             )
-            are_plain |= named.head.text[1:2].isalpha() and all(
-                p.names for p in parameters
-            )  # SE(ŷ + ε)
+            is_sample = conventions.sample_formula(named.key, len(parameters))
+            if named.head.text[1:2].isalpha() and not is_sample:  # SE(ŷ + ε)
+                are_plain |= all(part.names for part in parameters)
             is_product = named.key in SIZES or conventions.statistic(named.key) or named.parameters
             return named._replace(parameters=parameters) if are_plain and not is_product else None
         case Pow(Name() as base, exponent) if exponent == TWO:

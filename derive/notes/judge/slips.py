@@ -13,6 +13,7 @@ from derive.notes.judge.attempt import Assertion, Success
 from derive.notes.judge.proof import Search
 from derive.notes.meaning.environment import Environment
 from derive.notes.read.nodes import (
+    BAR,
     ONE,
     RANGED,
     TWO,
@@ -70,7 +71,8 @@ def _stray_factor(node: Node) -> Iterator[Edit]:
 
 def _lost_two(node: Node) -> Iterator[Edit]:
     for at, term in enumerate(node.args if isinstance(node, Add) else ()):
-        if term.names:
+        # Σ(x - 2x̄)² is Σx², but nobody means it.
+        if term.names and not (isinstance(unsigned(term), Name) and BAR in unsigned(term).text):
             doubled = Neg(Mul(TWO, term.first)) if isinstance(term, Neg) else Mul(TWO, term)
             yield (
                 "a lost factor of 2",

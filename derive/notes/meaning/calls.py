@@ -1,11 +1,13 @@
 """Tell calls from products, and give moments and derivatives their operands."""
 
 import re
+from collections.abc import Sequence
 
 from derive.notes.causes import Cause
 from derive.notes.meaning import conventions
 from derive.notes.meaning.environment import Abbreviation
 from derive.notes.meaning.names import SPECIAL, NameRules
+from derive.notes.meaning.ranges import range_length
 from derive.notes.meaning.reach import (
     differentiated,
     narrowed,
@@ -15,7 +17,6 @@ from derive.notes.meaning.scope import (
     Depth,
 )
 from derive.notes.read.nodes import (
-    BAR,
     BLANK,
     HAT,
     HOLE,
@@ -49,7 +50,7 @@ class CallRules(NameRules):
         is_square = isinstance(head, Pow) and head.second == TWO
         base = head.first if is_square else head
         call = None
-        if (statistic := conventions.of_the_sample(head.text, args)) and not self.is_defined(head):
+        if (statistic := self.of_the_sample(head.text, args)) and not self.is_defined(head):
             call = self(statistic, bound)
         elif isinstance(base, Name) and base.key not in bound:
             found = self.environment.find(self.environment.definitions, base, is_square)
@@ -91,6 +92,21 @@ class CallRules(NameRules):
             return self(Mul(head, _around(scripts, Bracket(*args))), bound)
         return self(_around(scripts, Name("□")), {**bound, "□": call})
 
+    def of_the_sample(self, function: str, operands: Sequence[Node]) -> Node | None:
+        """The statistic for which Cov(x, y), a Var under a hat or Cor(x, y) may stand."""
+        formula = conventions.sample_formula(function, len(operands))
+        if not (formula and conventions.are_columns(operands)):
+            return None
+        divisor = conventions.divisor(
+            self.choices.choose("the divisor of Var and Cov", ("ν", "ν-1"))
+        )
+        length = range_length(*self.limits("i", Add(*operands)))
+        self.choices.note(f"{function} is that of the sample")
+        u, v = (Bracket(operand) for operand in (operands[0], operands[-1]))
+        return conventions.filled(formula, u=u, v=v, d=divisor).rewritten(
+            lambda part: Bracket(length) if part == Name("ν") else None
+        )
+
     def is_defined(self, head: Node) -> bool:
         return isinstance(head, Name) and self.environment.definition(head) is not None
 
@@ -130,12 +146,15 @@ class CallRules(NameRules):
     def moment(self, node: Node, bound: Bindings) -> Node:
         """What is given a value after the bar has it inside. E[E[y|x]] is E[y]."""
         given, *operands = node.args
-        statistic = conventions.of_the_sample(node.text, node.args[1:])
         is_beside_data = self.step.has(Binder, Overline) or any(
-            HAT in name.text or BAR in name.text for name in self.step.names
+            HAT in name.text
+            or conventions.statistic(name.key)
+            or conventions.statistic(name.key + "²")
+            for name in self.step.names
         )
-        if statistic and is_beside_data and self.choices.perhaps("Var and Cov are the sample's"):
-            return self(statistic, bound)
+        is_open = node.text != "E" and is_beside_data and conventions.are_columns(operands)
+        if is_open and self.choices.perhaps("Var and Cov are the sample's"):
+            return self(self.of_the_sample(node.text, operands) or node, bound)
         if (
             node.text == "E"
             and given == BLANK

@@ -15,6 +15,7 @@ from derive.notes.read.nodes import (
     Add,
     Div,
     Dot,
+    MomentOf,
     Mul,
     Name,
     Neg,
@@ -50,10 +51,13 @@ _STATISTICS = [
     (f"S[SP]?_?{_COLUMN * 2}", _SPREAD, "1 ν-1 ν"),
     (f"(?:r|ρ{HAT})_{_COLUMN * 2}", _CORRELATION, "1"),
 ]
+_BARE_COLUMN = re.compile(f"[xyzXYZe]{HAT}?")
+_CO_DEVIATION = r"\sum ({0} - \overline{{({0})}})({1} - \overline{{({1})}})"
+_UV, _UU, _VV = (_CO_DEVIATION.format(*pair) for pair in ("uv", "uu", "vv"))
 _SAMPLE_FUNCTIONS = [
-    (f"s?[Vv]ar{HAT}?", "σ" + HAT, 1),
-    (f"s?[Cc]ov{HAT}?", "σ" + HAT, 2),
-    (f"s?[Cc]orr?{HAT}?", "r", 2),
+    (f"s?[Vv]ar{HAT}?", 1, rf"\frac{{{_UU}}}{{d}}"),
+    (f"s?[Cc]ov{HAT}?", 2, rf"\frac{{{_UV}}}{{d}}"),
+    (f"s?[Cc]orr?{HAT}?", 2, rf"\frac{{{_UV}}}{{\sqrt{{{_UU}}} \sqrt{{{_VV}}}}}"),
 ]
 
 # The linear model: y is the response, x the predictor, and a and b are the fitted line's.
@@ -96,15 +100,20 @@ def statistic(key: str) -> Statistic | None:
     return None
 
 
-def of_the_sample(function: str, operands: Sequence[Node]) -> Node | None:
-    """The statistic for which Cov(x, y), a Var under a hat or Cor(x, y) may stand."""
-    if not all(isinstance(o, Name) and o.text in tuple("xyzXYZ") for o in operands):
-        return None
-    columns = [Name(operand.text) for operand in operands]
-    for pattern, letter, count in _SAMPLE_FUNCTIONS:
-        if len(columns) == count and re.fullmatch(pattern, function):
-            return Name(letter, columns[0], columns[-1])
-    return None
+def sample_formula(function: str, count: int) -> str | None:
+    """That of Var, Cov or Cor with so many operands, taken over the data."""
+    fitting = (row for row in _SAMPLE_FUNCTIONS if row[1] == count)
+    return next((formula for name, _, formula in fitting if re.fullmatch(name, function)), None)
+
+
+def are_columns(operands: Sequence[Node]) -> bool:
+    """Whether each formula has a column of data in it, without an index, as x + a has."""
+    return all(
+        any(_BARE_COLUMN.fullmatch(name.key) for name in operand.names)
+        and not any(name.bold or (name.args and name.text in "xyzXYZ") for name in operand.names)
+        and not operand.has(Transpose, Prime, MomentOf)
+        for operand in operands
+    )
 
 
 @cache

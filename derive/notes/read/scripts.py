@@ -28,7 +28,9 @@ from derive.notes.read.nodes import (
 )
 from derive.notes.read.tokens import Token, Tokens, Unreadable, spell
 
-_LABEL = re.compile(r"\*+|\+|\\dagger|\(\w+\)|[A-Za-z]{3,}|[A-Z]{2}|c")  # β^*, β^{OLS}, z^{(x)}
+_LABEL = re.compile(
+    r"\*+|\+([A-Z][\w,]*)?|\\dagger.*|\(\w+\)|[A-Za-z]{3,}|[A-Z]{2}|c"
+)  # β^*, β^{OLS}, z^{(x)}
 
 
 class ScriptRules(Cursor):
@@ -73,9 +75,9 @@ class ScriptRules(Cursor):
 
     def raised(self, tree: Node, content: Tokens) -> Node:
         text = spell(content)
-        if text in ("T", "⊤", "t"):
+        if text in ("T", "⊤", "t", "H"):  # All values are real, so H only transposes.
             return Transpose(tree).with_text("t" if text == "t" else "")
-        if text in ("-T", "-⊤"):
+        if text in ("-T", "-⊤", "-H"):
             return Pow(Transpose(tree), Neg(ONE))
         if text in ("'", "''"):
             return Prime(tree) if text == "'" else Prime(Prime(tree))

@@ -90,7 +90,7 @@ _SPELLINGS = {
     "≕": r"=: \eqqcolon \eqcolon",
     "⇒": r"""\Rightarrow \implies \Longrightarrow \therefore \Leftrightarrow \iff \leadsto \rArr
         \Longleftrightarrow \rightsquigarrow => ==> <=> ⟹ ⇔ ⟺ ∴""",
-    "→": r"\to \rightarrow \longrightarrow \rarr -> ⟶",
+    "→": r"\mapsto \longmapsto \to \rightarrow \longrightarrow \rarr -> ⟶",
     "←": r"\gets \leftarrow \longleftarrow",
     r"\\": r"\cr \newline \tabularnewline \linebreak",
     r"\quad": r"\qquad",
@@ -136,7 +136,7 @@ _OTHERS = r"""\arccos \arcsin \arctan \arg \cos \cosh \cot \coth \csc \deg \det 
     \unrhd \blacktriangle \blacktriangleright \bigstar \lozenge \Diamond \supset \supseteq
     \subsetneq \supsetneq \nsubseteq \nsupseteq \sqsubseteq \sqsupseteq \ni \owns \vdash \dashv
     \models \vDash \nmid \nparallel \nsim \ncong \nleq \ngeq \nless \ngtr \lesssim \gtrsim \lessgtr
-    \gtrless \lessapprox \gtrapprox \lll \ggg \lneq \gneq \smile \frown \bowtie \mapsto \longmapsto
+    \gtrless \lessapprox \gtrapprox \lll \ggg \lneq \gneq \smile \frown \bowtie
     \Leftarrow \Longleftarrow \impliedby \leftrightarrow \longleftrightarrow \uparrow \downarrow
     \Uparrow \Downarrow \updownarrow \Updownarrow \nearrow \searrow \swarrow \nwarrow \nrightarrow
     \nleftarrow \nRightarrow \nLeftarrow \nLeftrightarrow \hookrightarrow \hookleftarrow

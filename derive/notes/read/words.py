@@ -36,6 +36,9 @@ EXPLAINS = re.compile(
     r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|as\b|provided|given|recall"
     r"|(?:the|in the) (?:\w+ ){1,2}(?:step|line|equality|term)|其中|где)"
 )
+UNIVERSAL = words(
+    r"for (?:all|any|every) (?:\w+ )?(?:values|numbers|data)|always (?:holds|true|have)"
+)
 EXACT = words(r"exact|perfect|noise-?(?:free|less)|lies? on")
 PROOF = re.compile(r"\b(?:Proof|PROOF|Solution|Answer)\b")
 LEAST_SQUARES = words(r"least[- ]squares|regression|OLS\b")

@@ -12,6 +12,19 @@ SVD = r"""Let $X \in \mathbb{R}^{n \times p}$, $U \in \mathbb{R}^{p \times p}$,
 $D \in \mathbb{R}^{n \times p}$, $V \in \mathbb{R}^{n \times n}$ and $X = U D V^T$."""
 
 NOTES = {
+    "centred rows": (
+        r"The data are centred, and $y_i = \mathbf{x}_i^T \mathbf{a}$."
+        r"$$\sum_i (y_i - \bar y)^2 = \sum_i y_i^2$$",
+        "u",
+    ),
+    "the sample's, of formulas": (
+        r"$$\mathrm{sCov}(y, \hat a + \hat b x) = \hat b \, \mathrm{sCov}(x, y)"
+        r" = 3 \hat b \, \mathrm{sCov}(y, x)$$",
+        "pr",
+    ),
+    "H as a transpose": (r"$$(U S V^H)^H = V S^H U^H$$", "p"),
+    "a lone equation": ("$$(a + b)^2 = a^2 + b^2$$", "u"),
+    "one for all values": ("For all values, $$(a + b)^2 = a^2 + b^2$$", "r"),
     "a coefficient's formula": (LINE + r"$$\hat\beta_0 = \bar y - \hat\beta_1 \bar x$$", "p"),
     "its wrong sign": (LINE + r"$$\hat\beta_0 = \bar y + \hat\beta_1 \bar x$$", "r"),
     "another estimator": (MATRIX + r"$$\hat\beta = (X^T X + \lambda I)^{-1} X^T y$$", ""),
