@@ -56,19 +56,7 @@ class Functions (𝔽 : Type) [OrderedField 𝔽] where
   cos_slope x : HasSlope cos x (-sin x)
 export Functions (exp log sin cos tan atan sinh cosh tanh π)
 
-<<<<<<< HEAD
-/-- f (a + h) = f a + h g + h² r, where r stays bounded as h nears 0. -/
-def HasSlope (f : 𝔽 → 𝔽) (a g : 𝔽) : Prop :=
-  ∃ near bound : 𝔽, 0 < near ∧ ∀ h, abs h ≤ near →
-    ∃ r, abs r ≤ bound ∧ f (a + h) = f a + h * g + h ^ 2 * r
-
-/-- The derivative of f at a. -/
-noncomputable def deriv (f : 𝔽 → 𝔽) (a : 𝔽) : 𝔽 := Classical.epsilon (h := ⟨0⟩) (HasSlope f a)
-
 /-- An expectation over the outcomes Ω: a linear map that fixes constants. -/
-=======
-/-- An expectation over the outcomes Ω: a linear map that fixes constants and keeps signs. -/
->>>>>>> 322d8f1 (Export derivatives of quotients, roots, logarithms and exponentials to Lean)
 class Expectation (Ω 𝔽 : Type) [OrderedField 𝔽] where
   E : (Ω → 𝔽) → 𝔽
   linear c (X Y : Ω → 𝔽) : E (fun ω => c * X ω + Y ω) = c * E X + E Y
