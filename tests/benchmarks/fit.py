@@ -16,7 +16,7 @@ from sklearn.linear_model import LinearRegression
 
 import numeric
 from numeric.solvers.filter.loading import loader
-from tests.benchmarks.harness import best, record, seconds
+from tests.benchmarks.harness import best, company, record, seconds
 
 rng = np.random.default_rng(2027)
 
@@ -55,8 +55,9 @@ def polyfit(x, y, degree=1, weights=None):
 
 
 def rested(call):
+    repeats = 7 if seconds(call) < 0.1 else 2
     time.sleep(0.2)  # BLAS threads spin for a while after a call, and would take a core.
-    return best(call, repeats=7)
+    return best(call, repeats)
 
 
 def race(work, target, ours, calls):
@@ -206,15 +207,18 @@ def main():
     warnings.simplefilter("ignore", np.exceptions.RankWarning)
     loader.load()
     parts = (lines, polynomials, planes, afterwards, widest, groups, awkward, others, extras)
-    if names := sys.argv[1:]:  # some parts alone, which are not recorded
-        for row in (row for part in parts if part.__name__ in names for row in part()):
-            print(*row, sep=" | ", flush=True)
+    names, rows = sys.argv[1:], []
+    for row in (row for part in parts if not names or part.__name__ in names for row in part()):
+        print(*row, sep=" | ", file=sys.stderr)
+        rows.append(row)
+    if names:  # some parts alone are not recorded
         return
     record(
         "fit",
         ["Work", "Fastest peer", "Peer (ms)", "numeric (ms)", "Ratio", "Target"],
-        [row for part in parts for row in part()],
-        "Best of seven after a warm-up, with the filter loaded.",
+        rows,
+        "Best of seven after a warm-up (of two, for calls over 0.1 s), with the filter loaded."
+        + company(),
         ["numpy", "numba", "scipy", "polars-ds", "statsmodels", "scikit-learn"],
     )
 

@@ -34,6 +34,12 @@ def best_process(command, repeats=5):
     return min(seconds(run) for _ in range(repeats))
 
 
+def company():
+    """A sentence for the method if other work shared the machine, which blurs every time."""
+    load = os.getloadavg()[0]
+    return f" Other work shared the machine (load {load:.1f})." if load > os.cpu_count() else ""
+
+
 def record(name, header, rows, method, packages=()):
     """Print a table, and write it with its method to docs/measured/, where pages include it."""
     lines = [

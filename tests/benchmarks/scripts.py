@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 from numeric.solvers.filter.loading import loader
-from tests.benchmarks.harness import record
+from tests.benchmarks.harness import company, record
 
 SCRIPT = """
 import numpy as np
@@ -71,8 +71,9 @@ def rows(folder):
 def main():
     header = ["Fits", "np.polyfit (ms)", "numeric, just installed (ms)", "numeric, later (ms)"]
     with TemporaryDirectory() as folder:
-        method = "Wall time of the whole process, best of seven."
-        record("scripts", header, [*rows(Path(folder))], method, ["numpy", "llvmlite"])
+        table = [*rows(Path(folder))]
+        method = "Wall time of the whole process, best of seven." + company()
+        record("scripts", header, table, method, ["numpy", "llvmlite"])
 
 
 if __name__ == "__main__":
