@@ -7,6 +7,7 @@ from derive.kernel.terms import Named, Term, free, is_matrix, rebuild, times, wa
 from derive.notes.judge.admissible import tall, varied
 from derive.notes.judge.attempt import Success
 from derive.notes.judge.deduction import holds
+from derive.notes.judge.screen import plainly_fails
 from derive.notes.meaning.scope import Depth
 from derive.notes.read.nodes import (
     is_constant,
@@ -26,11 +27,13 @@ def _proves_too_much(found: Success) -> bool:
     attempt, step = found.attempt, found.attempt.step
     claim, given = attempt.lowered(found.facts)[:2]
     is_meant = step.premises or any(map(is_constant, (*step.chain, *step.relation.args)))
-    is_borrowed = attempt.depth > Depth.SECTION or found.facts
+    is_defined = any(abbreviation.place for abbreviation in attempt.definitions.values())
+    is_borrowed = attempt.depth > Depth.SECTION or found.facts or is_defined
     if is_meant or not is_borrowed or not isinstance(claim, sp.Eq):
         return False
     doubled = sp.MatMul(2, claim.rhs) if is_matrix(claim.rhs) else times(2, claim.rhs)
-    return holds(sp.Eq(claim.lhs, doubled, evaluate=False), given)
+    twice = sp.Eq(claim.lhs, doubled, evaluate=False)
+    return bool(found.facts or not plainly_fails(twice, given)) and holds(twice, given)
 
 
 def _inverts_a_singular_matrix(found: Success) -> bool:

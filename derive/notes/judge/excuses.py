@@ -256,9 +256,9 @@ def _mentioned(attempt: Attempt) -> Iterator[tuple[Term, list[Term], list[Term]]
 
 
 def holds_as_the_words_say(attempt: Attempt) -> Excuse | None:
-    """A constraint that only makes a term vanish does not explain a wrong sign or factor on it."""
+    """A constraint that makes a term vanish does not explain a wrong sign or factor on it."""
     for claim, given, conditions in _mentioned(attempt):
-        if not all(map(_sets_to_zero, conditions)) and holds(claim, given + conditions):
+        if not any(map(_sets_to_zero, conditions)) and holds(claim, given + conditions):
             stated = ", ".join(map(text, conditions))
             return Excuse(f"it holds if {stated}, as the text suggests", Cause.CONSTRAINT)
     return None

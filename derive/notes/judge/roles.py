@@ -119,6 +119,13 @@ def an_assumed_relation(s: Situation) -> Role | None:
     return "condition" if is_assumed and s.is_lone else None
 
 
+def a_repeated_alias(s: Situation) -> Role | None:
+    """The second link of x = x_1 = x_2, where the notes have already said that x_1 is x_2."""
+    known = s.environment.definition(s.lhs) if isinstance(s.lhs, Name) else None
+    is_repeated = s.at > 0 and isinstance(s.rhs, Name) and known and known.body == s.rhs
+    return "condition" if is_repeated and s.is_in_a_list else None
+
+
 def a_distribution(s: Situation) -> Role | None:
     """ε ∼ N(0, σ²), for a name that has no formula."""
     if s.sign != "∼" or s.at > 0:
@@ -245,6 +252,7 @@ RULES: tuple[Callable[[Situation], Role | None], ...] = (
     a_hypothesis_under_test,
     the_range_of_an_index,
     an_assumed_relation,
+    a_repeated_alias,
     a_distribution,
     a_model_with_noise,
     a_model_being_fitted,

@@ -127,9 +127,13 @@ def _refutation(settled: list[Attempt], search: Search) -> Ruling:
         return _spared(attempt, excuse)
     if other := _other_reading(search, depths):
         return _spared(attempt, Excuse(f"it holds if {other}", Cause.AMBIGUOUS))
-    outcome = next(
-        filter(None, (_failure_at(depth, search, bool(repair)) for depth in depths)), None
-    )
+    if repair:
+        mended = repair.success.attempt
+        same = (a for a in search.attempts if a.choices.trying == mended.choices.trying)
+        by_depth = {each.depth: each for each in same}
+        outcome = _failure_of_slip([by_depth[depth] for depth in depths if depth in by_depth])
+    else:
+        outcome = _failure_of_all([a for a in search.attempts if a.depth == attempt.depth])
     if outcome is None:
         return _spared(
             attempt, Excuse(f"no counterexample, and no proof: {search.failure}", Cause.PROVER)
@@ -152,20 +156,25 @@ def _other_reading(search: Search, depths: Sequence[Depth]) -> str | None:
     return None
 
 
-def _failure_at(depth: Depth, search: Search, is_mended: bool) -> Judgement | None:
+def _failure_of_all(attempts: Sequence[Attempt]) -> Judgement | None:
     """A counterexample for the likeliest reading, if every open reading has one."""
+    first, *others = attempts
+    outcome = _counterexample(first, first.background + first.facts)
+    is_general = outcome and all(other.example(other.background + other.facts) for other in others)
+    return outcome if is_general else None
 
-    def binding(attempt: Attempt) -> list[Fact]:
-        """Facts that no data meet are of several cases, and do not explain a wrong sign."""
+
+def _failure_of_slip(attempts: Sequence[Attempt]) -> Judgement | None:
+    """Facts that no data meet are of several cases, and do not explain a wrong sign."""
+    for attempt in attempts:
         facts = attempt.background + attempt.facts
-        is_blocked = is_mended and attempt.facts and not attempt.example(facts)
-        if is_blocked and not find_witness(attempt.lowered(facts).given):
-            return attempt.background
-        return facts
-
-    first, *others = (attempt for attempt in search.attempts if attempt.depth == depth)
-    outcome = _counterexample(first, binding(first))
-    return outcome if outcome and all(other.example(binding(other)) for other in others) else None
+        if attempt.facts and not (
+            attempt.example(facts) or find_witness(attempt.lowered(facts).given)
+        ):
+            facts = attempt.background
+        if outcome := _counterexample(attempt, facts):
+            return outcome
+    return None
 
 
 def _counterexample(attempt: Attempt, facts: list[Fact]) -> Judgement | None:
