@@ -31,6 +31,7 @@ class Inverses:
     def __init__(self, words: Words, raised: Callable[[Ratio, sp.Expr], Ratio]) -> None:
         self.words, self.facts, self.field, self._raised = words, words.facts, words.field, raised
         self.known: list[Inverted] = []
+        self._open: list[Matrix] = []  # A matrix may have been rewritten by its own inverse.
 
     def inverse(self, a: Matrix) -> Matrix:
         """The inverse of a matrix that is known to have one."""
@@ -98,8 +99,11 @@ class Inverses:
     def _determinant_of_part(self, a: Matrix) -> Ratio:
         for matrix, inverse in self.known:
             # Equations can rewrite an inverse into anything, so it is known by its letter.
-            if inverse.words.keys() == a.words.keys() and self._is_letter(inverse, matrix):
+            is_its_inverse = inverse.words.keys() == a.words.keys()
+            if is_its_inverse and self._is_letter(inverse, matrix) and matrix not in self._open:
+                self._open.append(matrix)
                 self.facts.assume_nonzero(determinant := self.determinant(matrix))
+                self._open.pop()
                 return determinant**-1
         return self.field.atom(sp.Determinant(self.words.term(self._least(a))))
 
