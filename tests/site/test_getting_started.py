@@ -36,9 +36,10 @@ for line in sys.stdin:
 @pytest.fixture
 def clean():
     """The variables of a reader who has no provenfit."""
-    unset = "PYTHONPATH", "VIRTUAL_ENV", "COLUMNS", "FORCE_COLOR", "GITHUB_ACTIONS"
+    unset = "PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "COLUMNS", "FORCE_COLOR", "GITHUB_ACTIONS"
     variables = {name: value for name, value in os.environ.items() if name not in unset}
-    return variables | {"MPLBACKEND": "agg", "PIP_COMPILE": "0"}
+    # Compiling all the packages, and the fast path, would take longer than all the rest.
+    return variables | {"MPLBACKEND": "agg", "PIP_COMPILE": "0", "NUMBA_DISABLE_JIT": "1"}
 
 
 def shell(script, folder, variables):
@@ -101,7 +102,7 @@ def fault_of_call(classes, source, call, folder, variables):
 def pages_with_buttons(site):
     """All but the notebooks, whose cells are for Jupyter and run in test_notebooks.py."""
     for path in sorted(site.rglob("index.html")):
-        blocks = re.findall(r'<div class="[^"]*highlight[^"]*"', path.read_text(encoding="utf-8"))
+        blocks = re.findall(r'class="[^"]* highlight[^"]*"', path.read_text(encoding="utf-8"))
         if any("no-copy" not in each for each in blocks) and not any(path.parent.glob("*.ipynb")):
             yield path.parent.relative_to(site)
 
