@@ -61,8 +61,9 @@ class SeriesRules(ScalarRules):
         """An equation may give N as a fraction, or by sums up to N. Neither will do as a limit."""
         value = self.scalar(e, scope)
         reduced = self.facts.reduce(value)
-        has_sums = any(atom.has(sp.Sum) for atom in self.field.atoms_of(reduced))
-        is_plain = reduced.has_whole_coefficients and not has_sums
+        kinds = sp.Symbol | sp.Idx | sp.Indexed
+        are_letters = all(isinstance(atom, kinds) for atom in self.field.atoms_of(reduced))
+        is_plain = reduced.has_whole_coefficients and are_letters
         return self.field.term(reduced if is_plain else value)
 
     def _few_terms(self, e: Term, scope: Scope) -> list[Ratio] | None:

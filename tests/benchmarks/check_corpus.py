@@ -1,7 +1,11 @@
-"""Count the verdicts of `provenfit check` on real notes, and the planted slips that it catches."""
+"""Count the verdicts of `provenfit check` on real notes.
+
+With --batches it also runs the three large batches, and plants slips in them: half an hour of CPU.
+"""
 
 import json
 import runpy
+import sys
 
 from derive.notes import check_files
 from tests.benchmarks.harness import SHARED, record
@@ -10,12 +14,9 @@ CORPUS = SHARED / "corpus"
 BATCHES = {"tune": "A", "fresh-1": "B", "fresh-2": "C"}
 HEADER = ["Notes", "Files", "Steps", "Proved", "Refuted", "Planted slips caught"]
 METHOD = (
-    "The batches are courses and textbooks from 23 public repositories, as their authors wrote "
-    "them. In each file, up to three proved steps get a wrong sign or a factor of 3, one at a "
-    "time; such a slip is now and then true by luck, and counts as missed. The book is The Book "
-    "of Statistical Proofs (Joram Soch and contributors, commit 721652a): 35 pages, and one as it "
-    "stood before an erratum. The lecture is by Ilias Bilionis (Purdue ME 297). The checker has "
-    "been improved on all of these."
+    "The book is The Book of Statistical Proofs (Joram Soch and contributors, commit 721652a): 35 "
+    "pages, and one as it stood before an erratum. The lecture is by Ilias Bilionis (Purdue ME "
+    "297). The checker has been improved on both. Every refuted step is a slip, or undoes one."
 )
 
 
@@ -49,4 +50,4 @@ def record_with(tallies):
 
 if __name__ == "__main__":
     measure = runpy.run_path(str(CORPUS / "measure.py"))["measure"]
-    record_with({name: measure(CORPUS / name) for name in BATCHES})
+    record_with({name: measure(CORPUS / name) for name in BATCHES if "--batches" in sys.argv})

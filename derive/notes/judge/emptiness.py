@@ -10,7 +10,6 @@ from derive.notes.judge.deduction import holds
 from derive.notes.judge.screen import plainly_fails
 from derive.notes.meaning.scope import Depth
 from derive.notes.read.nodes import (
-    MomentOf,
     is_constant,
 )
 from derive.refute import find_witness
@@ -28,9 +27,8 @@ def _proves_too_much(found: Success) -> bool:
     attempt, step = found.attempt, found.attempt.step
     claim, given = attempt.lowered(found.facts)[:2]
     is_meant = step.premises or any(map(is_constant, (*step.chain, *step.relation.args)))
-    # An earlier example may have made y a constant, and so each covariance with it zero.
-    is_of_an_example = step.relation.has(MomentOf) and attempt.definitions
-    is_borrowed = attempt.depth > Depth.SECTION or found.facts or is_of_an_example
+    is_strained = any(attempt.choices.trying.values())
+    is_borrowed = attempt.depth > Depth.SECTION or found.facts or is_strained
     if is_meant or not is_borrowed or not isinstance(claim, sp.Eq):
         return False
     doubled = sp.MatMul(2, claim.rhs) if is_matrix(claim.rhs) else times(2, claim.rhs)

@@ -142,7 +142,7 @@ class Search:
                 or found
             )
         if is_empty(found):
-            self.is_empty = True
+            self.is_empty |= not any(attempt.choices.trying.values())
             return None
         return found
 

@@ -12,7 +12,10 @@ SVD = r"""Let $X \in \mathbb{R}^{n \times p}$, $U \in \mathbb{R}^{p \times p}$,
 $D \in \mathbb{R}^{n \times p}$, $V \in \mathbb{R}^{n \times n}$ and $X = U D V^T$."""
 
 NOTES = {
-    "sides that a definition makes zero": (r"Let $u = v - v$. $$E[u y] + E[u] = 3 E[u y]$$", "u"),
+    "a reading that makes both sides zero": (
+        r"With $x_i$ and $y_i$, $$\frac{Cov(x, y)}{Var(x)} = \frac{3 Cov(x, y)}{s_x s_x}$$",
+        "u",
+    ),
     "centred rows": (
         r"The data are centred, and $y_i = \mathbf{x}_i^T \mathbf{a}$."
         r"$$\sum_i (y_i - \bar y)^2 = \sum_i y_i^2$$",
