@@ -39,7 +39,7 @@ def are_bare(*sources: Any) -> bool:
     return True
 
 
-class Named(NamedTuple):
+class NamedColumns(NamedTuple):
     """The columns of a table. Each is taken out only when asked for, as there may be millions."""
 
     labels: Any
@@ -49,38 +49,40 @@ class Named(NamedTuple):
         return [*map(str, self.labels)]
 
 
-def named(source: Any) -> Named | None:
+def named(source: Any) -> NamedColumns | None:
     """The columns of a mapping, data frame or record array; None for anything else."""
     if type(source) is list or (type(source) is np.ndarray and source.dtype.names is None):
         return None
     if isinstance(source, Mapping):
         keys = list(source)
-        return Named(keys, lambda j: source[keys[j]])
+        return NamedColumns(keys, lambda j: source[keys[j]])
     if isinstance(source, np.ndarray) and (fields := source.dtype.names):
-        return Named(fields, lambda j: source[fields[j]])
+        return NamedColumns(fields, lambda j: source[fields[j]])
     origin = library(source)
     if origin == "patsy" and source.ndim == 2 and hasattr(source, "design_info"):
-        return Named(source.design_info.column_names, lambda j: np.asarray(source)[:, j])
+        return NamedColumns(source.design_info.column_names, lambda j: np.asarray(source)[:, j])
     if origin == "formulaic" and hasattr(source, "__wrapped__"):
         return named(source.__wrapped__)
     if origin == "pandas" and hasattr(type(source), "iloc") and source.ndim == 2:
         if len(source.columns) <= FEW_COLUMNS:  # each comes far quicker this way than by iloc
-            return Named(source.columns, [values for _, values in source.items()].__getitem__)
-        return Named(source.columns, lambda j: source.iloc[:, j])
+            return NamedColumns(
+                source.columns, [values for _, values in source.items()].__getitem__
+            )
+        return NamedColumns(source.columns, lambda j: source.iloc[:, j])
     if origin == "polars" and hasattr(source, "get_columns"):
-        return Named(source.columns, source.to_series)
+        return NamedColumns(source.columns, source.to_series)
     if origin == "pyarrow" and hasattr(source, "column_names"):
-        return Named(source.column_names, source.column)
+        return NamedColumns(source.column_names, source.column)
     if origin == "xarray" and len(axes := _axes(source)) == 2 and axes[1].index is not None:
-        return Named(axes[1].index, lambda j: source[:, j])
+        return NamedColumns(axes[1].index, lambda j: source[:, j])
     return None
 
 
-def named_row(source: Any) -> Named | None:
+def named_row(source: Any) -> NamedColumns | None:
     """The entries of one labelled row of a table; None for anything else."""
     if len(axes := _axes(source)) != 1 or source.ndim != 1 or axes[0].index is None:
         return None
-    return Named(axes[0].index, getattr(source, "iloc", source).__getitem__)
+    return NamedColumns(axes[0].index, getattr(source, "iloc", source).__getitem__)
 
 
 def parts(source: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_mat
 
 from numeric.columns import Array, Column, Floats, nearest, quotient, rational, rounded
 from numeric.solvers.exact import Solution
-from numeric.solvers.filter.evaluating import Evaluator, Frame
+from numeric.solvers.filter.evaluating import CurveEvaluator, Frame
 from numeric.solvers.refining import whitener
 from numeric.sums import nearest_root, root_exponent
 
@@ -127,13 +127,14 @@ class Form:
         self.model, self.matrix, self.order = curve.model, matrix, order
         self.frames = [*map(Frame, curve.centres, curve.units), *([y] if y else [])]
         # A power takes five roundings for each t and one for each product, and the sum one a term.
-        roundings = order * (6 * max(self.model.degree, 1) + self.model.width + bool(y)) + 2
+        terms = self.model.width + 1 if y else self.model.width
+        roundings = order * (6 * max(self.model.degree, 1) + terms) + 2
         self.growth = roundings * 10.0**digits
         units = [frame.unit for frame in self.frames]
         sizes = [abs(nearest(value)) for value in (*units, *matrix.entries()) if value]
         self.kinds = [*ROUNDOFF] if all(1 / RANGE < size < RANGE for size in sizes) else []
         self.matrices: dict[Any, Array] = {}
-        self.evaluator = Evaluator(self.model, self.frames, matrix)
+        self.evaluator = CurveEvaluator(self.model, self.frames, matrix)
 
     def __call__(self, columns: list[Column], squared: bool = False) -> Floats:
         """A row of values for each form, or one of the sum of their squares. A gap gives NaN."""

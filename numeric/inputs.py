@@ -9,7 +9,7 @@ import numpy as np
 
 from numeric import categories, precisions
 from numeric.columns import SECONDS, Array, Column, Floats, read
-from numeric.containers import Named, are_bare, check_labels, named
+from numeric.containers import NamedColumns, are_bare, check_labels, named
 from numeric.distributed import gather
 from numeric.errors import FitError
 from numeric.model import Factor, Model
@@ -179,7 +179,7 @@ def _with_indicators(data: Data) -> Data:
             )
         factors.append(Factor(column.name, tuple(levels), column.levels))
         columns += categories.indicators(column, factors[-1])
-    unique_names(Named([column.name for column in columns], columns.__getitem__), "x")
+    unique_names(NamedColumns([column.name for column in columns], columns.__getitem__), "x")
     return Data(model.with_factors(factors), columns + data.columns[count:], data.drop)
 
 
@@ -273,7 +273,7 @@ def check_width(role: str, count: int, most: int = MAX_COLUMNS) -> None:
         raise FitError(f"{printable(role)} {problem}. If its rows are the variables, transpose it")
 
 
-def unique_names(table: Named, role: str) -> list[str]:
+def unique_names(table: NamedColumns, role: str) -> list[str]:
     names = table.names()
     for name, count in Counter(names).items():
         if count > 1:

@@ -7,7 +7,7 @@ import numpy as np
 
 from numeric import categories, formulas
 from numeric.columns import Column, read
-from numeric.containers import Named, check_labels, library, named, named_row
+from numeric.containers import NamedColumns, check_labels, library, named, named_row
 from numeric.distributed import gather
 from numeric.errors import FitError
 from numeric.inputs import (
@@ -131,14 +131,14 @@ def _is_grid(x: Any) -> bool:
     return library(x) == "xarray" and hasattr(x, "ndim") and x.shape[1] > 1
 
 
-def _as_table(names: tuple[str, ...], x: Any) -> Named:
+def _as_table(names: tuple[str, ...], x: Any) -> NamedColumns:
     """Points that mix numbers with labels, given by position."""
     if len(names) == 1:
-        return Named(names, lambda _: x)
+        return NamedColumns(names, lambda _: x)
     cells = np.array(x, object)
     if cells.shape[-1:] != (len(names),):
         raise FitError(f"x must have {len(names)} columns, but its shape is {cells.shape}")
-    return Named(names, lambda j: cells[..., j])
+    return NamedColumns(names, lambda j: cells[..., j])
 
 
 def _by_position(model: Model, x: Any) -> tuple[list[Column], tuple[int, ...]]:
@@ -159,7 +159,7 @@ def _by_position(model: Model, x: Any) -> tuple[list[Column], tuple[int, ...]]:
     return [table.part(np.s_[:, j]) for j in range(count)], shape
 
 
-def _by_name(model: Model, table: Named) -> tuple[list[Column], tuple[int, ...]]:
+def _by_name(model: Model, table: NamedColumns) -> tuple[list[Column], tuple[int, ...]]:
     names, count = model.inputs, len(table.labels)
     if count > MAX_COLUMNS and names == default_names(len(names)) and names[0] not in table.labels:
         raise FitError(f"x must have {len(names)} columns, not {count}{TRANSPOSE}")

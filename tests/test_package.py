@@ -1,10 +1,12 @@
 """The package as a whole: its layers, and every command from an install outside the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -32,6 +34,13 @@ def run(*command, **options):
 def test_the_layers_hold():
     linter = Path(sysconfig.get_path("scripts")) / "lint-imports"
     assert " 0 broken" in run(linter, "--no-cache", cwd=ROOT)
+
+
+def test_no_two_classes_share_a_name():
+    files = [*(ROOT / "derive").rglob("*.py"), *(ROOT / "numeric").rglob("*.py")]
+    sources = (file.read_text(encoding="utf-8") for file in files)
+    names = Counter(name for text in sources for name in re.findall(r"(?m)^class (\w+)", text))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 @pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])

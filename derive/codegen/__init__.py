@@ -3,15 +3,15 @@
 from derive.codegen.c_source import c_source
 from derive.codegen.js_source import js_source
 from derive.codegen.numpy_source import numpy_source
-from derive.codegen.program import Statistics
+from derive.codegen.program import StatedOutputs
 from derive.codegen.recipe import Projection, Recipe
 from derive.errors import DeriveError
 
-__all__ = ["Projection", "Recipe", "Statistics", "emit"]
+__all__ = ["Projection", "Recipe", "StatedOutputs", "emit"]
 
 
 def emit(
-    recipe: Recipe, language: str, statistics: Statistics | None = None, prefix: str = "fit"
+    recipe: Recipe, language: str, statistics: StatedOutputs | None = None, prefix: str = "fit"
 ) -> str:
     """One self-contained file. C allocates nothing, so it leaves out the statistics."""
     if prefix != "fit" and language != "c":

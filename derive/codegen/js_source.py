@@ -3,7 +3,7 @@
 import sympy as sp
 
 from derive.codegen.expressions import JavaScriptArithmetic
-from derive.codegen.program import NOT_FINITE, Statistics
+from derive.codegen.program import NOT_FINITE, StatedOutputs
 from derive.codegen.recipe import Recipe
 from derive.codegen.streaming import Dialect, Stream, block
 from derive.proofs.symbols import i, x, y
@@ -20,7 +20,7 @@ def _refuse(condition: str, cause: str) -> str:
 JS = Dialect(JavaScriptArithmetic().doprint, "const", "let", "this.", _throw)
 
 
-def _statistics(statistics: Statistics) -> str:
+def _statistics(statistics: StatedOutputs) -> str:
     steps, outputs = statistics.lowered(
         {e[i]: e[i] for e in (x, y)} | {e[1]: sp.Symbol(f"{e}[0]") for e in (x, y)}
     )
@@ -49,7 +49,7 @@ export function statistics(x, y) {{
 """
 
 
-def js_source(recipe: Recipe, statistics: Statistics | None) -> str:
+def js_source(recipe: Recipe, statistics: StatedOutputs | None) -> str:
     stream = Stream(recipe, JS)
     size, count = stream.size, len(stream.x)
     solve, coefficients = stream.solve

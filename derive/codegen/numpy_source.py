@@ -12,7 +12,7 @@ from derive.codegen.program import (
     Let,
     Lowering,
     Require,
-    Statistics,
+    StatedOutputs,
     fitted_parameters,
     is_column,
     pivot_floors,
@@ -95,7 +95,7 @@ def _inputs(recipe: Recipe) -> dict[Term, Term]:
     return inputs | {recipe.response.base[1]: sp.Symbol("y[0]")}
 
 
-def numpy_source(recipe: Recipe, statistics: Statistics | None) -> str:
+def numpy_source(recipe: Recipe, statistics: StatedOutputs | None) -> str:
     lower = Lowering(_inputs(recipe), floors=pivot_floors(recipe))
     lower.all(e for each in recipe.projections for e in (each.pivot, *each.ratios))
     fitted = lower.all(fitted_parameters(recipe.theorem))

@@ -110,7 +110,7 @@ def fitted_parameters(theorem: Theorem) -> Sequence[Term]:
 
 
 @dataclass(frozen=True)
-class Statistics:
+class StatedOutputs:
     """Quantities to report beside a fit.
 
     Attributes:

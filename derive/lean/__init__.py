@@ -9,7 +9,7 @@ from derive.kernel import Theorem
 from derive.lean.library import DEFINITIONS, LEMMAS, needed
 from derive.lean.replay.proof import Script
 from derive.lean.replay.steps import Replay
-from derive.lean.statement import Header, variable_type
+from derive.lean.statement import TheoremHead, variable_type
 from derive.lean.syntax import text
 
 __all__ = ["MARK", "declaration", "source", "statement", "with_prelude"]
@@ -26,10 +26,10 @@ OPTIONS = {
 
 def statement(theorem: Theorem) -> str:
     """The theorem in Lean, without its proof."""
-    return str(Header(theorem))
+    return str(TheoremHead(theorem))
 
 
-def _proof(header: Header) -> list[str]:
+def _proof(header: TheoremHead) -> list[str]:
     replay, script, theorem = Replay(header), Script(), header.theorem
     for number, step in enumerate(theorem.steps, 1):
         fact = replay.theorem(step, header.translator)
@@ -57,7 +57,7 @@ def _proof(header: Header) -> list[str]:
 def declaration(theorem: Theorem) -> str:
     """The theorem with its proof, and the command that lists the axioms on which that rests."""
     try:
-        header = Header(theorem)
+        header = TheoremHead(theorem)
         proved = "\n  ".join([f"{header} := by", *_proof(header)])
     except ExportError as error:
         name = theorem.name or "this theorem"

@@ -11,7 +11,7 @@ WORD = re.compile(r"[^\W\d]\w*|[∑∏ᵀ]")
 SPELLINGS = re.compile(r'export \w+ \((.*)\)|(?:macro|elab|postfix:max) "(\S+?) ?"')
 
 
-class Part(NamedTuple):
+class PreludePart(NamedTuple):
     text: str
     provides: frozenset[str]  # A part that provides nothing is always there.
 
@@ -21,12 +21,12 @@ def _words(source: str) -> set[str]:
     return set(WORD.findall(code.replace("Mat.", "Mat Mat_")))
 
 
-def _parts(file: str, boundary: str) -> Iterator[Part]:
+def _parts(file: str, boundary: str) -> Iterator[PreludePart]:
     source = files(__package__).joinpath("prelude", file).read_text(encoding="utf-8")
     for text in re.split(boundary, re.sub(r"(?m)^-- .*\n", "", source).strip()):
         spellings = " ".join(a + b for a, b in SPELLINGS.findall(text))
         names = _words(" ".join([*re.findall(DECLARED, text), spellings]))
-        yield Part(text, frozenset(names - {"Mat"} if "structure" not in text else names))
+        yield PreludePart(text, frozenset(names - {"Mat"} if "structure" not in text else names))
 
 
 _LEMMA = r"(?<!-/)\n+(?=theorem|variable|/--)"
@@ -39,7 +39,7 @@ LEMMAS = [
 WORDS = _words(" ".join(part.text for part in DEFINITIONS + LEMMAS))
 
 
-def needed(parts: list[Part], source: str) -> list[str]:
+def needed(parts: list[PreludePart], source: str) -> list[str]:
     """Each part is about earlier ones only, so one pass from the end finds them all."""
     used, kept = _words(source), list[str]()
     for part in reversed(parts):

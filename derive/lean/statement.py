@@ -99,7 +99,7 @@ def variable_type(variable: Variable) -> str:
     return " → ".join(map(type_text, variable.sorts))
 
 
-class Header:
+class TheoremHead:
     """Attributes:
     hypotheses: Each in Lean, with the theorem's own hypothesis that it stands for.
     variables, definitions: Their names. A proof may add others to the vocabulary.

@@ -163,14 +163,14 @@ def _in_full(tree: Tree) -> None:
 def type_text(sort: Sort) -> str:
     if isinstance(sort, str):
         return sort
-    return " ".join(["Mat 𝔽", *(_Printer(_in_full, ()).text(size, ATOM) for size in sort)])
+    return " ".join(["Mat 𝔽", *(_LeanPrinter(_in_full, ()).text(size, ATOM) for size in sort)])
 
 
 def text(
     tree: Tree, level: int = 0, short: Abbreviations = _in_full, is_typed: bool = False
 ) -> str:
     """In brackets if it binds less tightly than `level`. Its type is given unless it `is_typed`."""
-    printer = _Printer(short, ())
+    printer = _LeanPrinter(short, ())
     return (printer.text if is_typed else printer.typed)(tree, level)
 
 
@@ -182,7 +182,7 @@ def _has_type(tree: Tree) -> bool:
 
 
 @dataclass(frozen=True)
-class _Printer:
+class _LeanPrinter:
     short: Abbreviations
     bound: tuple[str, ...]
 
@@ -204,7 +204,7 @@ class _Printer:
         name, taken = function.hint or "k", {*self.bound, *(part.name for part in parts)}
         while name in taken:
             name += "'"
-        return name, _Printer(self.short, (name, *self.bound)).typed(function.args[0], level)
+        return name, _LeanPrinter(self.short, (name, *self.bound)).typed(function.args[0], level)
 
     def _written(self, tree: Tree) -> tuple[str, int]:
         op, args, show = tree.op, tree.args, self.text

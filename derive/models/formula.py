@@ -40,7 +40,7 @@ _WORD = re.compile(r"`[^`]+`|(?<![\w.])[^\W\d]\w*")
 _SIGNS = {"^": "**", "−": "-"}
 
 
-class Formula(NamedTuple):
+class ParsedFormula(NamedTuple):
     """An equation in plain symbols."""
 
     left: Term
@@ -67,7 +67,7 @@ class Formula(NamedTuple):
         return columns, offset
 
 
-def read(text: str, data: Collection[str] = ()) -> Formula:
+def read(text: str, data: Collection[str] = ()) -> ParsedFormula:
     """A name in `data` is that column, even if it is also that of pi or of a function."""
     if len(text) > MAX_LENGTH:
         raise DeriveError(f"the model is longer than {MAX_LENGTH:,} characters")
@@ -79,7 +79,9 @@ def read(text: str, data: Collection[str] = ()) -> Formula:
     texts = text[:split].strip() if split >= 0 else "y", text[split + 1 :].strip()
     left, right = (_Reader(side, data) for side in texts)
     sides = left.whole(), right.whole()
-    return Formula(*sides, *texts, [*left.names], [*right.names], right.spellings | left.spellings)
+    return ParsedFormula(
+        *sides, *texts, [*left.names], [*right.names], right.spellings | left.spellings
+    )
 
 
 def _masked(text: str) -> str:

@@ -19,7 +19,7 @@ def line_source(language: str) -> str:
         "rss": identity.statement.lhs,
         "rss_by_rho": identity.statement.rhs,
     }
-    statistics = codegen.Statistics(
+    statistics = codegen.StatedOutputs(
         outputs, (slope, identity), computing.moments_from_the_first_point()
     )
     return codegen.emit(polynomial.polynomial(1).recipe, language, statistics)

@@ -15,7 +15,7 @@ from derive.lean.replay.context import facing_up
 from derive.lean.replay.proof import ForEach, Have, Proof
 from derive.lean.replay.ring import Circular
 from derive.lean.replay.squares import SquareReplay
-from derive.lean.statement import Header
+from derive.lean.statement import TheoremHead
 from derive.lean.syntax import REAL, Tree, local, relation, substituted
 from derive.lean.terms import Translator
 
@@ -61,7 +61,7 @@ def _is_folded(theorem: Theorem) -> bool:
 
 
 class Replay:
-    def __init__(self, header: Header) -> None:
+    def __init__(self, header: TheoremHead) -> None:
         self.header = header
         self._given = [
             (Have(tree, f"h'{k}"), source) for k, (tree, source) in enumerate(header.hypotheses)

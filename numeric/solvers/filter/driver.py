@@ -45,7 +45,7 @@ MOST_KEPT = 2**21  # up to here, a copy costs less than statistics that may neve
 STAMPS = [np.dtype(f"datetime64[{unit}]") for unit in ("D", "s", "ms", "us", "ns")]
 
 
-class Recipe(NamedTuple):
+class FilterRecipe(NamedTuple):
     """All that the kernels need to know of a fit, apart from its numbers."""
 
     model: Model
@@ -169,7 +169,7 @@ def _about_ones(data: Data, ones: int) -> Answer | None:
     return Answer(answer.coef[order], answer.n, model, solution, certified)
 
 
-def _at_once(kernel: "Kernel", recipe: Recipe, block: list[Array]) -> Answer | None:
+def _at_once(kernel: "Kernel", recipe: FilterRecipe, block: list[Array]) -> Answer | None:
     results, totals, plan = recipe.scratch()
     if (certain := recipe.run(kernel, FIT, block, results, totals, plan)) < COEFFICIENTS:
         return None
@@ -181,7 +181,7 @@ def _at_once(kernel: "Kernel", recipe: Recipe, block: list[Array]) -> Answer | N
     return recipe.kept(results, certain, [values.copy() for values in block])
 
 
-def _in_chunks(kernel: "Kernel", recipe: Recipe, data: Data, plain: bool) -> Answer | None:
+def _in_chunks(kernel: "Kernel", recipe: FilterRecipe, data: Data, plain: bool) -> Answer | None:
     def block(rows: slice) -> list[Array]:
         return [column.values[rows] for column in data.columns] if plain else data.block(rows)
 
@@ -250,12 +250,12 @@ def moments(data: Data) -> tuple[Any, ...] | None:
     return *results[0].tolist(), int(totals[0, COUNTS, ROWS])
 
 
-def _recipe_for(model: Model, columns: list[Column]) -> Recipe | None:
+def _recipe_for(model: Model, columns: list[Column]) -> FilterRecipe | None:
     return _recipe(model, tuple([None if c.values.dtype.hasobject else c.scale for c in columns]))
 
 
 @lru_cache
-def _pair_recipe(x: Any, y: Any, degree: int, weights: Any) -> Recipe | None:
+def _pair_recipe(x: Any, y: Any, degree: int, weights: Any) -> FilterRecipe | None:
     """For arrays of these types."""
     kinds = [y] if weights is None else [y, weights]
     if not ((x in feeding.READABLE or x in STAMPS) and feeding.READABLE.issuperset(kinds)):
@@ -266,7 +266,7 @@ def _pair_recipe(x: Any, y: Any, degree: int, weights: Any) -> Recipe | None:
 
 
 @lru_cache
-def _recipe(model: Model, scales: tuple[Any, ...]) -> Recipe | None:
+def _recipe(model: Model, scales: tuple[Any, ...]) -> FilterRecipe | None:
     """None if the filter cannot take such a fit. A scale of None marks a column of objects."""
     count = len(model.x_names)
     if not 1 <= model.degree <= MAX_DEGREE or None in scales or set(scales[count:]) != {1}:
@@ -281,10 +281,10 @@ def _recipe(model: Model, scales: tuple[Any, ...]) -> Recipe | None:
     weighting = SIGMA if model.absolute else WEIGHTS if model.weighted else UNWEIGHTED
     shape = np.array([count, model.degree, model.fitted.start, weighting], np.float64)
     size, fitted = model.width + 1, len(model.fitted)
-    return Recipe(model, scales, shape, np.array(traits), size, fitted, row.length(fitted))
+    return FilterRecipe(model, scales, shape, np.array(traits), size, fitted, row.length(fitted))
 
 
-def _kept_data(recipe: Recipe, block: Sequence[Array]) -> Data:
+def _kept_data(recipe: FilterRecipe, block: Sequence[Array]) -> Data:
     pairs = zip(block, recipe.scales, strict=True)
     columns = [Column("", values, scale=scale) for values, scale in pairs]
     return Data(recipe.model, columns, False)
@@ -294,7 +294,7 @@ def _kept_solution(rows: Callable[[], Data]) -> Solution:
     return Solution(Gram.of(rows()))
 
 
-def _enclosed_solution(recipe: Recipe, plan: Floats, totals: Floats) -> Solution:
+def _enclosed_solution(recipe: FilterRecipe, plan: Floats, totals: Floats) -> Solution:
     from numeric.solvers.filter.unshifting import enclosed_gram
 
     return Solution(enclosed_gram(recipe.model, recipe.scales, plan, totals))

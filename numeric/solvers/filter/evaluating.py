@@ -24,7 +24,7 @@ class Frame(NamedTuple):
     unit: Fraction
 
 
-class Evaluator:
+class CurveEvaluator:
     """For a matrix with a column for each fitted term in t, and then any for y."""
 
     def __init__(self, model: Model, frames: Sequence[Frame], matrix: fmpq_mat) -> None:

@@ -17,7 +17,7 @@ import sympy as sp
 from derive.kernel.chance import Moment
 from derive.kernel.terms import Named, is_matrix
 from derive.lean.library import DEFINITIONS
-from derive.lean.statement import Header
+from derive.lean.statement import TheoremHead
 from derive.refute.exact import Evaluator
 from derive.refute.grid import Grid
 from derive.theorems import THEOREMS
@@ -156,7 +156,7 @@ def needs_only_rationals(theorem, evaluate):
 def test_each_statement_has_in_lean_the_values_that_it_has_here():
     expected, commands = {}, []
     for name, prove in THEOREMS.items():
-        header = Header(prove())
+        header = TheoremHead(prove())
         evaluate = Averaging(header.vocabulary.random)
         if needs_only_rationals(prove(), evaluate):
             left, right = (as_matrix(evaluate(side)) for side in prove().statement.args)
