@@ -213,11 +213,11 @@ def _mended(solver: Solver, degree: int, step: int) -> Solver:
 
 
 def _advice(solver: Solver, degree: int, drawn: list[Points], failures: list[Failure]) -> str:
-    """Name a layout that explains most failures, and say whether it is the solver's only fault."""
+    """Name a layout that mends a tenth of the failures, and say whether it is the solver's only fault."""
     for step, advice in LAYOUTS.items():
         mended = _mended(solver, degree, step)
         left = sum(_examine(mended, points, degree) is not None for points in drawn)
-        if left < len(failures) / 2:
+        if left < 0.9 * len(failures):
             return f"{advice}; " + ("even so, it fails on some data" if left else "then it passes")
     return ""
 

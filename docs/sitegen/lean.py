@@ -54,7 +54,8 @@ def objection(file: LeanFile) -> str | None:
     with TemporaryDirectory() as folder:
         path = Path(folder, f"{file.name}.lean")
         path.write_text(file.text, encoding="utf-8")
-        run = subprocess.run(["lean", path.name], cwd=folder, capture_output=True, encoding="utf-8")
+        command = ["lean", "-DElab.async=false", path.name]  # The files keep the cores busy.
+        run = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     # With no axiom at all Lean words it otherwise, but every proof here needs one.
     listed = re.fullmatch(rf"'{file.name}' depends on axioms: \[([^]]*)\]\s*", run.stdout)
     if not run.returncode and listed and {*re.findall(r"[\w.]+", listed[1])} <= STANDARD_AXIOMS:
@@ -74,7 +75,8 @@ def main() -> int:
         else:
             print(f"Lean rejects {file.name}:\n{check.result()}", file=sys.stderr)
     record = {"lean": version.strip(), "accepted": accepted}
-    RECORD.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+    if record != json.loads(RECORD.read_text(encoding="utf-8")):  # A build may be reading it.
+        RECORD.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
     seconds = time.perf_counter() - start
     print(f"Lean {version.strip()} accepts {len(accepted)} of {len(checks)} in {seconds:.0f} s.")
     return 0 if len(accepted) == len(checks) else 1

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 import sympy as sp
 
@@ -29,13 +28,12 @@ from derive.notes.read.nodes import (
 from derive.notes.read.tokens import Unreadable
 
 
-@cache
 def index_symbol(text: str) -> Term:
     return sp.Symbol(text, integer=True)
 
 
 def free_indices(relation: Term) -> list[Term]:
-    return sorted((s for s in free(relation) if s.is_Symbol and s is index_symbol(s.name)), key=str)
+    return sorted((s for s in free(relation) if s.is_Symbol and s == index_symbol(s.name)), key=str)
 
 
 class LeafBuilder(ABC):

@@ -52,7 +52,9 @@ def _made_once(kind: str, inputs: Iterable[Path], make: Callable[[Path], object]
 
 
 def _ours() -> dict[str, Path]:
-    paths = sorted((ROOT / "derive").rglob("*.py"))
+    unused = {"cli", "codegen", "crosschecking", "lean", "models", "theorems"}
+    found = (ROOT / "derive").rglob("*.py")
+    paths = sorted(path for path in found if path.relative_to(ROOT).parts[1] not in unused)
     return {"marks.py": HERE / "marks.py"} | {p.relative_to(ROOT).as_posix(): p for p in paths}
 
 

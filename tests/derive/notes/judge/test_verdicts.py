@@ -1,8 +1,11 @@
 """One small note for each rule, with the verdicts of its steps by their initials."""
 
 import pytest
+from sympy import IndexedBase, Symbol
+from sympy.core.cache import clear_cache
 
 from derive.notes import check
+from derive.notes.meaning.leaves import free_indices, index_symbol
 
 LINE = r"In the regression $y_i = \beta_0 + \beta_1 x_i + \varepsilon_i$, "
 MATRIX = r"In the regression $y = X\beta + \varepsilon$, "
@@ -131,3 +134,10 @@ NOTES = {
 def test_verdicts(name):
     text, initials = NOTES[name]
     assert "".join(step.status[0] for step in check(text).steps) == initials
+
+
+def test_an_index_is_known_after_sympy_has_forgotten_it():
+    index = index_symbol("j")
+    clear_cache()
+    assert free_indices(IndexedBase("q")[index] > 0) == [index]
+    assert free_indices(IndexedBase("r")[Symbol("j", integer=True)] > 0) == [index]
