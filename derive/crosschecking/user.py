@@ -213,7 +213,7 @@ def _mended(solver: Solver, degree: int, step: int) -> Solver:
 
 
 def _advice(solver: Solver, degree: int, drawn: list[Points], failures: list[Failure]) -> str:
-    """Name a layout that mends a tenth of the failures, and say whether it is the solver's only fault."""
+    """Name a layout that mends a tenth of the failures, and say if it is the only fault."""
     for step, advice in LAYOUTS.items():
         mended = _mended(solver, degree, step)
         left = sum(_examine(mended, points, degree) is not None for points in drawn)
