@@ -3,6 +3,7 @@
 import argparse
 import gc
 import json
+import sys
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,19 @@ def _checked(name: str) -> dict[str, Any]:
     except StepError as error:
         failure = {"statement": error.verdict.reason, "status": error.verdict.status}
         return {"name": name, "hypotheses": [], "steps": [], **failure}
+
+
+def _all_checked(names: list[str]) -> list[dict[str, Any]]:
+    """A second process takes the last two fifths, where forking is safe and so costs nothing."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    if sys.platform != "linux":
+        return [*map(_checked, names)]
+    cut = len(names) * 3 // 5
+    with ProcessPoolExecutor(1, get_context("fork")) as other:
+        later = other.map(_checked, names[cut:])
+        return [*map(_checked, names[:cut]), *later]
 
 
 def _print_table(results: list[dict[str, Any]]) -> None:
@@ -81,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
             f"did you mean {' or '.join(near[:4])}?" if near else "`provenfit prove` lists them"
         )
         raise DeriveError(f"there is no theorem named {args.name!r}; {advice}")
-    results = [_checked(name) for name in ([args.name] if args.name else THEOREMS)]
+    results = [_checked(args.name)] if args.name else _all_checked([*THEOREMS])
     all_proved = all(result["status"] == "proved" for result in results)
     if args.lean and all_proved:
         _write_lean([result["name"] for result in results], args.lean)
