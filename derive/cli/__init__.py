@@ -9,10 +9,8 @@ import argparse
 import io
 import os
 import sys
-import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
 from derive.errors import DeriveError
 
@@ -56,6 +54,8 @@ def _prepare_output() -> None:
 
 def _report(command: str, error: Exception) -> int:
     """Say what went wrong, and return the exit status for whose fault it is."""
+    import traceback
+
     from numeric import FitError
     from numeric.text import printable
 
@@ -64,7 +64,7 @@ def _report(command: str, error: Exception) -> int:
         cause = f"{error.filename}: {error.strerror}"
     elif not isinstance(error, DeriveError | FitError | OSError):
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = ", ".join([f"{Path(frame.filename).name}:{frame.lineno}", frame.name])
+        place = ", ".join([f"{os.path.basename(frame.filename)}:{frame.lineno}", frame.name])
         detail = f"{type(error).__name__} at {place}: {error}"
         status, cause = OUR_FAULT, f"a fault in provenfit, not in your input ({detail})"
     print(f"provenfit {command}: {printable(cause)}", file=sys.stderr)

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--y", metavar="COL", help="the response; a table of two columns needs neither")
     add("--degree", type=int, default=1, metavar="D", help="of a polynomial in one x (default: 1)")
-    add("--no-intercept", action="store_true", help="fit through the origin")
+    add("--no-intercept", action="store_false", dest="intercept", help="fit through the origin")
     add("--model", metavar="TEXT", help='a formula in their place: "log(y) = a + b*log(x)"')
     add("--weights", metavar="COL", help="weights, which multiply the squared residuals")
     add("--sigma", metavar="COL", help="the known standard deviation of each y, or one number")
@@ -88,35 +88,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     # The reader has threads of its own, and its matrices are too small for those of BLAS.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    with _without_collection("numpy"):
-        from numeric import FitError
-        from numeric.tables import Request, fit_table, reports
-        from numeric.text import printable
+    if "numpy" in sys.modules:  # Then the process is some other program's.
+        return _fit(args)
+    # A fit leaves little garbage. Searching its imports for it, also at exit, takes a fifth longer.
+    gc.set_threshold(1_000_000)
+    try:
+        return _fit(args)
+    finally:
+        gc.freeze()
 
-    request = Request(
-        x=args.x,
-        y=args.y,
-        model=args.model,
-        weights=args.weights,
-        sigma=args.sigma,
-        errors=args.errors,
-        clusters=args.clusters,
-        by=args.by,
-        where=args.where,
-        degree=args.degree,
-        intercept=not args.no_intercept,
-        method=args.method,
-        predict=args.predict,
+
+def _fit(args: argparse.Namespace) -> int:
+    from numeric import FitError
+    from numeric.tables import Request, fit_table, reports
+    from numeric.text import printable
+
+    request = Request(**{name: getattr(args, name) for name in Request._fields})._replace(
         plot=bool(args.plot),
         diagnostics=bool(args.diagnostics),
-        sheet=args.sheet,
-        encoding=args.encoding,
         decimal=_DECIMALS.get(args.decimal),
-        dates=args.dates,
-        years_from=args.years_from,
-        rows=args.rows,
-        missing=args.missing,
-        keep_totals=args.keep_totals,
     )
     if args.file == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise FitError("give a FILE, or pipe a table to standard input")
@@ -141,24 +131,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _read_model(text: str, columns: Collection[str]) -> Any:
-    with _without_collection("sympy"):  # No other fit needs it.
-        from derive.models.fit import equation
+    from derive.models.fit import equation  # No other fit needs sympy.
 
     return equation(text, columns)
-
-
-@contextmanager
-def _without_collection(package: str) -> Iterator[None]:
-    """Imports leave no garbage. Searching them for it, also at exit, is a fifth of a small fit."""
-    if package in sys.modules:
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _fault_of_picture(path: Path, table: os.stat_result) -> str | None:

@@ -22,6 +22,8 @@ WHITESPACE = " "
 
 _NEWLINE, _RETURN, _QUOTE, _SPACE, _TAB = b'\n\r" \t'
 _PREFIXES = np.tri(MAX_CELL_BYTES + 1, MAX_CELL_BYTES, -1, np.uint8) * np.uint8(255)
+_MARGIN = bytes(MAX_CELL_BYTES)  # on either side of a text, for the windows of its cells
+_DIGIT = re.compile(rb"\d")
 _FEW_RUNS = 500
 _HASHES = np.full(MAX_CELL_BYTES // 8, 0x9E3779B97F4A7C15, np.uint64).cumprod()
 
@@ -70,12 +72,17 @@ class Block(NamedTuple):
         spans = zip(self.starts[cells].tolist(), self.ends[cells].tolist(), strict=True)
         return [cell_text(self.data[start:end]) for start, end in spans]
 
+    def spans(self, column: int) -> tuple[Indices, Indices]:
+        """Where each cell of a column starts and ends. It is empty in a row that is too short."""
+        cells = self.firsts + column
+        starts, ends = self.starts.take(cells, mode="clip"), self.ends.take(cells, mode="clip")
+        np.copyto(starts, ends, where=self.widths <= column)
+        return starts, ends
+
     def column(self, index: int) -> tuple[Bytes, Mask]:
         """A column's cells as the rows of a zero-padded matrix, and which were too long for it."""
-        cells = self.firsts + index
-        starts = self.starts.take(cells, mode="clip")
-        lengths = self.ends.take(cells, mode="clip") - starts
-        lengths[self.widths <= index] = 0
+        starts, ends = self.spans(index)
+        lengths = ends - starts
         width = min(MAX_CELL_BYTES, (int(lengths.max(initial=1)) + 7) // 8 * 8)
         # Item i is the `width` bytes from i on, so that one index copies a whole cell.
         windows = np.ndarray(len(self.data) - width, f"V{width}", self.data, strides=(1,))
@@ -92,10 +99,11 @@ class Block(NamedTuple):
         """Which of these rows have anything in `column` or to the right of it."""
         found = rows & (self.widths > column)
         if found.any():
-            ink = (self.text > _SPACE) & (self.text != _QUOTE) & (self.text != ord(self.separator))
             firsts, widths = self.firsts[found], self.widths[found]
             spans = np.column_stack([self.starts[firsts + column], self.ends[firsts + widths - 1]])
-            found[found.copy()] = np.logical_or.reduceat(ink, spans.ravel())[::2]
+            text = self.text[(start := spans[0, 0]) : spans[-1, 1] + 1]
+            ink = (text > _SPACE) & (text != _QUOTE) & (text != ord(self.separator))
+            found[found.copy()] = np.logical_or.reduceat(ink, spans.ravel() - start)[::2]
         return found
 
 
@@ -107,27 +115,36 @@ def cell_text(cell: bytes) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def equal_rows(matrix: Bytes) -> tuple[Indices, list[slice]]:
-    """An order of the rows that brings equal ones together, and its runs of equal rows."""
+def equal_rows(matrix: Bytes) -> list[Indices]:
+    """The places of each set of equal rows."""
     words = matrix.view(np.uint64)
     keys = words[:, 0] * _HASHES[0]
     for word, factor in zip(words.T[1:], _HASHES[1:], strict=False):
         keys += word * factor
     # Short keys sort by radix. A collision only splits runs, and then the long keys are used.
-    order = (keys >> np.uint64(48)).astype(np.uint16).argsort(kind="stable")
-    if len(changes := _changes(words.take(order, axis=0))) > _FEW_RUNS:
-        order = keys.argsort()
-        changes = _changes(words.take(order, axis=0))
-    return order, [slice(*run) for run in pairwise(sorted({0, *changes.tolist(), len(words)}))]
+    order = (keys >> 48).astype(np.uint16).argsort(kind="stable")
+    if len(runs := _runs(order, words)) > _FEW_RUNS:
+        runs = _runs(keys.argsort(), words)
+    return runs
 
 
-def _changes(rows: NDArray[np.uint64]) -> Indices:
-    return np.flatnonzero(rows[1:] != rows[:-1]) // len(rows.T) + 1
+def grouped(codes: NDArray[np.integer]) -> dict[int, Indices]:
+    """The places of each code. None is negative."""
+    codes = codes.astype(np.min_scalar_type(codes.max(initial=0)))
+    runs = _runs(codes.argsort(kind="stable"), codes[:, None])
+    return {int(codes[run[0]]): run for run in runs}
+
+
+def _runs(order: Indices, matrix: NDArray[np.integer]) -> list[Indices]:
+    """An order of the rows, cut wherever they change."""
+    rows = matrix.take(order, axis=0)
+    changes = np.flatnonzero(rows[1:] != rows[:-1]) // matrix.shape[1] + 1
+    return [order[a:b] for a, b in pairwise(sorted({0, *changes.tolist(), len(order)}))]
 
 
 def split(pieces: Sequence[bytes], separator: str, first_line: int = 1) -> tuple[Block, bytes]:
     """Split the whole rows of a text that comes in pieces, and return what is left of it."""
-    padded = b"".join([*pieces, bytes(MAX_CELL_BYTES)])
+    padded = b"".join([_MARGIN, *pieces, _MARGIN])
     text = np.frombuffer(padded, np.uint8)
     newlines = text == _NEWLINE
     breaks = text == ord(separator)
@@ -135,12 +152,13 @@ def split(pieces: Sequence[bytes], separator: str, first_line: int = 1) -> tuple
     if separator == WHITESPACE:
         breaks |= (text == _TAB) | (text == _RETURN)
     if has_quotes := b'"' in padded:
-        breaks &= ~_quoted(text, breaks, separator, first_line)
+        breaks = breaks > _quoted(padded, breaks, separator, first_line)
     ends = _places(breaks)
-    starts = np.zeros(len(ends) + 1, np.int64)
+    starts = np.empty(len(ends) + 1, np.int64)
+    starts[0] = len(_MARGIN)
     np.add(ends, 1, out=starts[1:])
     lasts = np.flatnonzero(newlines.take(ends))
-    rest = padded[starts[lasts[-1] + 1] if len(lasts) else 0 : -MAX_CELL_BYTES]
+    rest = padded[starts[lasts[-1] + 1 if len(lasts) else 0] : -len(_MARGIN)]
     lines = np.arange(first_line, first_line + len(lasts) + 1)
     if has_quotes and np.count_nonzero(newlines) > len(lasts):
         lines[1:] = first_line + 1 + np.flatnonzero(newlines).searchsorted(ends[lasts])
@@ -165,36 +183,40 @@ def _places(mask: Mask) -> Indices:
     return np.asarray(8 * places + np.bitwise_count(packed.take(places) - 1))
 
 
-def _quoted(text: Bytes, breaks: Mask, separator: str, first_line: int) -> Mask:
-    """Which bytes lie inside quotes, by the rules of the csv module.
-
-    An even run of quotes changes nothing. An odd run at the start of a cell opens or closes.
-    Any other odd run closes, or is an inch mark: either way, what follows it is outside.
-    """
-    quotes = np.flatnonzero(text == _QUOTE)
-    heads = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
-    lengths = np.diff(heads, append=len(quotes))
-    runs, lengths = quotes[heads[lengths & 1 == 1]], lengths[lengths & 1 == 1]
-    before = runs - 1
-    padding = np.flatnonzero((text[before] == _SPACE) & ~breaks[before])
-    while len(padding):
-        before[padding] -= 1
-        padding = padding[text[before[padding]] == _SPACE]
-    flips = breaks[before] | (before < 0)
+def _quoted(padded: bytes, breaks: Mask, separator: str, first_line: int) -> Mask:
+    """Which bytes lie inside quotes, by the rules of the csv module."""
+    text = np.frombuffer(padded, np.uint8)
+    quotes = _bits(text == _QUOTE)
+    inside = quotes.copy()  # Where every quote is at the edge of a cell, each opens or closes.
+    for step in (1, 2, 4, 8, 16, 32):
+        inside ^= inside << step
+    inside[1:] ^= -np.bitwise_xor.accumulate(inside >> 63)[:-1]
+    edges = quotes | _bits(breaks) | _bits(text <= _RETURN)
+    strays = (quotes & inside & ~_next(edges)) | (_next(quotes & ~inside) & ~edges)
     if separator == WHITESPACE:  # Here a quote that its line leaves open is only prose.
-        line_ends = np.flatnonzero(text == _NEWLINE)
-        places = runs.searchsorted(line_ends)
-        runs, flips = np.insert(runs, places, line_ends), np.insert(flips, places, False)
-        lengths = np.insert(lengths, places, 0)
-    count = np.cumsum(flips)
-    since_close = count - np.maximum.accumulate(np.where(flips, 0, count))
-    inside = np.concatenate([[False], since_close & 1 == 1])
-    # A stray quote would swallow the rows up to the next one, which then closes in mid-cell.
-    after = runs + lengths
-    for run in np.flatnonzero(inside[:-1] & ~breaks[after] & (text[after] > _SPACE)):
-        if _NEWLINE in text[runs[run - 1] : runs[run]]:
-            raise _unclosed_quote(first_line + text[: runs[run - 1]].tobytes().count(b"\n"))
-    return np.repeat(inside, np.diff(runs, prepend=0, append=len(text)))
+        strays |= inside & _bits(text == _NEWLINE)
+    if not strays.any():
+        return np.unpackbits(inside.view(np.uint8), count=len(text), bitorder="little").view(bool)
+    cell = rf'(?<![^{re.escape(separator)}\n\0]) *"(?:[^"]+|"")*+"?'
+    if separator == WHITESPACE:
+        cell = r'(?<![^\s\0])"(?:[^"\n]+|"")*+"?'
+    found = np.zeros(len(text), bool)
+    for match in re.finditer(cell.encode(), padded):
+        start, end = match.span()
+        found[start:end] = True
+        # A stray quote would swallow the rows up to the next one, which then closes in mid-cell.
+        if b"\n" in match[0] and end < len(text) and not breaks[end] and text[end] > _SPACE:
+            raise _unclosed_quote(first_line + padded.count(b"\n", 0, start))
+    return found
+
+
+def _next(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    return np.asarray(bits << 1 | np.roll(bits, 1) >> 63)
+
+
+def _bits(mask: Mask) -> NDArray[np.uint64]:
+    """Bit i of word j is item 64j + i. The padding that fills no word is left out."""
+    return np.packbits(mask[: len(mask) // 64 * 64], bitorder="little").view("<u8")
 
 
 def _unclosed_quote(line: int) -> FitError:
@@ -202,12 +224,12 @@ def _unclosed_quote(line: int) -> FitError:
 
 
 def blocks(chunks: Iterator[bytes], separator: str) -> Iterator[Block]:
-    """Split a text of any length. The last block holds two chunks of numbers, and so any footer."""
+    """Split a text of any length. The last block holds any footer, and some rows above it."""
     rest, held, line = b"", [next(chunks)], 1
     for chunk in chunks:
-        if len(held) > 1 and re.search(rb"\d", chunk):
-            block, rest = split([rest, *held[:-1]], separator, line)
-            line, held = block.next_line, held[-1:]
+        if _DIGIT.search(chunk, len(held[-1]) // 8):
+            block, rest = split([rest, *held], separator, line)
+            line, held = block.next_line, []
             if len(rest) > MAX_ROW_BYTES:
                 limit = MAX_ROW_BYTES >> 20
                 raise FitError(f"line {line}: the row is over {limit} MB, or has an unclosed quote")

@@ -20,7 +20,7 @@ from numeric.tables.request import Request
 from numeric.tables.screen import Screen
 from numeric.tables.selection import Selection
 from numeric.tables.sources import Progress, TableText
-from numeric.tables.threads import pipeline
+from numeric.tables.threads import keep_memory, pipeline
 from numeric.tables.variables import ModelReader
 from numeric.tables.wording import counted
 
@@ -52,12 +52,11 @@ def fit_table(
         FitError: The table is unclear or has no fit. The message names the line and the cause.
     """
     request.check()
-    # glibc keeps freed memory up to twice the largest block yet freed. This one is never touched,
-    # and spares every later array its page faults.
-    np.empty(31 << 20, np.uint8)
+    keep_memory()
     table, selection, data = _open(file, request, read_model, progress)
     screen, grouping = Screen(selection, table), Grouping(selection)
-    groups = grouping.fit(pipeline(data, selection.read, screen.rows, grouping.share))
+    pipeline(data, selection.read, screen.rows, grouping.share, grouping.add)
+    groups = grouping.fit()
     notes = [*table.notes, *screen.finish(), *selection.notes]
     if not any(isinstance(group.fit, Fit) for group in groups):
         losses = {"failed --where": screen.filtered, "had an empty or NA cell": screen.dropped}

@@ -2,22 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from numeric.columns import Array
 from numeric.errors import FitError
 from numeric.inputs import KEPT_VALUES
 from numeric.model import Model, natural_order
 from numeric.result import Fit
-from numeric.tables.cells import Indices
 from numeric.tables.holding import Rows
 from numeric.tables.screen import Kept
-from numeric.tables.selection import Batch, Selection
-from numeric.tables.summing import Part, Scaling, products
+from numeric.tables.selection import Selection
+from numeric.tables.summing import Part, Tally, products
 
 MAX_GROUPS = 10_000
 
@@ -32,23 +28,11 @@ class Group(NamedTuple):
 
 
 class Share(NamedTuple):
-    """What one block adds to the groups, each of which is known by its place in `labels`."""
+    """What one block adds to the groups."""
 
-    labels: list[str]
     products: list[Part]
-    dropped: Indices
+    dropped: dict[str, int]
     rows: Rows | None
-
-
-@dataclass
-class _Tally:
-    """What the blocks so far have added to one group."""
-
-    counts: Counter[Scaling] = field(default_factory=Counter)
-    matrices: dict[Scaling, Array] = field(default_factory=dict)
-    log_weights: float = 0.0
-    dropped: int = 0
-    rows: Rows | None = None
 
 
 class Grouping:
@@ -74,60 +58,51 @@ class Grouping:
             clocks=("",) * (len(xs) + 1),
             time_unit="D",
         )
+        self._tallies: dict[str, Tally] = defaultdict(Tally)
+        self._dropped: Counter[str] = Counter()
+        self._held: list[Rows] = []
 
-    def share(self, batch: Batch, kept: Kept) -> Share:
+    def share(self, kept: Kept) -> Share:
         """This keeps no state, so blocks can be summed side by side."""
-        selection, (rows, dropped), held, parts = self._selection, kept, None, []
-        if selection.request.plot or not self._is_summed:
+        selection, (batch, rows, dropped), held = self._selection, kept, None
+        if len(rows) and (selection.request.plot or not self._is_summed):
             held = Rows.of(selection, batch, rows, is_fitted=not self._is_summed)
-        labels, codes = [""], np.zeros(len(dropped), np.int64)
+        owners, losses = {"": rows}, {"": int(np.count_nonzero(dropped))}
         if selection.by is not None:
-            labels, codes = batch.labels[selection.by]
-            rows = rows[np.argsort(codes[rows], kind="stable")]
-        if self._is_summed:
-            columns = [batch.values[k] for k in selection.numbers]
-            parts = [*products(self._model, columns, rows, codes.take(rows))]
-        return Share(labels, parts, codes[dropped], held)
+            owners, gaps = map(batch.labels[selection.by].groups, (rows, np.flatnonzero(dropped)))
+            losses = {label: len(own) for label, own in gaps.items() if not selection.is_gap(label)}
+        columns = [batch.values[k] for k in selection.numbers]
+        parts = products(self._model, columns, owners) if self._is_summed else []
+        return Share([*parts], losses, held)
 
-    def fit(self, shares: Iterable[Share]) -> list[Group]:
-        selection, held = self._selection, []
-        tallies: dict[str, _Tally] = defaultdict(_Tally)
-        for labels, parts, dropped, rows in shares:
-            for owner, scaling, count, matrix, log_weights in parts:
-                tally = tallies[labels[owner]]
-                tally.counts[scaling] += count
-                tally.matrices[scaling] = tally.matrices.get(scaling, 0) + matrix.astype(object)
-                tally.log_weights += log_weights
-            for owner, count in Counter(dropped.tolist()).items():
-                if selection.by is None or not selection.is_gap(labels[owner]):
-                    tallies[labels[owner]].dropped += count
-            if rows and len(rows.lines):
-                held.append(rows)
-            _check_count(len(tallies))
-        if held:
-            whole = Rows.joined(held)
-            held.clear()
-            whole.check_categories(selection)
-            for label, rows in whole.grouped(selection.by):
-                tallies[label].rows = rows
-                _check_count(len(tallies))
-        return [self._group(label, tallies[label]) for label in sorted(tallies, key=_order)]
+    def add(self, share: Share) -> None:
+        for part in share.products:
+            self._tallies[part.owner].add(part)
+        self._dropped.update(share.dropped)
+        self._held += [share.rows] if share.rows else []
+        _check_count(max(len(self._tallies), len(self._dropped)))
 
-    def _group(self, label: str, tally: _Tally) -> Group:
+    def fit(self) -> list[Group]:
+        rows: dict[str, Rows] = {}
+        if self._held:
+            whole = Rows.joined(self._held)
+            self._held.clear()
+            whole.check_categories(self._selection)
+            rows = whole.grouped(self._selection.by)
+        labels = sorted({*self._tallies, *+self._dropped, *rows}, key=_order)
+        _check_count(len(labels))
+        return [self._group(label, rows.get(label)) for label in labels]
+
+    def _group(self, label: str, rows: Rows | None) -> Group:
         result: Fit | FitError = FitError("too few rows: none is complete")
         try:
-            if tally.counts:
-                logs = [tally.log_weights, *[0.0] * len(tally.counts)]
-                parts = [
-                    scaling.sums(self._model, n, tally.matrices[scaling], log_weights)
-                    for (scaling, n), log_weights in zip(tally.counts.items(), logs, strict=False)
-                ]
-                result = sum(parts[1:], parts[0]).fit()
-            elif tally.rows:
-                result = tally.rows.fit(self._selection)
+            if label in self._tallies:
+                result = self._tallies[label].sums(self._model).fit()
+            elif rows:
+                result = rows.fit(self._selection)
         except FitError as error:
             result = error
-        return Group(label, result, tally.dropped, tally.rows)
+        return Group(label, result, self._dropped[label], rows)
 
 
 def _check_count(groups: int) -> None:

@@ -1,8 +1,6 @@
 """A table's used rows in memory, as the columns that `numeric.fit` takes."""
 
-from collections.abc import Iterator
 from fractions import Fraction
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +10,11 @@ from numeric.columns import Column
 from numeric.errors import FitError
 from numeric.fitting import fit
 from numeric.model import natural_order
-from numeric.modelling import fit_equation
 from numeric.result import Fit
-from numeric.sandwich import LoneRowError
 from numeric.tables.cells import Indices
 from numeric.tables.selection import Batch, Selection
 from numeric.tables.summing import rounding
+from numeric.tables.values import Labels
 from numeric.tables.wording import refusal
 
 
@@ -54,17 +51,18 @@ class Rows(NamedTuple):
             {k: _joined_labels([part.labels[k] for part in parts]) for k in parts[0].labels},
         )
 
-    def grouped(self, by: int | None) -> Iterator[tuple[str, "Rows"]]:
+    def grouped(self, by: int | None) -> dict[str, "Rows"]:
         if by is None:
-            yield "", self
-            return
-        labels = self.labels[by]
-        order = labels.values.argsort(kind="stable")
-        cuts = pairwise([0, *np.bincount(labels.values).cumsum().tolist()])
-        for label, (start, stop) in zip(labels.levels, cuts, strict=True):
-            rows = order[start:stop]
-            parts = ({k: c.part(rows) for k, c in kind.items()} for kind in self[1:])
-            yield label, Rows(self.lines[rows], *parts)
+            return {"": self}
+        labels = Labels(self.labels[by].levels, self.labels[by].values)
+        return {
+            label: self._only(own)
+            for label, own in labels.groups(np.arange(len(self.lines))).items()
+        }
+
+    def _only(self, rows: Indices) -> "Rows":
+        parts = ({k: column.part(rows) for k, column in kind.items()} for kind in self[1:])
+        return Rows(self.lines[rows], *parts)
 
     def check_categories(self, selection: Selection) -> None:
         """Only their first block showed that these columns hold no numbers."""
@@ -92,6 +90,9 @@ class Rows(NamedTuple):
         return {"weights" if selection.request.sigma is None else "sigma": given}
 
     def fit(self, selection: Selection) -> Fit:
+        from numeric.modelling import fit_equation  # A summed table starts without these.
+        from numeric.sandwich import LoneRowError
+
         request, (xs, ys, equation, _) = selection.request, selection.variables
         options = self.weighing(selection) | {"errors": request.errors, "method": request.method}
         if selection.clusters is not None:

@@ -1,18 +1,19 @@
 """The fits of a table as text and as JSON."""
 
-import json
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numeric import summary
 from numeric.errors import FitError
-from numeric.influence import FarRow
 from numeric.result import Fit
 from numeric.tables.fitting import TableFit
 from numeric.tables.groups import Group
 from numeric.text import printable
+
+if TYPE_CHECKING:
+    from numeric.influence import FarRow
 
 MAX_EXAMINED_GROUPS = 100  # for a far row, which costs more than a fit
 _STATISTICS = (
@@ -79,7 +80,7 @@ def _group_notes(table: TableFit) -> Iterator[str]:
             yield f"[{table.selection.title(group.label)}] {note}"
 
 
-def _far_row(table: TableFit, group: Group) -> tuple[int, FarRow] | None:
+def _far_row(table: TableFit, group: Group) -> "tuple[int, FarRow] | None":
     if isinstance(group.fit, FitError) or len(table.groups) > MAX_EXAMINED_GROUPS:
         return None
     far = group.fit._far_row
@@ -117,6 +118,8 @@ def _predictions(table: TableFit, fit: Fit) -> Iterator[dict[str, Any]]:
 
 def as_json(table: TableFit) -> str:
     """One fit's fields or, with groups, a list of them under "groups". Undefined is null."""
+    import json
+
     fits = [_fields(table, group) for group in table.groups]
     whole: dict[str, Any] = fits[0] if table.selection.by is None else {"groups": fits}
     whole |= {"dropped": table.dropped, "filtered": table.filtered}

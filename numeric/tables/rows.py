@@ -1,6 +1,7 @@
 """The one classifier of rows. It serves to find a table, and to judge each odd row in it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Set
 from enum import Enum
 from typing import NamedTuple
@@ -40,7 +41,7 @@ class Row(NamedTuple):
     @classmethod
     def of(cls, block: Block, index: int) -> "Row":
         cells = block.row(index)
-        columns: dict[Status, set[int]] = {status: set() for status in map(Status, range(4))}
+        columns: dict[Status, set[int]] = defaultdict(set)
         for column, cell in enumerate(cells):
             if columns[Status.VALUE] and _opens_comment(cell, block.separator):
                 del cells[column:]

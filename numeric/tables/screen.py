@@ -21,6 +21,7 @@ from numeric.tables.wording import LineNotes, bad_cell, counted, refusal
 class Kept(NamedTuple):
     """The rows of a batch to fit, and those dropped for a missing cell."""
 
+    batch: Batch
     used: Indices
     dropped: Mask
 
@@ -84,7 +85,7 @@ class Screen:
             )
         for column, extent in self.extents.items():
             extent.add(batch.values[column], used, block.lines)
-        return Kept(used, live & batch.incomplete)
+        return Kept(batch, used, live & batch.incomplete)
 
     def finish(self) -> list[str]:
         """The notes on the rows, once all are seen and nothing in them is in doubt."""

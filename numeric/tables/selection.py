@@ -7,6 +7,7 @@ import numpy as np
 
 from numeric.categories import are_words
 from numeric.errors import FitError
+from numeric.solvers.filter.loading import loader
 from numeric.tables.cells import Block, Mask, cell_text
 from numeric.tables.conditions import OPERATORS
 from numeric.tables.outline import Outline
@@ -16,6 +17,8 @@ from numeric.tables.styles import column_style, typed_value
 from numeric.tables.values import Labels, Values, read_labels, read_values
 from numeric.tables.variables import ModelReader, of_flags, of_formula
 from numeric.text import printable
+
+_SECONDS_A_BYTE = 2e-8  # So a whole chunk, which others will follow, is worth the kernels.
 
 
 class Test(NamedTuple):
@@ -80,6 +83,7 @@ class Selection:
 
     def read(self, block: Block) -> Batch:
         """This keeps no state, so blocks can be read side by side."""
+        loader.get(_SECONDS_A_BYTE * len(block.data))
         values = {column: self._values(block, column) for column in self.styles}
         unwanted = np.zeros(len(block.lines), bool)
         needed = {*self.numbers}

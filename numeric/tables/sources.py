@@ -4,12 +4,16 @@ import codecs
 import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 from numeric.errors import FitError
 
-CHUNK_BYTES = 1 << 21  # With shorter chunks, threads spend their time handing over the GIL.
+CHUNK_BYTES = 1 << 21
+# A chunk should have as many rows as if they were this long. With fewer, threads spend their time
+# handing over the GIL, and more outgrow the cache.
+_USUAL_ROW = 24
 _COMPRESSED = {rb"\x1f\x8b": "gzip", rb"BZh.1AY": "bzip2", rb"\xfd7z": "xz", rb"\(\xb5/": "zstd"}
 _CONTROLS = rb"[\1-\6\x0e-\x19]"
 _BEFORE_ASCII = re.compile(rb"(?s)(?:....)*?(?=[\0-\x7f])")
@@ -47,21 +51,29 @@ def _raw_chunks(file: BinaryIO, head: bytes, tell: Progress) -> Iterator[bytes]:
     if file.seekable():
         here, size = file.tell(), file.seek(0, io.SEEK_END)
         file.seek(here)
-    for raw in chain([head], iter(lambda: file.read(CHUNK_BYTES), b"")):
+    row = len(sample := head[-CHUNK_BYTES // 32 :]) / (1 + sample.count(b"\n"))
+    step = int(CHUNK_BYTES * min(2, max(0.25, row / _USUAL_ROW)))
+    for raw in chain([head], iter(lambda: file.read(step), b"")):
         yield raw
         done += len(raw)
         tell(done / size if size else None)
 
 
 def _decoded(chunks: Iterator[bytes], encoding: str | None, notes: list[str]) -> Iterator[bytes]:
-    """UTF-8 whose lines end in a line feed. Text is left as it is for as long as it is ASCII."""
+    """UTF-8 whose lines end in a line feed. Text that is so already is left as it is."""
     for raw in chunks:
-        if encoding or not raw.isascii() or b"\0" in raw or re.search(rb"\r[^\n]", raw[:65536]):
+        if not (encoding or raw.isascii()):
+            encoding = _encoding(raw, notes)
+        if (
+            encoding not in (None, "utf-8")
+            or b"\0" in raw[:4096]
+            or re.search(rb"\r[^\n]", raw[:65536])
+        ):
             break
-        yield raw
+        yield raw.removeprefix(codecs.BOM_UTF8)
     else:
         return
-    encoding = encoding or _encoding(raw, notes)
+    encoding = encoding or "utf-8"
     try:
         "".encode(encoding)
         characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
@@ -77,12 +89,15 @@ def _decoded(chunks: Iterator[bytes], encoding: str | None, notes: list[str]) ->
 
 
 def _encoding(chunk: bytes, notes: list[str]) -> str:
-    from bs4 import UnicodeDammit
-
     if len(chunk) >= CHUNK_BYTES and (cut := _BEFORE_ASCII.match(chunk, len(chunk) // 16 * 14)):
         chunk = chunk[: cut.end()]  # between characters
+    with suppress(UnicodeError):  # The commonest case is spared an import of 0.2 s.
+        chunk.decode()
+        return "utf-8"
+    from bs4 import UnicodeDammit
+
     # Latin-1 decodes anything, so it is the answer where the others fail.
-    found = UnicodeDammit(chunk, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    found = UnicodeDammit(chunk, user_encodings=["windows-1252", "latin-1"])
     if found.original_encoding in (None, "latin-1"):
         raise FitError(
             "the text is neither Unicode nor Windows-1252; "

@@ -72,14 +72,14 @@ def column_style(
     block: Block, column: int, outline: Outline, request: Request, is_fitted: bool
 ) -> tuple[Style, list[str]]:
     """A column's style, and notes on it. The user's word decides, or else the clues."""
-    cells, _ = block.column(column)
-    has_mark = np.zeros(len(cells), bool)
-    has_mark[np.flatnonzero((cells == ord(".")) | (cells == ord(","))) // cells.shape[1]] = True
-    has_mark[:_FIRST_ROWS] = True
-    marked = block.only(has_mark)  # Other rows hold no clue to the decimal mark.
+    marked = first_rows = block.only(slice(_FIRST_ROWS))
+    if len(_trial(first_rows, column, _MARKS).best) > 1:  # Only rows with a mark hold a clue to it.
+        cells, _ = block.column(column)
+        rows = np.flatnonzero((cells == ord(".")) | (cells == ord(","))) // cells.shape[1]
+        marked = block.only(np.r_[: len(first_rows.lines), rows[rows >= _FIRST_ROWS]])
     marks = _settled(marked, column, outline, _MARKS)
     orders = (request.dates,) if request.dates in ORDERS else tuple(ORDERS)
-    dated = read_values(block.only(slice(_FIRST_ROWS)), column, _ORDERS[0])
+    dated = read_values(first_rows, column, _ORDERS[0])
     units: Counter[str] = max(marks.readings, key=lambda values: values.units.total()).units
     units |= dated.units
     unit = max(units, key=lambda unit: (unit != TRUTH, units[unit]), default="")

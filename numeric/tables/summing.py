@@ -3,9 +3,9 @@
 They serve as limbs in base 10^6, which spares each cell a change of base.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,44 +30,59 @@ class Scaling(NamedTuple):
     scales: tuple[tuple[int, int], ...]  # of each column, as ratios, which hash quickly
     layout: limbs.LimbCounts
 
-    def sums(self, model: Model, n: int, matrix: Array, log_weights: float) -> Sums:
-        if (count := len(model.x_names)) > 1:
-            roundings = (rounding(Fraction(*ratio)) for ratio in self.scales[:count])
-            model = model._replace(roundings=tuple(roundings))
-        units = [fmpq(*ratio) for ratio in self.scales]
-        return Sums(Gram.scaled(model, n, self.layout.join(matrix), units, log_weights))
-
 
 class Part(NamedTuple):
     """The sums of some rows that have one owner."""
 
-    owner: int
+    owner: str
     scaling: Scaling
     rows: int
     matrix: Indices
     log_weights: float
 
 
-def rounding(scale: Fraction | int, kind: str = "i") -> float:
+class Tally:
+    """The parts of one owner, added up."""
+
+    def __init__(self) -> None:
+        self._rows: Counter[Scaling] = Counter()
+        self._matrices: dict[Scaling, Array] = {}
+        self._log_weights: dict[Scaling, float] = defaultdict(float)
+
+    def add(self, part: Part) -> None:
+        key = part.scaling
+        self._rows[key] += part.rows
+        self._matrices[key] = self._matrices.get(key, 0) + part.matrix.astype(object)
+        self._log_weights[key] += part.log_weights
+
+    def sums(self, model: Model) -> Sums:
+        grams = []
+        for key, matrix in self._matrices.items():
+            units = [fmpq(*ratio) for ratio in key.scales]
+            if (count := len(model.x_names)) > 1:
+                model = model._replace(roundings=tuple(map(rounding, units[:count])))
+            sums, logs = key.layout.join(matrix), self._log_weights[key]
+            grams.append(Gram.scaled(model, self._rows[key], sums, units, logs))
+        return Sums(sum(grams[1:], grams[0]))
+
+
+def rounding(scale: Fraction | fmpq | int, kind: str = "i") -> float:
     """That of one of several x, which may have been computed from another if it has decimals."""
     return _SHEET_ROUNDING if scale.denominator > 1 or kind == "f" else 0.0
 
 
-def products(model: Model, columns: list[Values], rows: Indices, owners: Indices) -> Iterator[Part]:
-    """Sum these rows of each x, y and any weights, apart for each run of equal `owners`."""
+def products(model: Model, columns: list[Values], owners: dict[str, Indices]) -> Iterator[Part]:
+    """Sum each owner's rows of each x, y and any weights."""
     scales = tuple(column.scale.as_integer_ratio() for column in columns)
     held = sum(len(column.groups) for column in columns) * (1 + model.degree**2)
     step = min(_EXACT_ROWS, 1 + _HELD_GROUPS // held)
-    is_all = np.array_equal(rows, np.arange(len(columns[0].rough)))  # Then nothing is copied.
-    for start in range(0, len(rows), step):
-        part = slice(start, start + step)
-        some, whose = part if is_all else rows[part], owners[part]
-        groups = [column.groups[:, some] for column in columns]
-        left, right, layout = limbs.stack(groups, model.degree, model.weighted, GROUP)
-        scaling = Scaling(scales, layout)
-        logs = np.log(columns[-1].rough[some]) if model.weighted else np.zeros(0)
-        cuts = np.flatnonzero(whose[1:] != whose[:-1]) + 1
-        for a, b in pairwise([0, *cuts.tolist(), len(whose)]):
+    for owner, rows in owners.items():
+        is_all = len(rows) == len(columns[0].rough)  # Then nothing is copied.
+        for start in range(0, len(rows), step):
+            some = slice(start, start + step) if is_all else rows[start : start + step]
+            groups = [column.groups[:, some] for column in columns]
+            left, right, layout = limbs.stack(groups, model.degree, model.weighted, GROUP)
+            logs = float(np.log(columns[-1].rough[some]).sum()) if model.weighted else 0.0
             # Unlike @, dot lets go of the GIL even where its result is small.
-            matrix = np.dot(left[:, a:b], right[:, a:b].T).astype(np.int64)
-            yield Part(int(whose[a]), scaling, b - a, matrix, float(logs[a:b].sum()))
+            matrix = np.dot(left, right.T).astype(np.int64)
+            yield Part(owner, Scaling(scales, layout), left.shape[1], matrix, logs)

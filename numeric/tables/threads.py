@@ -1,63 +1,62 @@
 """Blocks worked on side by side. One thread takes a block all the way, so few need waking."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from threading import Event
-from typing import NamedTuple, TypeVar
+from itertools import count
+from threading import Condition, Thread
+from typing import Any
 
 import numpy as np
 
 THREADS = min(os.cpu_count() or 1, 4)
 
-A = TypeVar("A")
-B = TypeVar("B")
-C = TypeVar("C")
-D = TypeVar("D")
 
+def keep_memory() -> None:
+    """Spare this thread's later arrays their page faults, by blocks that are never touched.
 
-class _Turn(NamedTuple):
-    """What the next item waits for."""
-
-    taken: Event
-    judged: Event
-
-
-def pipeline(
-    items: Iterator[A], read: Callable[[A], B], judge: Callable[[B], C], add: Callable[[B, C], D]
-) -> Iterator[D]:
-    """Each item read, judged and added up. Only `judge` sees them one at a time, and in order.
-
-    Results and errors come in order too, and only a few are pending, so that memory stays flat.
+    glibc keeps freed memory up to twice the largest block yet freed, and numpy asks for huge pages.
     """
+    for _ in range(2):
+        np.empty(31 << 20, np.uint8)
+
+
+def pipeline(items: Iterator[Any], *steps: Callable[[Any], Any]) -> None:
+    """Pass each item through the steps. The second, the fourth and so on get them in order.
+
+    Raises the error of the earliest item that has one.
+    """
+    steps = (lambda _: next(items), *steps)
+    tickets, due, change = count(), [0] * len(steps), Condition()
+    errors: dict[int, BaseException] = {}
+
+    def carry(ticket: int, value: Any = None) -> None:
+        for k, step in enumerate(steps):
+            with change:
+                while k % 2 == 0 and due[k] < ticket <= min(errors, default=ticket):
+                    change.wait()
+                if ticket > min(errors, default=ticket):
+                    return
+            value = step(value)
+            with change:
+                due[k] += 1
+                change.notify_all()
 
     @np.errstate(all="ignore")
-    def work(before: _Turn | None, own: _Turn) -> D | None:
-        try:
-            if before:
-                before.taken.wait()
-            if (item := next(items, None)) is None:
-                return None
-            own.taken.set()
-            value = read(item)
-            if before:
-                before.judged.wait()
-            verdict = judge(value)
-        finally:
-            own.taken.set()
-            own.judged.set()
-        return add(value, verdict)
+    def work() -> None:
+        keep_memory()
+        while not errors:
+            try:
+                carry(ticket := next(tickets))
+            except BaseException as error:  # The caller's thread raises it.
+                with change:
+                    errors[ticket] = error
+                    change.notify_all()
 
-    pending: deque[Future[D | None]] = deque()
-    pool, turn = ThreadPoolExecutor(THREADS), None
-    try:
-        while True:
-            while len(pending) < 2 * THREADS:
-                before, turn = turn, _Turn(Event(), Event())
-                pending.append(pool.submit(work, before, turn))
-            if (result := pending.popleft().result()) is None:
-                return
-            yield result
-    finally:
-        pool.shutdown(cancel_futures=True)
+    threads = [Thread(target=work, daemon=True) for _ in range(THREADS - 1)]
+    for thread in threads:
+        thread.start()
+    work()
+    for thread in threads:
+        thread.join()
+    if not isinstance(first := errors[min(errors)], StopIteration):
+        raise first

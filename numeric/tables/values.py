@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.columns import Array, Floats
-from numeric.tables.cells import Block, Bytes, Indices, Mask, cell_text, equal_rows
+from numeric.solvers.filter import GROUP_DIGITS, PLACE_CELLS, READ_CELLS
+from numeric.solvers.filter.loading import loader
+from numeric.tables.cells import Block, Bytes, Indices, Mask, cell_text, equal_rows, grouped
 from numeric.tables.spelling import (
     DATE,
     MONTHS,
@@ -25,7 +27,6 @@ from numeric.tables.spelling import (
 )
 
 MAX_EXPONENT = 350
-GROUP_DIGITS = 6  # A float32 holds a group exactly, and a float64 thousands of products of two.
 GROUP = 10**GROUP_DIGITS
 DAY = 86400
 _ZERO = np.uint8(ord("0"))
@@ -87,17 +88,21 @@ class Values(NamedTuple):
 class Labels(NamedTuple):
     """A column as text: its different labels, and each cell's place among them."""
 
-    texts: list[str]
+    texts: Sequence[str]
     codes: Indices
 
     def are(self, wanted: Collection[str]) -> Mask:
         return np.array([text in wanted for text in self.texts], bool)[self.codes]
 
+    def groups(self, rows: Indices) -> dict[str, Indices]:
+        """Those of these rows that have each label."""
+        return {self.texts[code]: rows[own] for code, own in grouped(self.codes[rows]).items()}
+
 
 class _Part(NamedTuple):
     """Cells that are worth sign · Σ digits[:, place] · 10^k, where k falls to `exponent`."""
 
-    rows: slice
+    rows: Indices
     digits: Array
     places: tuple[int, ...]
     exponent: int = 0
@@ -105,45 +110,56 @@ class _Part(NamedTuple):
 
 
 def read_values(block: Block, column: int, style: Style) -> Values:
-    """Read a column: sort its cells by shape, then gather each shape's digits in one product."""
-    digits, too_long = block.column(column)
-    digits ^= _ZERO
-    shapes = (digits > 9).view(np.uint8)
-    shapes *= digits
-    order, runs = equal_rows(shapes)
-    digits = digits.take(order, axis=0)
-    status = np.zeros(len(digits), np.int8)
-    parts: list[_Part] = []
-    units: Counter[str] = Counter()
-    for run in runs:
-        meaning, places = _shape(shapes[order[run.start]].tobytes(), style)
-        if isinstance(meaning, Status):
-            status[run] = meaning
-            continue
-        units[meaning.unit] += run.stop - run.start
-        if isinstance(meaning, Truth):
-            parts.append(_Part(run, np.full_like(digits[run, :1], meaning.value), (0,)))
-        elif isinstance(meaning, TimeShape):
-            parts.append(_seconds(meaning, style, run, digits[run].T[[*places]], status[run]))
-        else:
-            parts += _numbers(meaning, places, run.start, digits[run], order[run], status[run])
-    groups, exponent = _gather(parts, len(digits))
-    back = np.empty_like(order)
-    back[order] = np.arange(len(order))
-    groups = groups.take(back, axis=0).T.astype(np.float64, order="C")
-    if status.any():
-        status = status.take(back)
-
+    """Read a column: plain numbers by the kernels, if they are loaded, and the rest by shape."""
+    status, units = np.zeros(len(block.lines), np.int8), Counter[str]()
+    is_plain = not (style.unit or style.packed or style.doubt == "marks")
+    kernel = loader.kernel if is_plain else None
+    odd, powers = np.arange(len(status)), []
+    if kernel:
+        cells, bounds, mark = np.empty((3, len(odd))), np.empty(2), [ord(style.decimal)]
+        kernel(READ_CELLS, (cells, bounds, block.text, *block.spans(column), np.array(mark, float)))
+        odd = np.flatnonzero(np.isnan(cells[2]))
+        units[""] = len(status) - len(odd)
+        powers = [*map(int, bounds)] if units[""] else []
+    parts = [*_parts(block, column, odd, style, status, units)] if len(odd) else []
+    powers += [part.exponent + k for part in parts for k in (0, len(part.places))]
+    lowest, highest = min(powers, default=0), max(powers, default=1)
+    groups = np.zeros((-((lowest - highest) // GROUP_DIGITS), len(status)))
+    if kernel:
+        kernel(PLACE_CELLS, (cells, np.array([lowest], float), groups))
+    for part in parts:
+        _place(part, lowest, groups)
     unit = DAY if units[DATE] else 1
-    powers = [float(f"1e{exponent + GROUP_DIGITS * j}") / unit for j in range(len(groups))]
+    worths = [float(f"1e{lowest + GROUP_DIGITS * j}") / unit for j in range(len(groups))]
     with np.errstate(over="ignore", invalid="ignore"):
-        rough = np.minimum(powers, sys.float_info.max) @ groups
-    if powers[-1] > sys.float_info.max / GROUP:
+        rough = np.dot(np.minimum(worths, sys.float_info.max), groups)
+    if worths[-1] > sys.float_info.max / GROUP:
         status[~(np.abs(rough) < sys.float_info.max)] = Status.OUT_OF_RANGE
-    if too_long.any():
-        status[too_long & (status != Status.TEXT)] = Status.TOO_LONG
-    rough[status.astype(bool)] = np.nan
-    return Values(groups, Fraction(10) ** exponent / unit, rough, status, +units)
+    rough[odd[status[odd] > 0]] = np.nan
+    return Values(groups, Fraction(10) ** lowest / unit, rough, status, +units)
+
+
+def _parts(
+    block: Block, column: int, odd: Indices, style: Style, status: Statuses, units: Counter[str]
+) -> Iterator[_Part]:
+    """The numbers among the `odd` rows, a shape at a time. It fills in `status` and `units`."""
+    cells, too_long = (block if len(odd) == len(status) else block.only(odd)).column(column)
+    cells ^= _ZERO
+    shapes = (cells > 9).view(np.uint8) * cells
+    for run in equal_rows(shapes):
+        rows, (meaning, places) = odd.take(run), _shape(shapes[run[0]].tobytes(), style)
+        if isinstance(meaning, Status):
+            status[rows] = meaning
+            continue
+        units[meaning.unit] += len(rows)
+        digits = cells.take(run, axis=0)
+        if isinstance(meaning, Truth):
+            yield _Part(rows, np.full((len(rows), 1), meaning.value), (0,))
+        elif isinstance(meaning, TimeShape):
+            yield _seconds(meaning, style, rows, digits.T[[*places]], status)
+        else:
+            yield from _numbers(meaning, places, rows, digits, status)
+    status[odd[too_long][status[odd[too_long]] != Status.TEXT]] = Status.TOO_LONG
 
 
 @lru_cache(maxsize=4096)
@@ -154,32 +170,28 @@ def _shape(shape: bytes, style: Style) -> tuple[Spelling, tuple[int, ...]]:
 
 
 def _numbers(
-    number: NumberShape,
-    places: tuple[int, ...],
-    start: int,
-    digits: Bytes,
-    order: Indices,
-    status: Statuses,
+    number: NumberShape, places: tuple[int, ...], rows: Indices, digits: Bytes, status: Statuses
 ) -> Iterator[_Part]:
-    """The run of one shape, as a part for each exponent. Its `order` is refined to suit."""
-    mantissa, counts = places[: number.digits], [len(digits)]
-    if number.exponent:
-        exponents = np.zeros(len(digits), np.uint16)
-        for place in places[number.digits :][: number.exponent.count("0")]:
-            exponents = np.minimum(exponents * 10 + digits[:, place], MAX_EXPONENT + 1)
-        rising, counts = exponents.argsort(kind="stable"), np.bincount(exponents).tolist()
-        order[:], digits = order.take(rising), digits.take(rising, axis=0)
-        status[sum(counts[: MAX_EXPONENT + 1]) :] = Status.OUT_OF_RANGE
+    """The cells of one shape, as a part for each exponent."""
+    mantissa, exponents = places[: number.digits], np.zeros(len(rows), np.uint16)
     if number.is_grouped:  # Nobody writes 0,123 for 123.
-        status[digits[:, mantissa[0]] == 0] = Status.OTHER_MARK
-    for exponent, count in enumerate(counts[: MAX_EXPONENT + 1]):
-        if count:
+        status[rows[digits[:, mantissa[0]] == 0]] = Status.OTHER_MARK
+    if not number.exponent:
+        yield _Part(rows, digits, mantissa, number.shift, number.sign)
+        return
+    for place in places[number.digits :][: number.exponent.count("0")]:
+        exponents = exponents.clip(0, MAX_EXPONENT) * 10 + digits[:, place]
+    for exponent, own in grouped(exponents).items():
+        if exponent > MAX_EXPONENT:
+            status[rows[own]] = Status.OUT_OF_RANGE
+        else:
             shift = number.shift + (-exponent if "-" in number.exponent else exponent)
-            yield _Part(slice(start, start + count), digits[:count], mantissa, shift, number.sign)
-            start, digits = start + count, digits[count:]
+            yield _Part(rows.take(own), digits.take(own, axis=0), mantissa, shift, number.sign)
 
 
-def _seconds(moment: TimeShape, style: Style, run: slice, digits: Bytes, status: Statuses) -> _Part:
+def _seconds(
+    moment: TimeShape, style: Style, rows: Indices, digits: Bytes, status: Statuses
+) -> _Part:
     """The seconds in a time, or from the start of 1970 to a date: in UTC, if it gives a zone."""
     texts, part = moment.fields, digits[:0]
     field: Counter[str] = Counter()
@@ -188,7 +200,7 @@ def _seconds(moment: TimeShape, style: Style, run: slice, digits: Bytes, status:
         if name == "part":
             part = own
         elif len(own):
-            status[own[:-6].any(axis=0)] = Status.OUT_OF_RANGE
+            status[rows[own[:-6].any(axis=0)]] = Status.OUT_OF_RANGE
             field[name] = np.einsum("i,ij", 10 ** np.arange(len(own[-6:]))[::-1], own[-6:])
     hour, minute, seconds = field["hour"], field["minute"], field["seconds"]
     exists = (seconds < 61) & ((minute < 60) | ("hour" not in field)) & (field["tenths"] == 0)
@@ -204,7 +216,7 @@ def _seconds(moment: TimeShape, style: Style, run: slice, digits: Bytes, status:
             month = f" {MONTHS}".partition(f" {name}")[0].count(" ") + 1
         if texts["year"] == "00":
             if style.years_from is None:  # Excel reads these as 19xx, and C and Python as 20xx.
-                status[(year >= 30) & (year <= 68)] = Status.AMBIGUOUS_YEAR
+                status[rows[(year >= 30) & (year <= 68)]] = Status.AMBIGUOUS_YEAR
             start = 1969 if style.years_from is None else style.years_from
             year = start + (year - start) % 100
         day, span = field.get("ordinal", day), 12 if "ordinal" in field else 1
@@ -213,44 +225,40 @@ def _seconds(moment: TimeShape, style: Style, run: slice, digits: Bytes, status:
         exists &= (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
         exists &= (hour < 24) | ((hour == 24) & (seconds == DAY))
         seconds += DAY * (first + day - 1)
-    status[~exists] = Status.NO_SUCH_DATE
+    status[rows[~exists]] = Status.NO_SUCH_DATE
     # The sign goes on each digit of the seconds, since their decimals count upwards all the same.
     leading = np.array([np.abs(seconds) // 10**power for power in reversed(range(13))])
     terms = np.vstack([np.sign(seconds) * (leading[1:] - 10 * leading[:-1]), part]).T
     sign = -1 if texts.get("minus") else 1
-    return _Part(run, terms, tuple(range(terms.shape[1])), -len(part), sign)
+    return _Part(rows, terms, tuple(range(terms.shape[1])), -len(part), sign)
 
 
-def _gather(parts: list[_Part], size: int) -> tuple[Array, int]:
-    """Each cell's digits in groups, and the lowest exponent. BLAS adds such integers exactly."""
-    lowest = min((part.exponent for part in parts), default=0)
-    highest = max((part.exponent + len(part.places) for part in parts), default=1)
-    groups = np.zeros((size, -((lowest - highest) // GROUP_DIGITS)), np.float32)
-    for rows, digits, places, exponent, sign in parts:
-        weights = _weights(places, exponent - lowest, sign, digits.shape[1], groups.shape[1])
-        for start in range(0, len(digits), _CACHED_ROWS):
-            some = slice(start, start + _CACHED_ROWS)
-            np.matmul(digits[some].astype(np.float32), weights, out=groups[rows][some])
-    return groups, lowest
+def _place(part: _Part, lowest: int, groups: Floats) -> None:
+    """Put a part's digits in their groups. BLAS adds such integers exactly."""
+    first, shift = divmod(part.exponent - lowest, GROUP_DIGITS)
+    weights = _weights(part.places, shift, part.sign)
+    for start in range(0, len(part.rows), _CACHED_ROWS):
+        some = slice(start, start + _CACHED_ROWS)
+        digits = part.digits[some].astype(np.float32).T[: weights.shape[1]]
+        for group, values in zip(groups[first:], (weights @ digits).astype(float), strict=False):
+            group[part.rows[some]] = values
 
 
 @lru_cache(maxsize=4096)
-def _weights(places: tuple[int, ...], shift: int, sign: int, width: int, count: int) -> Array:
+def _weights(places: tuple[int, ...], shift: int, sign: int) -> Array:
     """What the byte at each place adds to each group."""
-    weights = np.zeros((width, count), np.float32)
-    for power, place in enumerate(reversed(places), shift):
-        weights[place, power // GROUP_DIGITS] = sign * 10 ** (power % GROUP_DIGITS)
+    groups, powers = np.divmod(np.arange(len(places))[::-1] + shift, GROUP_DIGITS)
+    weights = np.zeros((groups[0] + 1, places[-1] + 1), np.float32)
+    weights[groups, places] = sign * 10**powers
     return weights
 
 
 def read_labels(block: Block, column: int) -> Labels:
     cells, too_long = block.column(column)
-    order, runs = equal_rows(cells)
     labels: dict[str, int] = {}
-    codes = np.empty_like(order)
-    for run in runs:
-        label = cell_text(cells[order[run.start]].tobytes())
-        codes[order[run]] = labels.setdefault(label, len(labels))
+    codes = np.empty(len(cells), np.int64)
+    for rows in equal_rows(cells):
+        codes[rows] = labels.setdefault(cell_text(cells[rows[0]].tobytes()), len(labels))
     for row in np.flatnonzero(too_long).tolist():
         codes[row] = labels.setdefault(block.row(row)[column], len(labels))
     return Labels(list(labels), codes)

@@ -1,15 +1,17 @@
 """Which columns of a table are x and y: those that flags or a formula name, or the only two."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from numeric.errors import FitError
-from numeric.modelling import Equation
 from numeric.tables.outline import Outline
 from numeric.tables.request import Request, formula_names
 from numeric.tables.spelling import fold
 
-ModelReader = Callable[[str, Collection[str]], Equation]
+if TYPE_CHECKING:
+    from numeric.modelling import Equation
+
+ModelReader = Callable[[str, Collection[str]], "Equation"]
 """Parses a formula in which these names are data. That takes algebra, which lives in `derive`."""
 
 
@@ -18,7 +20,7 @@ class Roles(NamedTuple):
 
     xs: dict[str, int]
     ys: dict[str, int]
-    equation: Equation | None = None
+    equation: "Equation | None" = None
     passed_over: Sequence[int] = ()
 
 

@@ -14,3 +14,5 @@ ROWS, ADDITIONS, LOG_WEIGHTS = range(3)  # the counts
 UNWEIGHTED, WEIGHTS, SIGMA = range(3)
 FIT, PLAN, ADD_ROWS, FINISH, FINISH_MOMENTS, EVALUATE, SQUARES = range(7)  # the kernels' tasks
 BLOCK = 1024  # the most rows that are summed at once
+READ_CELLS, PLACE_CELLS = -1, -2  # the tasks on a table's text
+GROUP_DIGITS = 6  # A float32 holds so many exactly, and a float64 thousands of products of two.

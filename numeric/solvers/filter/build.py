@@ -1,7 +1,10 @@
 """Compile the kernels into the store: `python -m numeric.solvers.filter.build`."""
 
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
 import numpy as np
@@ -36,12 +39,24 @@ def machine_code() -> bytes:
         if not value.is_declaration and value.name != store.ENTRY:
             value.linkage = "internal"
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-        *store.processor(), opt=3, reloc="pic", codemodel="small", jit=True
+        *store.target(), opt=3, reloc="pic", codemodel="small", jit=True
     )
     passes = llvm.create_new_module_pass_manager()
     passes.add_global_dead_code_eliminate_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     return bytes(machine.emit_object(module))
+
+
+def _as_library(code: bytes) -> bytes:
+    """The object file as a shared library, if this system can make one that loads."""
+    with suppress(OSError, subprocess.SubprocessError), TemporaryDirectory() as folder:
+        Path(folder, "kernels.o").write_bytes(code)
+        if sys.platform == "linux":
+            command = ["cc", "-shared", "-Wl,-z,noexecstack", "kernels.o", "-lm", "-o", "linked"]
+            subprocess.run(command, cwd=folder, capture_output=True, check=True)
+            store.link(library := Path(folder, "linked").read_bytes())
+            return library
+    return code
 
 
 def _check(code: bytes) -> None:
@@ -68,6 +83,7 @@ def build(folder: Path) -> None:
     beat.start()
     try:
         _check(code := machine_code())
+        _check(code := _as_library(code))
         store.write(folder, code)
     finally:
         done.set()

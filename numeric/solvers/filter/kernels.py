@@ -23,6 +23,7 @@ from numeric.solvers.filter import (
     SIGMA,
     SQUARES,
     blocks,
+    decimals,
     memory,
 )
 from numeric.solvers.filter.blocks import SPARE, Shape
@@ -180,6 +181,8 @@ def run(task: int, job: Address) -> int:
     a stack of totals. For a form, the traits are its first place in the results, and the totals
     are its coefficients.
     """
+    if task < 0:
+        return decimals.run(task, job)
     given = memory.vector(item(job, 0))
     shape = int(given[0]), int(given[1]), int(given[2]), int(given[3])
     columns, size = item(job, 2), shape[0] * shape[1] + 2

@@ -9,20 +9,23 @@ import os
 import sys
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 Kernel = Callable[[int, tuple[Any, ...]], int]
 
 ENTRY = "run"
+_TRAITS = ("model name", "flags", "Features", "CPU part")
+_SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.py_object)
 SILENCE = 10.0  # seconds without a sign of life, after which a compiler is taken to have stopped
 
 HERE = Path(__file__).parent
 _COMPILED = ["__init__", "blocks", "build", "certify", "double", "enclose", "forms", "kernels"]
-_COMPILED += ["lanes", "memory", "products", "../row"]
+_COMPILED += ["lanes", "memory", "products", "../row", "decimals"]
 
 
 def _checksum(data: bytes) -> bytes:
@@ -36,8 +39,17 @@ def _version() -> str:
     return "kernels-" + _checksum(sources + layout.encode()).decode()
 
 
-def processor() -> tuple[str, str]:
-    """Its name and its features."""
+def processor() -> Sequence[str]:
+    """What tells this one from others. Linux says so sooner than llvmlite can be imported."""
+    with suppress(OSError), open("/proc/cpuinfo", errors="replace") as file:
+        lines = [line for line in takewhile(str.strip, file) if line.startswith(_TRAITS)]
+        if len(lines) > 1:
+            return lines
+    return target()
+
+
+def target() -> tuple[str, str]:
+    """The processor's name and features, as LLVM has them."""
     from llvmlite import binding as llvm
 
     llvm.initialize_native_target()
@@ -116,12 +128,18 @@ def read(folder: Path) -> bytes | None:
 
 
 def link(code: bytes) -> Kernel:
+    """Load a shared library, which takes 1 ms, or else an object file, which takes 35."""
+    if sys.platform == "linux" and code[16:18] == b"\3\0":  # ELF's mark of a library
+        # The file stays open, since a second library under its name would not be loaded.
+        with open(place := os.memfd_create("kernels"), "wb", closefd=False) as file:
+            file.write(code)
+        return _SIGNATURE((ENTRY, ctypes.CDLL(f"/proc/self/fd/{place}")))
     from llvmlite import binding as llvm
 
-    processor()
+    target()
     jit = llvm.create_lljit_compiler()
     builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
     library = builder.export_symbol(ENTRY).link(jit, "kernels")
-    kernel = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.py_object)(library[ENTRY])
+    kernel = _SIGNATURE(library[ENTRY])
     kernel.owners = library, jit  # type: ignore[attr-defined]  # the code goes when they do
     return kernel

@@ -4,12 +4,14 @@ import csv
 import io
 from datetime import UTC, datetime, timedelta, timezone
 from fractions import Fraction
+from random import Random
 
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from numeric.solvers.filter.loading import loader
 from numeric.tables.cells import blocks, split
 from numeric.tables.spelling import Status, Style
 from numeric.tables.values import read_labels, read_values
@@ -58,11 +60,28 @@ decimals = st.one_of(
 )
 
 
+@pytest.mark.usefixtures("path")
 @given(st.lists(decimals, min_size=1, max_size=30))
+@example(["9" * 19, "-" + "9" * 19 + "e5", "18446744073709551617", "0.000" + "7" * 19, "-0"])
 def test_numbers_mean_their_decimal_text(cells):
     values = column(cells)
     assert exact(values) == [*map(Fraction, cells)]
     assert values.nearest(np.arange(len(cells))).tolist() == [*map(float, cells)]
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_the_kernels_read_each_cell_as_its_shape_does(mark, monkeypatch):
+    pieces = [*"0123456789" * 2, *".,-+eED /:é", "0" * 9, "12345678", "\r"]
+    cells = ["".join(Random(k).choices(pieces, k=k % 9)) for k in range(4000)]
+    cells += [f'"{cell}"' for cell in cells[:300]] + ['5"', '"5" ', "5"]
+    monkeypatch.setattr(loader, "kernel", loader.load())
+    ours = column(cells, Style(mark, unit=""))
+    monkeypatch.setattr(loader, "kernel", None)
+    theirs = column(cells, Style(mark, unit=""))
+    rows = np.flatnonzero(theirs.is_value)
+    assert len(rows) > 1000
+    assert (ours.status.tolist(), ours.units) == (theirs.status.tolist(), theirs.units)
+    assert (ours.integers(rows) * ours.scale == theirs.integers(rows) * theirs.scale).all()
 
 
 @given(st.lists(decimals, min_size=1, max_size=10), decimals)

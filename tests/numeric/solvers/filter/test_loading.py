@@ -72,7 +72,8 @@ def test_the_filter_runs_without_numba_once_it_is_compiled():
 
 
 def test_the_exact_sums_answer_where_the_filter_is_switched_off(monkeypatch):
-    assert run("sys.modules['llvmlite'] = None" + MANY_FITS) == "{(1.0, 2.0)} False"
+    no_code = "sys.modules['llvmlite'] = sys.modules['ctypes'] = None"
+    assert run(no_code + MANY_FITS) == "{(1.0, 2.0)} False"
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
     assert run(MANY_FITS) == "{(1.0, 2.0)} False"
 

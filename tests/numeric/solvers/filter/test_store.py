@@ -8,7 +8,7 @@ import time
 import pytest
 
 import numeric
-from numeric.solvers.filter import driver, loading, store
+from numeric.solvers.filter import build, driver, loading, store
 
 DAMAGES = {
     "emptied": lambda data: b"",
@@ -69,6 +69,14 @@ def test_damaged_code_is_compiled_again_while_the_exact_sums_answer(file, compil
 def test_code_for_another_processor_is_not_used(monkeypatch):
     monkeypatch.setattr(store, "processor", lambda: ("other", ""))
     assert not uses_the_filter()
+
+
+def test_with_no_linker_the_object_file_is_kept(monkeypatch):
+    def missing(*_, **__):
+        raise FileNotFoundError
+
+    monkeypatch.setattr(subprocess, "run", missing)
+    assert build._as_library(b"code") == b"code"
 
 
 def test_one_process_compiles_until_it_falls_silent(tmp_path):
