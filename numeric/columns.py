@@ -7,15 +7,17 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import chain
 from operator import itemgetter
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
-from flint import fmpq
 from numpy.typing import NDArray
 
 from numeric.containers import is_quantity, library, named, split_unit
 from numeric.errors import FitError
 from numeric.text import printable, shown
+
+if TYPE_CHECKING:
+    from flint import fmpq
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -109,8 +111,10 @@ class Column(NamedTuple):
         return np.array([a * (common // b) * top for a, b in ratios], object), common * bottom
 
 
-def rational(value: Any) -> fmpq:
-    return fmpq(*value.as_integer_ratio())
+def rational(value: Any) -> "fmpq":
+    import flint  # on first use, since a plain fit does without it
+
+    return flint.fmpq(*value.as_integer_ratio())
 
 
 def nearest(value: Any) -> float:
@@ -131,7 +135,8 @@ def rounded(value: Any, kind: type[np.floating[Any]]) -> Any:
     high = nearest(value)
     if kind is np.float64 or math.isinf(high):
         return kind(high)
-    return kind(high) + kind(nearest(fmpq(value.numerator, value.denominator) - rational(high)))
+    (top, bottom), (a, b) = map(int, (value.numerator, value.denominator)), high.as_integer_ratio()
+    return kind(high) + kind(quotient(top * b - a * bottom, bottom * b))
 
 
 def _quotients(tops: list[int], bottom: int, kind: type[np.floating[Any]]) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from numeric.columns import Array, Column, Floats, nearest, quotient, rational, rounded
+from numeric.columns import Array, Column, Floats, nearest, quotient, rational
 from numeric.solvers.exact import Solution
 from numeric.solvers.filter.evaluating import CurveEvaluator, Frame
 from numeric.solvers.refining import whitener
@@ -130,10 +130,10 @@ class Form:
         terms = self.model.width + 1 if y else self.model.width
         roundings = order * (6 * max(self.model.degree, 1) + terms) + 2
         self.growth = roundings * 10.0**digits
-        units = [frame.unit for frame in self.frames]
-        sizes = [abs(nearest(value)) for value in (*units, *matrix.entries()) if value]
-        self.kinds = [*ROUNDOFF] if all(1 / RANGE < size < RANGE for size in sizes) else []
         self.matrices: dict[Any, Array] = {}
+        sizes = np.abs(self._rounded(np.float64))[self._integers[0] != 0].tolist()
+        sizes += [nearest(frame.unit) for frame in self.frames]
+        self.kinds = [*ROUNDOFF] if 1 / RANGE < min(sizes) <= max(sizes) < RANGE else []
         self.evaluator = CurveEvaluator(self.model, self.frames, matrix)
 
     def __call__(self, columns: list[Column], squared: bool = False) -> Floats:
@@ -183,10 +183,7 @@ class Form:
 
     def _in_floats(self, columns: list[Column], kind: Any) -> tuple[Array, Array]:
         """The values, and which points may lack their digits."""
-        if kind not in self.matrices:
-            rows = self.matrix.tolist()
-            self.matrices[kind] = np.array([[rounded(v, kind) for v in row] for row in rows])
-        matrix = self.matrices[kind]
+        matrix = self._rounded(kind)
         frames = zip(columns, self.frames, strict=True)
         terms = self._terms([x.minus(centre, kind) / nearest(unit) for x, (centre, unit) in frames])
         values = self._apply(terms, matrix)
@@ -197,6 +194,17 @@ class Form:
         least += FLOOR * np.abs(matrix).sum()
         largest = np.abs(values).max(axis=0)
         return values, ~((largest >= least) & np.isfinite(largest))
+
+    def _rounded(self, kind: Any) -> Array:
+        if kind not in self.matrices:
+            numerators, denominator = self._integers
+            column = Column(
+                "", numerators[is_used := numerators != 0], scale=Fraction(1, denominator)
+            )
+            matrix = np.zeros(numerators.shape, kind)
+            matrix[is_used] = column.minus(Fraction(0), kind)
+            self.matrices[kind] = matrix
+        return self.matrices[kind]
 
     @cached_property
     def _integers(self) -> tuple[Array, int]:

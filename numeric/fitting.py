@@ -1,19 +1,22 @@
 """The public calls: each reads its input and picks the way to the answer."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from numeric import categories, distributed, precisions
+from numeric import categories, distributed
 from numeric.columns import Array, read
 from numeric.containers import check_labels, named
 from numeric.errors import FitError
 from numeric.inputs import KEPT_VALUES, Data, check_lengths, choose, read_data
 from numeric.result import Fit, Fits, Moments, frozen
-from numeric.solvers import exact, row
+from numeric.solvers import row, small
+from numeric.solvers.answer import Answer, check_rows
 from numeric.solvers.filter import driver
-from numeric.sums import Gram
+
+if TYPE_CHECKING:
+    from numeric.sums import Gram
 
 METHODS = ("exact", "sums", "normal", "qr", "svd")
 ERRORS = ("classical", "hc1", "hc3")
@@ -109,14 +112,14 @@ def fit_data(data: Data, method: str, errors: str, clusters: Any) -> Fit:
     data = Data(answer.model, data.columns, data.drop)
     # The filter's own copy lacks the rows that were dropped, so its indexes differ.
     kept = data.copy() if data.rows * len(data.columns) <= KEPT_VALUES else None
-    answer = exact.Answer(*answer[:5], None if kept is None else lambda: kept)
+    answer = Answer(*answer[:5], None if kept is None else lambda: kept)
     best = Fit(answer)
     if method != "exact":
-        from numeric.solvers import floating
+        from numeric.solvers import exact, floating
 
         coef = floating.solve(data, method)
         solution = exact.Solution(best._solution.gram, coef.tolist())
-        return Fit(exact.Answer(coef, best.n, data.model, solution), method)
+        return Fit(Answer(coef, best.n, data.model, solution), method)
     if (errors == "classical" and labels is None) or not best.degrees_of_freedom:
         return best
     from numeric import sandwich
@@ -216,34 +219,39 @@ def moments(x: Any, y: Any, *, weights: Any = None, missing: str = "raise") -> M
     if distributed.any_dask(x, y, weights):
         from numeric.merging import Sums
 
-        gram = Sums.of(x, y, weights=weights, missing=missing)._gram
-        return Moments(*exact.moments(gram))
+        return _exact_moments(Sums.of(x, y, weights=weights, missing=missing)._gram)
     data = read_data(x, y, 1, weights, True, missing, "s")
     if data.model.factors:
         raise FitError("moments need numbers, and x holds categories")
-    if (fields := driver.moments(data)) is None:
-        fields = exact.moments(Gram.of(data))
-    return Moments(*fields)
+    fields = driver.moments(data)
+    return _exact_moments(_exact_sums(data)) if fields is None else Moments(*fields)
 
 
-def _exact_answer(data: Data) -> exact.Answer:
+def _exact_moments(gram: "Gram") -> Moments:
+    from numeric.solvers import exact
+
+    return Moments(*exact.moments(gram))
+
+
+def _exact_sums(data: Data) -> "Gram":
+    from numeric.sums import Gram
+
+    return Gram.of(data)
+
+
+def _exact_answer(data: Data) -> Answer:
     if data.rows < len(data.model.x_names):  # the sums of a wide table would take long to say so
-        exact.check_rows(int(np.count_nonzero(data.usable())), data.model)
-    if (answer := driver.solve(data)) is None:
-        answer = exact.solve(Gram.of(data))
-        if data.model.absolute and not _is_decided(Fit(answer)._solution):
-            answer = exact.solve(Gram.of_true_weights(data))
-    return answer
+        check_rows(int(np.count_nonzero(data.usable())), data.model)
+    if answer := driver.solve(data) or small.solve(data):
+        return answer
+    from numeric.solvers import exact
+
+    return exact.solve_data(data)
 
 
-def _is_decided(solution: exact.Solution) -> bool:
-    """Whether the true weights 1/σ² give coefficients that round as these do."""
-    return all(map(exact.rounds_alike, solution.beta.entries(), solution.reach(precisions.ERROR)))
-
-
-def _summed(data: Data) -> Gram:
+def _summed(data: Data) -> "Gram":
     """The Gram matrix, or one so near that each of its quadratic forms has 15 digits."""
     answer = driver.solve(data)
     if answer is None or answer.certified is None:
-        return Gram.of(data)
+        return _exact_sums(data)
     return Fit(answer)._solution.gram

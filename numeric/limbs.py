@@ -6,13 +6,13 @@ products of a whole block of limbs add up without rounding, so BLAS can do the w
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import partial, reduce
 from itertools import accumulate, pairwise
 from operator import mul
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from flint import fmpq
 
 from numeric.columns import Array, Floats
 
@@ -26,20 +26,39 @@ MAX_LIMBS = 80  # for a column's highest power; past this, too
 ONE_THREAD = 2**18
 
 Term = TypeVar("Term")
+Unit = tuple[int, int]  # what one of a column's integers is worth, as a ratio
 
 
-def block_sums(block: list[Array], degree: int, weighted: bool) -> tuple[Array, list[fmpq]]:
+def block_sums(
+    block: list[Array], scales: Sequence[Fraction | int], degree: int, weighted: bool
+) -> tuple[Array, list[Unit]]:
     """The sums of products of the `_terms`, and the unit of each column's integers."""
     most = MAX_LIMBS // max(degree, 5)
     is_few = len(block[0]) <= max(FEW_ROWS, FEW_PRODUCTS // (len(block) + degree) ** 2)
     cuts = [None] if is_few else [_cut(values, most) for values in block]
     if None in cuts:
         columns, units = zip(*map(_integers, block), strict=True)
-        left, right = _terms([[1] * len(block[0]), *columns], degree, weighted, _times)
-        return _dots(left, right), list(units)
-    columns, units = zip(*filter(None, cuts), strict=True)
-    a, b, counts = stack(columns, degree, weighted, 2**BITS)
-    return counts.join(products(a, b)), list(units)
+        sums = _dots(*_terms([[1] * len(block[0]), *columns], degree, weighted, _times))
+    else:
+        columns, units = zip(*filter(None, cuts), strict=True)
+        a, b, counts = stack(columns, degree, weighted, 2**BITS)
+        sums = counts.join(products(a, b))
+    pairs = zip(units, scales, strict=True)
+    return sums, [(top * s.numerator, bottom * s.denominator) for (top, bottom), s in pairs]
+
+
+def gram_rows(sums: Array, degree: int) -> list[list[int]]:
+    """The whole Gram matrix, from the rows of it that `_terms` asks for."""
+    rows: list[list[int]] = sums.tolist()
+    if degree <= 1:
+        return rows
+    first, highest, y = rows
+    powers = first[:-1] + highest[1:-1]
+    return [*([*powers[k : k + degree + 1], y[k]] for k in range(degree + 1)), y]
+
+
+def _power_of_two(exponent: int) -> Unit:
+    return (1 << exponent, 1) if exponent > 0 else (1, 1 << -exponent)
 
 
 class LimbCounts(NamedTuple):
@@ -121,25 +140,25 @@ def _dots(left: list[list[int]], right: list[list[int]]) -> Array:
     return sums
 
 
-def _integers(values: Array) -> tuple[list[int], fmpq]:
+def _integers(values: Array) -> tuple[list[int], Unit]:
     if values.dtype.kind in "iub":
-        return values.tolist(), fmpq(1)
+        return values.tolist(), (1, 1)
     if values.dtype.kind == "f":
         floats = values.tolist()
         sizes = [*filter(None, map(abs, floats))]
         if sizes and (least := min(sizes)) > 2.0**-400 and max(sizes) < 2.0**400:
             bits = 53 - math.frexp(least)[1]
-            return [*map(int, map((2.0**bits).__mul__, floats))], fmpq(2) ** -bits
+            return [*map(int, map((2.0**bits).__mul__, floats))], _power_of_two(-bits)
     ratios = [value.as_integer_ratio() for value in values.tolist()]
     common = math.lcm(*[denominator for _, denominator in ratios])
-    return [top * (common // bottom) for top, bottom in ratios], fmpq(1, common)
+    return [top * (common // bottom) for top, bottom in ratios], (1, common)
 
 
 def _times(a: list[int], b: list[int]) -> list[int]:
     return list(map(mul, a, b))
 
 
-def _cut(values: Array, most: int) -> tuple[Floats, fmpq] | None:
+def _cut(values: Array, most: int) -> tuple[Floats, Unit] | None:
     """A column's limbs and the unit of the lowest; None if it would take more than `most`."""
     if values.dtype.kind == "O":
         return None
@@ -150,7 +169,7 @@ def _cut(values: Array, most: int) -> tuple[Floats, fmpq] | None:
         wide = values.astype(np.uint64 if values.dtype.kind == "u" else np.int64, copy=False)
         digits = wide >> np.arange(0, max(bits, 1), BITS, dtype=wide.dtype)[:, None]
         digits[:-1] &= 2**BITS - 1
-        return digits.astype(np.float64), fmpq(1)
+        return digits.astype(np.float64), (1, 1)
     sizes = np.abs(values)
     top = math.frexp(sizes.max())[1]
     smallest = sizes.min()
@@ -165,7 +184,7 @@ def _cut(values: Array, most: int) -> tuple[Floats, fmpq] | None:
     limbs[:-1] -= limbs[1:] * 2.0**BITS
     while len(limbs) > 1 and not limbs[0].any():
         limbs, bottom = limbs[1:], bottom + BITS
-    return limbs, fmpq(2) ** bottom
+    return limbs, _power_of_two(bottom)
 
 
 def _product(base: int, a: Array, b: Array) -> Floats:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 from math import comb, inf
-from typing import Any, NamedTuple
-
-from flint import fmpq, fmpq_mat
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numeric.errors import FitError
 from numeric.text import printable
+
+if TYPE_CHECKING:
+    from flint import fmpq, fmpq_mat
 
 # A variable's name, a number, or the name of an operation followed by its operands.
 Expression = str | Fraction | tuple[Any, ...]
@@ -140,8 +141,10 @@ class Model(NamedTuple):
         names = [bases[j] if k == 1 else f"{bases[j]}^{k}" for j, k in self.powers]
         return ("intercept", *names)[self.fitted.start :]
 
-    def expansion(self, centres: Sequence[fmpq], units: Sequence[fmpq]) -> fmpq_mat:
+    def expansion(self, centres: Sequence["fmpq"], units: Sequence["fmpq"]) -> "fmpq_mat":
         """The matrix whose row i writes term i of x in the terms of t = (x − centre) / unit."""
+        from flint import fmpq_mat
+
         matrix = fmpq_mat(self.width, self.width)
         matrix[0, 0] = 1
         for row, (j, k) in enumerate(self.powers, 1):

@@ -7,11 +7,10 @@ Exact reciprocals would give sums whose denominators grow with every row. The pa
 from fractions import Fraction
 
 import numpy as np
-from flint import fmpq
 
 from numeric.columns import Column, Floats, nearest, rational
 
-ERROR = fmpq(1, 2**100)
+ERROR = 2.0**-100
 RANGE = 1e100  # σ lies within this factor of 1, so that no step below leaves the normal floats
 
 
@@ -26,9 +25,9 @@ def reciprocal_squares(sigma: Column) -> tuple[Floats, Floats]:
         high, low = high[places], low[places]
     else:
         high, low = values.astype(np.float64), np.zeros(len(values))
-    square, square_low = _two_product(high, high)
+    square, square_low = two_product(high, high)
     weight = 1 / square
-    one, one_low = _two_product(weight, square)
+    one, one_low = two_product(weight, square)
     rest = weight * ((1 - one) - one_low - weight * (square_low + 2 * high * low))
     # A far smaller remainder is below the pair's error, and would only lengthen the sums.
     rest[np.abs(rest) < weight * 2.0**-110] = 0
@@ -40,7 +39,7 @@ def exact_weights(sigma: Column) -> list[Fraction]:
     return [Fraction(high) + Fraction(low) for high, low in pairs]
 
 
-def _two_product(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+def two_product(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     """a·b and its rounding error, by Dekker's method."""
     (a_high, a_low), (b_high, b_low), product = _halves(a), _halves(b), a * b
     return product, ((a_high * b_high - product) + a_high * b_low + a_low * b_high) + a_low * b_low

@@ -13,7 +13,7 @@ from numeric.columns import Floats, nearest
 from numeric.errors import FitError
 from numeric.inputs import Data
 from numeric.model import Model
-from numeric.solvers.exact import Answer, Solution
+from numeric.solvers.answer import Answer, Certified
 from numeric.solvers.row import cached_places, length, pack, unpack
 from numeric.text import shown
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from numeric.curve import Curve
     from numeric.hypotheses import FTest
     from numeric.influence import FarRow, Influence
+    from numeric.solvers.exact import Solution
     from numeric.summary import Summary
 
 
@@ -85,27 +86,21 @@ class Fit:
     n: int
     model: Model
     method: str
-    _source: Solution | Callable[[], Solution]
-    _certified: Floats | None  # the filter's row of results, if all of it is certain
+    _source: "Solution | Callable[[], Solution]"
+    _certified: Certified
     _rows: Callable[[], Data] | None  # a private copy of the data, if they are few
 
     def __init__(self, answer: Answer, method: str = "exact") -> None:
         if len(answer) < len(Answer._fields):  # from a pickle
             answer = Answer(*answer)
         coef, n, model, source, certified, rows = answer
-        coef.setflags(write=False)
-        vars(self).update(
-            coef=coef,
-            n=n,
-            model=model,
-            method=method,
-            _source=source,
-            _certified=certified,
-            _rows=rows,
-        )
+        coef.setflags(False)  # type: ignore[call-arg]  # by name, it takes twice as long
+        fields = vars(self)  # a small fit would notice any slower way to set them
+        fields["coef"], fields["n"], fields["model"], fields["method"] = coef, n, model, method
+        fields["_source"], fields["_certified"], fields["_rows"] = source, certified, rows
 
     def __reduce__(self) -> tuple[Any, ...]:
-        answer = self.coef, self.n, self.model, self._solution, self._certified
+        answer = self.coef, self.n, self.model, self._solution, self._certain_row()
         return Fit, (answer, self.method), {"_far_row": self._far_row}
 
     @cached_property
@@ -121,7 +116,7 @@ class Fit:
         return overall(self._solution)
 
     @cached_property
-    def _solution(self) -> Solution:
+    def _solution(self) -> "Solution":
         return self._source() if callable(self._source) else self._source
 
     @cached_property
@@ -130,9 +125,12 @@ class Fit:
 
         return Curve(self._solution)
 
+    def _certain_row(self) -> Floats | None:
+        return self._certified() if callable(self._certified) else self._certified
+
     @cached_property
     def _row(self) -> Floats:
-        if (row := self._certified) is None:
+        if (row := self._certain_row()) is None:
             row = np.empty(length(len(self.coef)))
             pack(row, self.coef, self._solution.statistics())
         return frozen(row)
@@ -190,7 +188,7 @@ class Fit:
     @property
     def errors(self) -> str:
         """The kind of standard errors: "classical", "hc1", "hc3" or "clustered"."""
-        sandwich = self._source.sandwich if isinstance(self._source, Solution) else None
+        sandwich = None if callable(self._source) else self._source.sandwich
         return sandwich.errors if sandwich else "classical"
 
     @property
@@ -319,7 +317,7 @@ class Fit:
 
     @property
     def _error_freedom(self) -> float:
-        if isinstance(self._source, Solution):
+        if not callable(self._source):
             return self._source.error_freedom
         # The filter gives classical errors, and needs no sums here.
         return math.inf if self.model.absolute else self.degrees_of_freedom

@@ -3,16 +3,15 @@
 import math
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import chain
 from operator import add, mul
 
 import numpy as np
 from flint import fmpq
 
-from numeric.columns import Array, Column, nearest, rational
+from numeric.columns import Array, Column, nearest
 from numeric.errors import FitError
 from numeric.inputs import Data
-from numeric.limbs import MAX_ROWS, block_sums
+from numeric.limbs import MAX_ROWS, block_sums, gram_rows
 from numeric.model import Factor, Model, natural_order
 from numeric.precisions import reciprocal_squares
 from numeric.text import printable
@@ -53,9 +52,8 @@ class Gram:
         scales = [column.scale for column in columns]
 
         def summed(block: list[Array], logs: float) -> Gram:
-            sums, units = block_sums(block, model.degree, model.weighted)
-            units = [u if s == 1 else u * rational(s) for u, s in zip(units, scales, strict=True)]
-            return cls.scaled(model, len(block[0]), sums, units, logs)
+            sums, units = block_sums(block, scales, model.degree, model.weighted)
+            return cls.scaled(model, len(block[0]), sums, [fmpq(*unit) for unit in units], logs)
 
         if not model.weighted:
             return summed(block, 0.0)
@@ -83,15 +81,14 @@ class Gram:
         cls, model: Model, n: int, sums: Array, units: list[fmpq], log_weights: float | None = None
     ) -> "Gram":
         """From the integer sums that `numeric.limbs` gives, and the unit of each column."""
-        rows, width = sums.tolist(), model.width
-        if model.degree > 1:
-            first, highest, y = rows
-            powers = first[:-1] + highest[1:-1]
-            rows = [*([*powers[k : k + width], y[k]] for k in range(width)), y]
+        rows = gram_rows(sums, model.degree)
         weight = units[-1] if model.weighted else 1
         units = [fmpq(1), *(units[j] ** k for j, k in model.powers), units[len(model.x_names)]]
-        scales = (a * b for a in [weight * unit for unit in units] for b in units)
-        return cls(model, n, tuple(map(mul, scales, chain(*rows))), log_weights)
+        upper = [
+            [*map(mul, map((weight * unit).__mul__, units[i:]), row[i:])]
+            for i, (unit, row) in enumerate(zip(units, rows, strict=True))
+        ]
+        return cls(model, n, mirrored(upper), log_weights)
 
     def __add__(self, other: "Gram") -> "Gram":
         a, b = self.model, other.model
@@ -137,6 +134,15 @@ class Gram:
     def covariance(self, a: int, b: int) -> fmpq:
         """With divisor N, or Σw."""
         return self[a, b] / self[0, 0] - self.mean(a) * self.mean(b)
+
+
+def mirrored(upper: list[list[fmpq]]) -> tuple[fmpq, ...]:
+    """All entries of a symmetric matrix, from each row's part that starts at the diagonal."""
+    entries: list[fmpq] = []
+    for i, row in enumerate(upper):
+        entries += entries[i :: len(upper)]
+        entries += row
+    return tuple(entries)
 
 
 def _united(ours: tuple[Factor, ...], theirs: tuple[Factor, ...]) -> list[Factor]:

@@ -6,7 +6,7 @@ or whose answer would only describe the rounding of its columns, is refused.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import islice
@@ -16,11 +16,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from numeric.columns import Floats, nearest, rational
+from numeric import precisions
+from numeric.columns import nearest, rational
 from numeric.errors import FitError
 from numeric.inputs import Data
-from numeric.model import Model
 from numeric.solvers import balls
+from numeric.solvers.answer import NOISE, Answer, check_rows
 from numeric.solvers.row import Statistics
 from numeric.sums import Gram, nearest_root, root_exponent
 from numeric.text import printable
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 
 MANY_TERMS = 20  # past this, refinement is quicker than an inverse
 MOST_STEPS = 100  # of it. Only a tie needs more: a zero is within the floats' underflow by then
-NOISE = 2  # how many of a column's own roundings count as no information
 
 
 class _SingularError(ArithmeticError):
@@ -232,27 +232,20 @@ class Solution:
         return Statistics(nearest(self.rss), residual_sd, r_squared, np.array(errors))
 
 
-class Answer(NamedTuple):
-    """What a solver hands to `Fit`. Pickles hold all but the last field, in this order."""
-
-    coef: Floats
-    n: int  # the rows used
-    model: Model
-    source: Solution | Callable[[], Solution]
-    certified: Floats | None = None  # the filter's row of results, if all of it is certain
-    rows: Callable[[], Data] | None = None  # a private copy of the data, if they are few
-
-
 def rounds_alike(value: fmpq, reach: fmpq) -> bool:
     """Whether all numbers within `reach` of a value have the same nearest float."""
     return nearest(value - reach) == nearest(value + reach)
 
 
-def check_rows(n: int, model: Model) -> None:
-    if n < (needed := len(model.fitted)):
-        found = f"only {n} usable" if n else "the data is empty or has no usable row"
-        wanted = "1 coefficient" if needed == 1 else f"{needed} coefficients"
-        raise FitError(f"too few rows: {found}, for {wanted}")
+def solve_data(data: Data) -> Answer:
+    """As `solve`. The weights of known errors are taken exactly where that could matter."""
+    answer = solve(Gram.of(data))
+    if data.model.absolute:
+        solution = answer.source
+        reaches = solution.reach(rational(precisions.ERROR))
+        if not all(map(rounds_alike, solution.beta.entries(), reaches)):
+            return solve(Gram.of_true_weights(data))
+    return answer
 
 
 def solve(gram: Gram) -> Answer:

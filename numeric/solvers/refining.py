@@ -21,11 +21,12 @@ class Refiner:
 
     def __init__(self, gram: fmpq_mat) -> None:
         whole, self.denominator = gram.numer_denom()
-        entries = _objects(whole)
-        self.pivot, self.first = entries[0, 0], entries[0, 1:]
-        self.centred = entries[1:, 1:] * self.pivot - np.outer(self.first, self.first)
-        self.units = _units(self.centred)
-        scaled = _scaled(self.centred, self.units)
+        column = fmpz_mat([[whole[i, 0]] for i in range(whole.nrows())])
+        self.pivot, self.first = int(whole[0, 0]), _objects(column)[1:, 0]
+        self.centred = whole * self.pivot - column * column.transpose()  # with a first row of zeros
+        entries = _objects(self.centred)[1:, 1:]
+        self.units = _units(entries)
+        scaled = _scaled(entries, self.units)
         size, self.floor = len(scaled), 0.0
         with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
             self.inverse = np.linalg.inv(scaled)
@@ -51,7 +52,6 @@ class Refiner:
         residual = np.array(rest, object) * self.pivot - self.first * top
         longest = max(self.units)
         gains = longest // self.units
-        matrix = fmpz_mat(self.centred.tolist())
         found, unit = np.zeros(len(residual), object), fmpq(1) / denominator
         while True:
             scaled = residual * gains
@@ -63,7 +63,9 @@ class Refiner:
                 found, residual, unit = found << spare, residual << spare, unit / 2**spare
             change = np.array([*map(int, step)], object) * gains << max(-spare, 0)
             found = found + change
-            residual = residual - _objects(matrix * fmpz_mat([[v] for v in change]))[:, 0]
+            residual = (
+                residual - _objects(self.centred * fmpz_mat([[v] for v in (0, *change)]))[1:, 0]
+            )
             length = sum(abs(value) for value in residual * gains)
             error = unit * length / (longest * rational(self.floor))
             slopes, errors = found * unit, [error / each for each in self.units]

@@ -1,16 +1,18 @@
 """Put a block of rows in the workspace, as pairs of floats.
 
-The workspace has a row for each term, then y, the weights and one to spare. The last entry of each
+The workspace has a row for each term, then y, the weights and some to spare. The last entry of each
 row is its largest magnitude, paired with whether it has low parts.
 """
 
 import math
 
 from numeric.columns import Floats
-from numeric.solvers.filter import PILOT, SHIFT, SIGMA, memory
+from numeric.solvers.filter import DEEP, PILOT, SHIFT, SIGMA, memory
 from numeric.solvers.filter.double import (
+    anchored_step,
     bits,
     divide,
+    fma,
     from_bits,
     inner,
     loose_multiply,
@@ -37,8 +39,8 @@ def column(block: Block, place: int, skip: int) -> Source:
 
 
 @inner
-def load(block: Block, place: int, columns: int, work: Floats, first: int) -> None:
-    """Copy columns into rows of `work`, exactly, and note their magnitudes."""
+def gather(block: Block, place: int, columns: int, work: Floats, first: int) -> None:
+    """Copy columns into rows of `work`. Only integers from 2⁵³ up are rounded."""
     count, (address, step, _, _) = block[4], column(block, place, 0)
     is_by_rows = columns > 1 and step > memory.WORD
     tile = TILE if is_by_rows else count
@@ -50,6 +52,13 @@ def load(block: Block, place: int, columns: int, work: Floats, first: int) -> No
             for offset in range(0, share, memory.LINE):
                 memory.prefetch(address + stop * step + j * share + offset)
             memory.copy(column(block, place + j, start), work[0, first + j, start:stop])
+
+
+@inner
+def load(block: Block, place: int, columns: int, work: Floats, first: int) -> None:
+    """Copy columns into rows of `work`, exactly, and note their magnitudes."""
+    gather(block, place, columns, work, first)
+    count = block[4]
     for j in range(columns):
         high, low, largest = work[0, first + j], work[1, first + j], 0
         for i in range(count):
@@ -105,6 +114,26 @@ def _raise(work: Floats, row: int, floor: float) -> None:
 
 @inner
 def _subtract_pilot(work: Floats, last: int, count: int, pilot: Floats) -> None:
+    """Take the pilot fit from y, in two floats. An anchor keeps the first one's steps exact."""
+    high, low, anchor = work[0, last], work[1, last], 4 * work[0, last, -1]
+    for term in range(last):
+        anchor += 4 * abs(pilot[term]) * work[0, term, -1]
+    start = anchored_step((anchor, 0.0), -pilot[0], 1.0)
+    for i in range(count):
+        high[i], low[i] = anchored_step(start, high[i], 1.0)
+    for term in range(1, last):
+        b, t_high, t_low = -pilot[term], work[0, term], work[1, term]
+        for i in range(count):
+            high[i], low[i] = anchored_step((high[i], low[i]), b, t_high[i])
+        for i in range(count if t_low[-1] else 0):
+            low[i] = fma(b, t_low[i], low[i])
+    for i in range(count):
+        high[i], low[i] = two_sum(high[i] - anchor, low[i])
+    _measure(work, last, count)
+
+
+@inner
+def _subtract_deeply(work: Floats, last: int, count: int, pilot: Floats) -> None:
     """Take the pilot's slopes from y, in three floats, since nearly all of y may cancel."""
     high, middle, low = work[0, last], work[1, last], work[0, -1]
     low.fill(0.0)
@@ -139,15 +168,25 @@ def fill_terms(block: Block, shape: Shape, plan: Floats, work: Floats) -> None:
 
 
 @inner
+def is_sloped(plan: Floats) -> bool:
+    """Whether the pilot is more than a constant."""
+    slopes = 0
+    for term in range(1, plan.shape[1] - 1):
+        slopes |= bits(plan[PILOT, term])
+    return slopes & MAGNITUDE != 0
+
+
+@inner
 def fill_y(block: Block, shape: Shape, plan: Floats, work: Floats) -> None:
     """y less its pilot fit, once the terms are in place."""
     last, count = shape[0] * shape[1] + 1, block[4]
     load_floats(block, shape[0], work, last)
-    _shift(work, last, count, plan[PILOT, 0])
-    for term in range(1, last):
-        if plan[PILOT, term]:
-            _subtract_pilot(work, last, count, plan[PILOT])
-            break
+    if is_sloped(plan) and not plan[PILOT, DEEP]:
+        _subtract_pilot(work, last, count, plan[PILOT])
+    else:
+        _shift(work, last, count, plan[PILOT, 0])
+        if is_sloped(plan):
+            _subtract_deeply(work, last, count, plan[PILOT])
     _raise(work, last, 2.0**-200)
 
 

@@ -11,6 +11,7 @@ from numeric.solvers.filter import (
     ALL,
     COEFFICIENTS,
     COUNTS,
+    DEEP,
     NEXT_PILOT,
     NOTHING,
     PILOT,
@@ -20,7 +21,8 @@ from numeric.solvers.filter import (
     SIGMA,
     SIZES,
 )
-from numeric.solvers.filter.blocks import Shape
+from numeric.solvers.filter.blocks import Shape, is_sloped
+from numeric.solvers.filter.bounds import pilot_error, relative_error
 from numeric.solvers.filter.double import (
     Pair,
     add,
@@ -34,14 +36,16 @@ from numeric.solvers.filter.double import (
     root,
     rough_product,
 )
-from numeric.solvers.filter.enclose import pilot_error, relative_error
 from numeric.solvers.row import places
 
 inner(places)
+inner(pilot_error)
+inner(relative_error)
 
-FACTORS, CARRIED = -2, -1  # the rows that follow the Gram matrix in the bordered one
+FACTORS, CARRIED, SWAYS = -3, -2, -1  # the rows that follow the Gram matrix in the bordered one
 SAFETY = 4  # covers every second-order term, and the rounding of the bounds themselves
 CLOSE_FIT = 2.0**26  # past this ratio of s² to RSS it pays to subtract a pilot fit from y
+VERY_CLOSE_FIT = 2.0**56  # and past this, to do so in three floats
 
 
 @inner
@@ -103,6 +107,18 @@ def _eliminate(matrix: Floats, first: int, size: int) -> None:
 
 
 @inner
+def _note_sways(matrix: Floats, totals: Floats, first: int, size: int) -> None:
+    """Bound σ = Σ dⱼ·|(G⁻¹v)ⱼ| for each v: how far an error in G carries to that coefficient."""
+    sways = matrix[0, SWAYS]
+    for k in range(first, size - 1):
+        row, reach = matrix[0, k], 0.0
+        for j in range(first, k + 1):
+            reach += math.sqrt(totals[0, SIZES, j]) * abs(row[size + 2 * j])
+        for j in range(k + 1):
+            sways[size + 2 * j + 1] += reach * abs(row[size + 2 * j + 1])
+
+
+@inner
 def _explained(matrix: Floats, plan: Floats, last: int) -> Pair:
     """TSS − RSS, with the pilot fit put back."""
     total = (0.0, 0.0)
@@ -149,6 +165,7 @@ def certify(
     last, count, rows = size - 1, size - 1 - first, totals[0, COUNTS, ROWS]
     _border(shape, traits, plan, totals, matrix)
     _eliminate(matrix, first, size)
+    _note_sways(matrix, totals, first, size)
 
     epsilon = relative_error(degree, size, rows, totals[0, COUNTS, ADDITIONS])
     d_0, d_y = math.sqrt(totals[0, SIZES, 0]), math.sqrt(totals[0, SIZES, last])
@@ -161,7 +178,8 @@ def certify(
         largest += d
         if 1 <= j <= columns:
             noise += factor * (traits[j - 1, 2] * (d + abs(plan[SHIFT, j]) * d_0)) ** 2
-    y_error = pilot_error(degree, size) * whole_y
+    constant, is_deep = d_0 * abs(plan[PILOT, 0]), plan[PILOT, DEEP] != 0 or not is_sloped(plan)
+    y_error = pilot_error(degree, size, is_deep, whole_y, constant)
 
     rss, ess = get(matrix, last, last), _explained(matrix, plan, last)
     rss_error = epsilon * s * s + y_error * (2 * math.sqrt(rss[0]) + y_error)
@@ -178,19 +196,20 @@ def certify(
         statistics &= _beyond_columns(matrix, last) > SAFETY * doubt
     for j in range(first, last):
         column = size + 2 * j + 1
-        spread = root(get(matrix, FACTORS, column))
-        error = spread[0] * (epsilon * kappa * s + y_error) + epsilon * matrix[0, CARRIED, column]
+        spread, sway = root(get(matrix, FACTORS, column)), matrix[0, SWAYS, column]
+        error = epsilon * (sway * s + matrix[0, CARRIED, column]) + spread[0] * y_error
         coefficients &= _settle(results, j - first, negate(get(matrix, last, column)), error)
-        stderr, share = multiply(sd, spread), rss_error / rss[0] + epsilon * kappa * kappa
-        if weighting == SIGMA:
-            stderr, share = spread, epsilon * kappa * kappa
+        stderr, share = spread, epsilon * (sway / spread[0]) ** 2
+        if weighting != SIGMA:
+            stderr, share = multiply(sd, spread), share + rss_error / rss[0]
         statistics &= _settle(results, at.stderr + j - first, stderr, stderr[0] * share)
 
     # Columns that come near a refusal are for the exact sums to judge.
     sound = epsilon * kappa * kappa < 2.0**-20 and noise < 0.5 and largest < 2.0**270
-    pilot = sound and (s * s > CLOSE_FIT * rss[0] or not coefficients)
+    pilot = sound and (s * s > CLOSE_FIT * rss[0] or not (coefficients and statistics))
     for j in range(first, last):
         plan[NEXT_PILOT, j] = plan[PILOT, j] - (matrix[0, last, size + 2 * j] if pilot else 0.0)
+    plan[NEXT_PILOT, DEEP] = 0.0 if (s + whole_y + constant) ** 2 < VERY_CLOSE_FIT * rss[0] else 1.0
     if not sound:
         return NOTHING
     if not coefficients:

@@ -16,7 +16,6 @@ from numeric.columns import Floats
 Pair = tuple[float, float]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-U = 2.0**-53
 REAL, INTEGER = types.float64, types.int64
 
 
@@ -75,6 +74,13 @@ def two_product(a: float, b: float) -> Pair:
     """a·b, exactly, unless it underflows."""
     product = a * b
     return product, fma(a, b, -product)
+
+
+@inner
+def anchored_step(total: Pair, a: float, b: float) -> Pair:
+    """Add a·b to a sum whose high part stays within a factor 2 of where it started."""
+    high = fma(a, b, total[0])
+    return high, total[1] + fma(a, b, total[0] - high)
 
 
 @inner

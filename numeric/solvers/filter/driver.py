@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,17 +12,19 @@ from numeric.errors import FitError
 from numeric.inputs import KEPT_VALUES, Data, read_data
 from numeric.model import Model
 from numeric.solvers import row
-from numeric.solvers.exact import NOISE, Answer, Solution
+from numeric.solvers.answer import NOISE, Answer, Certified
 from numeric.solvers.filter import (
     ADD_ROWS,
     ALL,
     BLOCK,
     COEFFICIENTS,
     COUNTS,
+    DEEP,
     FINISH,
     FINISH_MOMENTS,
     FIT,
     NEXT_PILOT,
+    NOTHING,
     PERFECT,
     PILOT,
     PLAN,
@@ -33,15 +35,17 @@ from numeric.solvers.filter import (
     feeding,
 )
 from numeric.solvers.filter.loading import loader
-from numeric.sums import Gram
 
 if TYPE_CHECKING:
+    from numeric.solvers.exact import Solution
     from numeric.solvers.filter.store import Kernel
 
 MAX_DEGREE = 16
 WIDE = 64  # terms, past which a pilot fit of a sample costs more than it is likely to save
 CHUNK_VALUES = 2**17  # how many numbers are checked for gaps at once
 MOST_KEPT = 2**21  # up to here, a copy costs less than statistics that may never be asked for
+MANY_COLUMNS = 90  # from here on, the statistics cost more than a copy does
+MOST_KEPT_WIDE = 2**26
 STAMPS = [np.dtype(f"datetime64[{unit}]") for unit in ("D", "s", "ms", "us", "ns")]
 
 
@@ -71,7 +75,7 @@ class FilterRecipe(NamedTuple):
         n: int,
         results: Floats,
         certain: int,
-        source: Callable[[], Solution],
+        source: Callable[[], "Solution"],
         rows: Callable[[], Data] | None = None,
     ) -> Answer:
         found = results[0]
@@ -114,7 +118,7 @@ def solve_pair(x: Any, y: Any, degree: Any, weights: Any) -> Answer | None:
     return recipe.kept(results, certain, block) if certain >= COEFFICIENTS else None
 
 
-def solve(data: Data) -> Answer | None:
+def solve(data: Data, may_defer: bool = True) -> Answer | None:
     """What `exact.solve` would answer, or None if the filter abstains."""
     rows, recipe = data.rows, _recipe_for(data.model, data.columns)
     if not recipe or rows < recipe.fitted or not (kernel := loader.get(_seconds(data.model, rows))):
@@ -122,9 +126,11 @@ def solve(data: Data) -> Answer | None:
     if (ones := _column_of_ones(data)) is not None:
         return _about_ones(data, ones)
     plain, few = feeding.is_plain(data), feeding.threads_for(rows * recipe.size**2) == 1
-    if few and plain:
-        return _at_once(kernel, recipe, [column.values for column in data.columns])
     try:
+        if may_defer and _is_wide(data) and (answer := _deferring(kernel, recipe, data, plain)):
+            return answer
+        if few and plain:
+            return _at_once(kernel, recipe, [column.values for column in data.columns])
         if rows * len(data.columns) <= CHUNK_VALUES:
             return _at_once(kernel, recipe, data.block(slice(None)))
         return _in_chunks(kernel, recipe, data, plain)
@@ -136,14 +142,15 @@ def _seconds(model: Model, rows: int) -> float:
     """About how long the exact sums take."""
     width = model.width
     size = (width + 1) * (1 + model.degree) * (2 if model.weighted else 1)
-    return 1.2e-4 + size * 6e-9 * rows + 2e-6 * width**3
+    return 9e-5 + size * 6e-9 * rows + 2e-6 * width**3
 
 
 def _column_of_ones(data: Data) -> int | None:
     if (count := len(data.model.x_names)) > 1:
-        for j, (_, values, flaws, _, scale, *_) in enumerate(data.columns[:count]):
-            is_whole = flaws is None or flaws is values
-            if values[0] == values[-1] == scale == 1 and is_whole and (values == 1).all():
+        for j, column in enumerate(data.columns[:count]):
+            values = column.values
+            may_be = values[0] == 1 and values[-1] == column.scale == 1
+            if may_be and not feeding.has_hidden_gaps(column) and (values == 1).all():
                 return j
     return None
 
@@ -158,15 +165,65 @@ def _about_ones(data: Data, ones: int) -> Answer | None:
         return None
     model, source = model.with_constant(ones), answer.source
     order = [*range(1, ones + 1), 0, *range(ones + 1, count)]
-    if (certified := answer.certified) is not None:
-        found, certified = row.unpack(certified, count), np.empty_like(certified)
-        row.pack(certified, answer.coef[order], found._replace(stderr=found.stderr[order]))
 
-    def solution() -> Solution:
-        assert callable(source)
+    def reordered(results: Certified) -> Certified:
+        if callable(results):
+            return lambda: cast(Floats | None, reordered(results()))
+        if results is None:
+            return None
+        found, moved = row.unpack(results, count), np.empty_like(results)
+        row.pack(moved, answer.coef[order], found._replace(stderr=found.stderr[order]))
+        return moved
+
+    def solution() -> "Solution":
+        from numeric.solvers.exact import Solution
+
         return Solution(source().gram.over(model, absent=0))
 
-    return Answer(answer.coef[order], answer.n, model, solution, certified)
+    return Answer(answer.coef[order], answer.n, model, solution, reordered(answer.certified))
+
+
+def _is_wide(data: Data) -> bool:
+    count = len(data.columns)
+    is_unscaled = count >= MANY_COLUMNS and all(column.scale == 1 for column in data.columns)
+    return is_unscaled and data.rows * count <= MOST_KEPT_WIDE
+
+
+def _deferring(kernel: "Kernel", recipe: FilterRecipe, data: Data, plain: bool) -> Answer | None:
+    """The coefficients now, and all else from a copy of the data when it is first wanted."""
+    from numeric.solvers.filter import wide
+
+    data = data if plain else data.complete()
+    if data.rows < recipe.fitted:
+        return None
+    if (found := wide.solve(kernel, recipe.shape, recipe.traits[:, 2], data)) is None:
+        return None
+    coef, chunks = found
+    rest = _Deferred(recipe, chunks)
+    return Answer(coef, data.rows, recipe.model, rest.solution, rest.certified)
+
+
+class _Deferred:
+    """Holds a copy of the data only until its sums have been taken."""
+
+    def __init__(self, recipe: FilterRecipe, chunks: list[Floats]) -> None:
+        self.recipe = recipe
+        self.state: list[Floats] | Answer = chunks
+
+    def _answer(self) -> Answer:
+        if isinstance(state := self.state, list):
+            data = _kept_data(self.recipe, [*np.hstack(state)])
+            if (answer := solve(data, may_defer=False)) is None or answer.certified is None:
+                answer = Answer(np.empty(0), data.rows, data.model, _kept_solution(lambda: data))
+            self.state = state = answer
+        return state
+
+    def solution(self) -> "Solution":
+        source = self._answer().source
+        return cast("Solution", source() if callable(source) else source)
+
+    def certified(self) -> Floats | None:
+        return cast(Floats | None, self._answer().certified)
 
 
 def _at_once(kernel: "Kernel", recipe: FilterRecipe, block: list[Array]) -> Answer | None:
@@ -204,8 +261,9 @@ def _in_chunks(kernel: "Kernel", recipe: FilterRecipe, data: Data, plain: bool) 
         shares = np.zeros((threads, *totals.shape))
         feeding.spread(add_chunk, data.rows, chunk, threads)
         certain = recipe.run(kernel, FINISH, sample, results, shares, plan)
-        if certain == ALL or (plan[PILOT] == plan[NEXT_PILOT]).all():
+        if certain in (NOTHING, ALL):
             break
+        plan[NEXT_PILOT, DEEP] = 1
     if certain == COEFFICIENTS and can_keep:
         return recipe.kept(results, certain, [*map(np.copy, block(slice(None)))])
     if certain != ALL:
@@ -290,11 +348,15 @@ def _kept_data(recipe: FilterRecipe, block: Sequence[Array]) -> Data:
     return Data(recipe.model, columns, False)
 
 
-def _kept_solution(rows: Callable[[], Data]) -> Solution:
+def _kept_solution(rows: Callable[[], Data]) -> "Solution":
+    from numeric.solvers.exact import Solution
+    from numeric.sums import Gram
+
     return Solution(Gram.of(rows()))
 
 
-def _enclosed_solution(recipe: FilterRecipe, plan: Floats, totals: Floats) -> Solution:
+def _enclosed_solution(recipe: FilterRecipe, plan: Floats, totals: Floats) -> "Solution":
+    from numeric.solvers.exact import Solution
     from numeric.solvers.filter.unshifting import enclosed_gram
 
     return Solution(enclosed_gram(recipe.model, recipe.scales, plan, totals))

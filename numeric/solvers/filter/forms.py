@@ -3,7 +3,8 @@
 import math
 
 from numeric.columns import Floats
-from numeric.solvers.filter.double import U, fma, inner, two_product, two_sum
+from numeric.solvers.filter.bounds import U
+from numeric.solvers.filter.double import fma, inner, two_product, two_sum
 
 ACCURACY = 2.0**-50
 

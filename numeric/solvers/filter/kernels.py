@@ -4,12 +4,16 @@ import math
 
 from numeric.columns import Floats
 from numeric.solvers.filter import (
+    ADD_EDGE,
+    ADD_ROUGHLY,
     ADD_ROWS,
     ADDITIONS,
     ALL,
     BLOCK,
     COUNTS,
+    DEEP,
     EVALUATE,
+    FACTOR,
     FINISH,
     FINISH_MOMENTS,
     FIT,
@@ -20,7 +24,9 @@ from numeric.solvers.filter import (
     PLAN,
     RANK,
     SHIFT,
+    SHORT_BLOCK,
     SIGMA,
+    SPARE_TERMS,
     SQUARES,
     blocks,
     decimals,
@@ -32,9 +38,9 @@ from numeric.solvers.filter.double import get, increase, inner, two_product, two
 from numeric.solvers.filter.enclose import Table, accumulate
 from numeric.solvers.filter.forms import evaluate
 from numeric.solvers.filter.memory import LINE, WORD, Address, floats, item
+from numeric.solvers.filter.rough import add_roughly, factor
 from numeric.solvers.row import places
 
-SHORT_BLOCK = 256  # for forms, whose rows must stay in the nearest cache
 SUMS = 5  # the rows that `evaluate` works in
 
 
@@ -129,7 +135,7 @@ def _fit(
     _plan(table, shape, plan, work)
     for tries_left in range(2 if every > 1 else 1, -1, -1):
         totals.fill(0.0)
-        accumulate(table, shape, plan, work, totals, every)
+        accumulate(table, shape, plan, work, totals, every, False)
         certain = certify(shape, traits, plan, totals, matrix, results)
         if every == 1:  # a sample vouches for neither the other rows' weights nor their rank
             is_open = RANK <= certain < ALL
@@ -137,6 +143,7 @@ def _fit(
                 return PERFECT
             if not (tries_left and is_open):
                 break
+            plan[NEXT_PILOT, DEEP] = 1.0
         every = 1
         for j in range(size):
             plan[PILOT, j] = plan[NEXT_PILOT, j]
@@ -179,38 +186,46 @@ def run(task: int, job: Address) -> int:
     The job is the tuple (shape, traits, columns, results, totals, plan), of contiguous arrays of
     floats but for the tuple of columns. FIT fits a group for each row of results, and FINISH takes
     a stack of totals. For a form, the traits are its first place in the results, and the totals
-    are its coefficients.
+    are its coefficients. For ADD_ROUGHLY, they are the centres and a plain matrix, and the results
+    are the copy. FACTOR takes a matrix alone.
     """
     if task < 0:
         return decimals.run(task, job)
+    if task == FACTOR:
+        factor(memory.matrix(item(job, 0)))
+        return NOTHING
     given = memory.vector(item(job, 0))
     shape = int(given[0]), int(given[1]), int(given[2]), int(given[3])
     columns, size = item(job, 2), shape[0] * shape[1] + 2
     rows = memory.size(item(columns, 0), -1)
-    is_form = task in (EVALUATE, SQUARES)
-    length = min(rows + -rows % 4, SHORT_BLOCK if is_form else BLOCK) + SPARE
-    work_size = 2 * (size + 2) * length
-    matrix_size = 2 * (size + 2) * 3 * size if task in (FIT, FINISH) else SUMS * length
-    room = memory.allocate(work_size + matrix_size + LINE // WORD, WORD)
+    length = min(rows + -rows % 4, SHORT_BLOCK if task >= ADD_EDGE else BLOCK) + SPARE
+    work_size = 2 * (size + SPARE_TERMS) * length
+    matrix_size = 2 * (size + 3) * 3 * size if task in (FIT, FINISH) else SUMS * length
+    room = memory.allocate(WORD * (work_size + matrix_size) + LINE)
     if not room:
         return -1
     start = room + -room % LINE
-    work, spare = floats(start, (2, size + 2, length)), start + WORD * work_size
+    work, spare = floats(start, (2, size + SPARE_TERMS, length)), start + WORD * work_size
     work[0, 0].fill(1.0)
+    for row in range(size + SPARE_TERMS):  # a row's low parts are cleared when it is first loaded
+        work[1, row, -1] = 1.0 if row else 0.0
     plan, certain = memory.matrix(item(job, 5)), NOTHING
-    if is_form:
+    if task == ADD_ROUGHLY:
+        centres, gram = memory.vector(item(job, 1)), memory.matrix(item(job, 4))
+        add_roughly(columns, memory.matrix(item(job, 3)), centres, work, gram)
+    elif task in (EVALUATE, SQUARES):
         _evaluate(job, shape, plan, work, floats(spare, (SUMS, length)), task == SQUARES)
     else:
         traits, results = memory.matrix(item(job, 1)), memory.matrix(item(job, 3))
-        totals, matrix = memory.pairs(item(job, 4), 0), floats(spare, (2, size + 2, 3 * size))
+        totals, matrix = memory.pairs(item(job, 4), 0), floats(spare, (2, size + 3, 3 * size))
         if task == FIT:
             for group in range(len(results)):
                 state = plan, totals, work, matrix
                 certain = _fit((columns, group, rows), shape, traits, state, results[group])
         elif task == PLAN:
             _plan((columns, 0, rows), shape, plan, work)
-        elif task == ADD_ROWS:
-            accumulate((columns, 0, rows), shape, plan, work, totals, 1)
+        elif task in (ADD_ROWS, ADD_EDGE):
+            accumulate((columns, 0, rows), shape, plan, work, totals, 1, task == ADD_EDGE)
         elif task == FINISH:
             _add_shares(item(job, 4))
             certain = certify(shape, traits, plan, totals, matrix, results[0])

@@ -26,9 +26,7 @@ DATA, DIMENSIONS, SHAPE, STRIDES, _, DTYPE = (object.__basicsize__ + WORD * k fo
 KIND, ITEM_SIZE = object.__basicsize__ + WORD, object.__basicsize__ + 3 * WORD  # in a dtype
 FLOAT, SIGNED = b"fi"
 
-allocate: Callable[[int, int], Address] = cast(
-    Any, types.ExternalFunction("calloc", INTEGER(INTEGER, INTEGER))
-)
+allocate: Callable[[int], Address] = cast(Any, types.ExternalFunction("malloc", INTEGER(INTEGER)))
 release: Callable[[Address], None] = cast(Any, types.ExternalFunction("free", types.void(INTEGER)))
 
 

@@ -4,10 +4,13 @@ Adding an anchor rounds each product to a grid, on which integers sum it exactly
 multiply-add recovers what that rounding lost, and those small remainders are summed in floats.
 """
 
+from collections.abc import Callable
+
 from numeric.columns import Floats
-from numeric.solvers.filter import BLOCK, lanes
+from numeric.solvers.filter import BLOCK, PILOT, SHIFT, lanes
+from numeric.solvers.filter.bounds import U
 from numeric.solvers.filter.double import (
-    U,
+    anchored_step,
     bits,
     fma,
     from_bits,
@@ -131,30 +134,53 @@ def _square(work: Floats, totals: Floats, a: int, b: int, count: int) -> None:
 
 
 @inner
-def add_line(x: Floats, y: Floats, work: Floats, totals: Floats, count: int, guess: bool) -> bool:
-    """Add the sums of a line. If the magnitudes in `work` are a `guess`, do so only if it holds."""
-    x_top, y_top, room = bits(work[0, 1, -1]), bits(work[0, 2, -1]), 0
-    sx, sy = _start(work, 0, 1, count), _start(work, 0, 2, count)
-    xx, xy, yy = _start(work, 1, 1, count), _start(work, 1, 2, count), _start(work, 2, 2, count)
-    for i in range(count):
-        sx, sy = _step(sx, 1.0, x[i]), _step(sy, 1.0, y[i])
-        xx, xy, yy = _step(xx, x[i], x[i]), _step(xy, x[i], y[i]), _step(yy, y[i], y[i])
-        if guess:
-            room |= (x_top - (bits(x[i]) & MAGNITUDE)) | (y_top - (bits(y[i]) & MAGNITUDE))
-    if room < 0:  # one of the differences was negative
-        return False
-    for a, b, running in ((0, 1, sx), (0, 2, sy), (1, 1, xx), (1, 2, xy), (2, 2, yy)):
-        _finish(totals, a, b, running)
-    return True
+def _step_low(running: Running, a: float, b: float, cross: float) -> Running:
+    """`_step`, with the product of a high and a low part among the remainders."""
+    anchor, steps, lost = _step((running[0], running[1], -0.0), a, b)
+    return anchor, steps, loose_add(running[2], lost + cross)
+
+
+def _line_adder(is_close: bool) -> Callable[[Floats, Floats, Floats, Floats, Floats, int], bool]:
+    def add(x: Floats, y: Floats, plan: Floats, work: Floats, totals: Floats, count: int) -> bool:
+        """Add the sums of a line, unless a value exceeds the magnitudes that `work` notes."""
+        x_top, y_top, room = bits(work[0, 1, -1]), bits(work[0, 2, -1]), 0
+        shift, constant, slope = plan[SHIFT, 1], plan[PILOT, 0], plan[PILOT, 1]
+        anchor = 4 * (work[0, 2, -1] + 2 * (abs(constant) + abs(slope) * work[0, 1, -1]))
+        start = anchored_step((anchor, 0.0), -constant, 1.0)
+        sx, sy = _start(work, 0, 1, count), _start(work, 0, 2, count)
+        xx, xy, yy = _start(work, 1, 1, count), _start(work, 1, 2, count), _start(work, 2, 2, count)
+        for i in range(count):
+            t, r = x[i], y[i]
+            if is_close:  # as `fill_terms` and `fill_y` would
+                t, t_low = two_sum(t, -shift)
+                room |= -(bits(t_low) & MAGNITUDE)
+                r, low = anchored_step(anchored_step(start, r, 1.0), -slope, t)
+                r, low = two_sum(r - anchor, low)
+                sy, xy = _step_low(sy, 1.0, r, low), _step_low(xy, t, r, t * low)
+                yy = _step_low(yy, r, r, 2 * r * low)
+            else:
+                sy, xy, yy = _step(sy, 1.0, r), _step(xy, t, r), _step(yy, r, r)
+            sx, xx = _step(sx, 1.0, t), _step(xx, t, t)
+            room |= (x_top - (bits(t) & MAGNITUDE)) | (y_top - (bits(r) & MAGNITUDE))
+        if room < 0:  # one of the differences was negative
+            return False
+        for a, b, running in ((0, 1, sx), (0, 2, sy), (1, 1, xx), (1, 2, xy), (2, 2, yy)):
+            _finish(totals, a, b, running)
+        return True
+
+    return inner(add)
+
+
+# The second shifts x and takes the pilot from y on the way; the first ignores the plan.
+add_line, add_close_line = _line_adder(False), _line_adder(True)
 
 
 @inner
-def add_products(work: Floats, totals: Floats, count: int, degree: int, weighted: bool) -> None:
-    """Add a block to the upper triangle of the Gram matrix."""
+def add_products(
+    work: Floats, totals: Floats, count: int, degree: int, weighted: bool, edge: bool
+) -> None:
+    """Add a block to the upper triangle of the Gram matrix, or only to its last column."""
     size, low = totals.shape[2], work[1, :, -1]
-    if size == 3 and not (weighted or low[1] or low[2]):
-        add_line(work[0, 1], work[0, 2], work, totals, count, False)
-        return
     by_squares = size > BAND and count == BLOCK and degree == 1 and not weighted
     for a in range(size - 1):
         by_squares &= low[a] == 0
@@ -165,7 +191,7 @@ def add_products(work: Floats, totals: Floats, count: int, degree: int, weighted
         for a in range(0, stop, 2):
             for b in range(max(start, a), stop, 2):
                 _square(work, totals, a, b, count)
-    for start in range(done, size, BAND):
+    for start in range(size - 1 if edge else done, size, BAND):
         stop = min(start + BAND, size)
         for a in range(stop):
             left = a

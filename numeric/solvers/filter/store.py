@@ -25,7 +25,7 @@ SILENCE = 10.0  # seconds without a sign of life, after which a compiler is take
 
 HERE = Path(__file__).parent
 _COMPILED = ["__init__", "blocks", "build", "certify", "double", "enclose", "forms", "kernels"]
-_COMPILED += ["lanes", "memory", "products", "../row", "decimals"]
+_COMPILED += ["bounds", "lanes", "memory", "products", "rough", "../row", "decimals"]
 
 
 def _checksum(data: bytes) -> bytes:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq, fmpq_mat
 
 from numeric.columns import Column, Floats, rational
 from numeric.model import Model
 from numeric.solvers.filter import COUNTS, LOG_WEIGHTS, PILOT, ROWS, SHIFT
-from numeric.sums import Gram
+from numeric.sums import Gram, mirrored
 
 
 def enclosed_gram(model: Model, scales: Sequence[Any], plan: Floats, totals: Floats) -> Gram:
@@ -27,6 +27,9 @@ def enclosed_gram(model: Model, scales: Sequence[Any], plan: Floats, totals: Flo
     parts = [[(j, int(share)) for j, share in enumerate(row) if share] for row in basis.tolist()]
     for _ in range(2):
         shifted = np.array([sum(share * shifted[j] for j, share in row) for row in parts]).T
-    matrix = fmpq_mat(fmpz_mat(shifted.tolist())) / (denominator * common**2)
+    unit = fmpq(1, denominator * common**2)
+    entries = mirrored(
+        [[unit * value for value in row[i:]] for i, row in enumerate(shifted.tolist())]
+    )
     counts = totals[0, COUNTS]
-    return Gram(model, int(counts[ROWS]), tuple(matrix.entries()), float(counts[LOG_WEIGHTS]))
+    return Gram(model, int(counts[ROWS]), entries, float(counts[LOG_WEIGHTS]))

@@ -49,6 +49,13 @@ def test_a_plane_of_several_bands_of_columns_agrees_with_the_exact_sums():
         assert_array_equal(oracle.reported(filtered(x, y, weights=weights)), expected)
 
 
+def test_a_column_of_ones_in_an_array_becomes_the_intercept():
+    x, y = np.random.default_rng(12).normal(size=(2, 20))
+    design = np.column_stack([x, np.ones(20)])
+    expected = oracle.solve(design, y, intercept=False).rounded()
+    assert oracle.reported(filtered(design, y)) == expected
+
+
 @pytest.mark.parametrize("stray", [0, 2.0**-30])
 def test_a_long_perfect_line_is_checked_in_every_row(stray):
     x = np.arange(500_000.0)

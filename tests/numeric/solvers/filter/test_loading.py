@@ -32,6 +32,11 @@ print([name for name in heavy if name in sys.modules])
     assert run(script) == "[]"
 
 
+def test_the_coefficients_of_a_small_fit_do_without_flint():
+    script = "numeric.fit([0, 1, 3], [1.5, 2, 5], weights=[1, 2, 3]).coef"
+    assert run(f"{script}\nprint('flint' in sys.modules)") == "False"
+
+
 def test_a_loop_of_small_fits_loads_the_filter(monkeypatch):
     monkeypatch.setattr(driver, "loader", loading.Loader())
     fits = [numeric.fit([0, 1, 3], [1, 2, 5]) for _ in range(500)]
