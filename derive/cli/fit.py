@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 _DECIMALS = {"point": ".", "comma": ","}
-_DATES = ("day-first", "month-first", "year-first", "none")
+_DATES = ("day-first", "month-first", "year-first", "serial", "none")
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 
 
@@ -79,7 +79,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a cell that means missing, such as -99.99 or ND, or none; may repeat",
     )
     add("--decimal", choices=_DECIMALS, help="the decimal mark in 1,234 and 1.234")
-    add("--dates", choices=_DATES, help="the order in 03/04/26; none: 20260403 is a number")
+    add(
+        "--dates",
+        choices=_DATES,
+        help="the order in 03/04/26; serial: 46115 is a date; none: 20260403 is a number",
+    )
     add("--years-from", type=int, metavar="YEAR", help="the earliest year that two digits mean")
     add("--encoding", metavar="NAME", help="if not Unicode or Windows-1252, such as cp1251")
     add("--keep-totals", action="store_true", help="take rows that look like totals as data")

@@ -136,6 +136,10 @@ def _has_row_names(body: Body) -> bool:
     return are_names and is_shifted and len({*names}) == len(names)
 
 
+def _floats(cells: list[str]) -> list[float]:
+    return [float(c.replace(",", ".")) for c in cells if re.fullmatch(r"-?\d+([.,]\d+)?", c)]
+
+
 def _could_be_names(row: Row, body: Body, *, has_rival: bool) -> bool:
     """Whether a row of numbers is unlike the rest, as a header of years, doses or 0, 1 would be."""
     columns, others = sorted(row.values), [other for other in body.rows if other is not row]
@@ -146,17 +150,16 @@ def _could_be_names(row: Row, body: Body, *, has_rival: bool) -> bool:
             and stems[0] != stems[1]
         ):
             return True  # as where "site" stands above "site 1", "site 2" and "site 3"
-    numbers = [int(row.cells[k]) for k in columns if re.fullmatch(r"\d{1,9}", row.cells[k])]
+    below = [[other.cells[k] for other in others] for k in columns]
+    numbers, *floats = map(_floats, ([row.cells[k] for k in columns], *below))
     if len({*numbers}) < 2 or len(numbers) < len(columns):
         return False
-    below = [[other.cells[k] for other in others] for k in columns]
-    below = [[cell for cell in cells if re.fullmatch(r"-?\d+([.,]\d+)?", cell)] for cells in below]
-    floats = [[float(cell.replace(",", ".")) for cell in cells] for cells in below]
     if len({*numbers}.intersection(_YEARS)) == len(numbers):
         return not any(all(value in _YEARS for value in column) for column in floats)
     if has_rival or min(map(len, floats)) < 3:
         return False
     is_count = numbers == [*range(len(numbers))] and body.separator != WHITESPACE
+    is_count |= numbers == [len(others), body.width]  # the size of the table
     return (is_count and not any(map(str.isdecimal, chain(*below)))) or all(
         not 3 * min(column) - 2 * max(column) <= number <= 3 * max(column) - 2 * min(column)
         for number, column in zip(numbers, floats, strict=True)

@@ -15,7 +15,6 @@ from numeric.tables.cells import Indices
 from numeric.tables.selection import Batch, Selection
 from numeric.tables.summing import rounding
 from numeric.tables.values import Labels
-from numeric.tables.wording import refusal
 
 
 class Rows(NamedTuple):
@@ -71,7 +70,9 @@ class Rows(NamedTuple):
             for code, level in enumerate(labels.levels):
                 if not are_words((level, "a word")):
                     line = self.lines[np.argmax(labels.values == code)]
-                    raise refusal(selection, line, k, f"{level!r} is a number among categories")
+                    raise selection.outline.refusal(
+                        line, k, f"{level!r} is a number among categories"
+                    )
 
     def columns(self, selection: Selection, names: dict[str, int]) -> dict[str, Column]:
         found = {}

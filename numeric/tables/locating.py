@@ -24,6 +24,7 @@ class _Rank(NamedTuple):
     """How much sense an outline makes of a text, by the weightiest test first."""
 
     has_wanted: bool
+    splits_all: bool  # It leaves no semicolon in every row, unless its header bears that out.
     has_two_numbers: bool
     has_header: bool
     characters_read: int
@@ -83,10 +84,14 @@ def _rank(outline: Outline, rows: list[Row], wanted: list[str]) -> _Rank:
     are_named = all(any(any(names[k : k + 1]) for names in headers) for k in body.numeric)
     is_headed = bool(headers) and not outline.heading.could_be_data
     alike = [row for row in rows if len(row.cells) == body.width > 1]
+    has_header = is_headed and body.width > 1 and (outline.width == body.width or are_named)
+    titled = [row for row in rows if row.line < body.rows[0].line and row.text][-1:]
+    is_unsplit = titled and all(re.search(";.", row.text) for row in titled + body.rows)
     return _Rank(
+        splits_all=has_header or body.separator == ";" or not is_unsplit,
         has_wanted=all(map(outline.find, wanted)),
         has_two_numbers=len(body.numeric) > 1,
-        has_header=is_headed and body.width > 1 and (outline.width == body.width or are_named),
+        has_header=has_header,
         characters_read=sum(len(row.cells[k]) for row in alike for k in row.values),
     )
 

@@ -75,6 +75,9 @@ class Outline:
             raise FitError(f"the header repeats {name!r}; choose by position: {places}")
         return found[0]
 
+    def refusal(self, line: int, column: int, cause: str) -> FitError:
+        return FitError(f"line {line}, column {self.name(column)!r}: {cause}")
+
     def listing(self) -> str:
         names = [repr(self.name(k)) for k in self.filled[:_LISTED_COLUMNS]]
         if len(self.filled) > _LISTED_COLUMNS:

@@ -14,7 +14,9 @@ from numeric.tables.values import DAY, Values
 # Codes for a missing value, and by how many times their range the other values must keep away.
 _CODES = {
     r"-9[9.]*90*|9{2,}(\.9+)?|9990|-999\.25|-0\.99+": 1,
-    r"-?(6999|7777|7999|8888|9998|32767)|-32768|65535|-777|-888": 1,
+    r"-?(6999|7999|9998|777\.?7+|888\.?8+)|-777|-888|-273\.15": 1,
+    r"-?(327\.?6\.?[78]|655\.?3\.?5|214748364[78]|4294967295)": 1,  # the limits of integers
+    r"-([1-9])(00+|\1\1+)": 2,
     r"-(1|9|127)": 3,
     r"-?(1|9\.9\d*|3\.4\d*|1\.7\d*)e\+(20|3\d|99|308)": 1e6,
 }
@@ -70,9 +72,10 @@ class Extent:
         for code, line in self._codes.items():
             gap, distance = max(low - code, code - high), _distance(code)
             is_far = gap > max(distance * (high - low), abs(code) / 3)
-            is_far &= high > low or abs(code) > 9  # A factor may be coded as -1 and 1.
+            is_far &= high > low or not 1 < distance < 10  # A factor may be coded as -1 and 1.
             is_negative = code < -9 and distance == 1 and gap > -code / 2
-            is_negative |= code < 0 and self._repeats[code] > 1 and -5 * code < low < high
+            if self._repeats[code] > 1 and code < 0 < low < high:
+                is_negative |= low > -5 * code or (code <= -100 and high > -code)
             if (is_far and self._count > 2) or is_negative:
                 return line, f"{code:.12g}"
         return None

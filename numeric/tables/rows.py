@@ -10,13 +10,15 @@ from numeric.tables.cells import Block
 from numeric.tables.spelling import Status, kind
 
 SUMMARY = re.compile(
-    r"""(?xi) \W{0,3} (?: (?P<sum> totals? | totale | totaal | sum | summe | somme | suma | gesamt )
-    | (?P<mean> average | avg | mean | median | mittelwert | moyenne | promedio | overall
-        | st(an)?d\w*\W*(dev|err)\w* )
+    r"""(?xi) \W{0,3} (?: (?P<sum> total[set]? | totaal | sum | summe | somme | suma | (ins)?gesamt
+        | razem | ogółem | celkem | yhteensä | összesen | итого | всего )
+    | (?P<mean> average | avg | mean | median | mittelwert | moyenne | promedio | overall | průměr
+        | durchschnitt | gemiddelde? | średnia | keskiarvo | среднее | st(an)?d\w*\W*(dev|err)\w* )
     | (?P<subtotal> sub\W?totals? | grand\ total | zwischensumme )
     | (?P<weak> .+\ totals? | (totals?|sum|mean|average)\W.* | m(in|ax)(imum)? | count | n | std
         | s\.?[de]\.? | sem | var | variance | range | mode | r?cv | slope | intercept | r\^?[2²]
-        | correl(ation)? | skew(ness)? | kurt(osis)? | iqr ) ) \W{0,3}"""
+        | correl(ation)? | skew(ness)? | kurt(osis)? | iqr | m[eé]dia | mittel | ø | ensemble ) )
+    \W{0,3}"""
 )
 _COMMENT = re.compile(r"(?i)[#%!;]|//|(sources?|notes?|quelle):")
 

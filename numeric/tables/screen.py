@@ -15,7 +15,7 @@ from numeric.tables.selection import Batch, Selection
 from numeric.tables.sources import TableText
 from numeric.tables.spelling import fold
 from numeric.tables.totals import Totals
-from numeric.tables.wording import LineNotes, bad_cell, counted, refusal
+from numeric.tables.wording import LineNotes, bad_cell, counted
 
 
 class Kept(NamedTuple):
@@ -74,7 +74,7 @@ class Screen:
             for row in np.flatnonzero(signs <= 0 if is_sigma else signs < 0)[:1]:
                 fault = "no positive σ" if is_sigma else "a negative weight"
                 cause = f"{block.row(row)[selection.weights]!r} is {fault}"
-                raise refusal(selection, block.lines[row], selection.weights, cause)
+                raise selection.outline.refusal(block.lines[row], selection.weights, cause)
             self._skip("weight zero", block, live, signs == 0)
         self.dropped += int(np.count_nonzero(live & batch.incomplete))
         used = np.flatnonzero(live & ~batch.incomplete)
@@ -94,10 +94,12 @@ class Screen:
             if "none" not in selection.request.missing and (found := extent.code()):
                 line, code = found
                 cause = f"{code} may be a code for a missing value; give --missing={code} "
-                raise refusal(selection, line, column, cause + "to drop it, or --missing none")
+                raise selection.outline.refusal(
+                    line, column, cause + "to drop it, or --missing none"
+                )
             if column != selection.y and not self._spans and (line := extent.restart()):
                 cause = "the time falls back, as at midnight; add the dates, or pick --rows"
-                raise refusal(selection, line, column, cause)
+                raise selection.outline.refusal(line, column, cause)
         return self._notes.texts()
 
     def _judge_odd_rows(self, batch: Batch, live: Mask, is_bad: Mask) -> None:

@@ -77,7 +77,7 @@ class Selection:
         self.fitted = [k for k in (*xs.values(), *ys.values()) if k not in self.categories]
         self.numbers = self.fitted if self.weights is None else [*self.fitted, self.weights]
         for column in self.numbers:
-            self._read_as_numbers(column, is_fitted=True)
+            self._read_as_numbers(column, "x" if column in xs.values() else "other")
         self.tests = [self._test(*condition) for condition in request.conditions()]
         self.points = [(text, self._point(text)) for text in request.predict]
 
@@ -138,9 +138,9 @@ class Selection:
             for cell, (name, k) in zip(cells, xs.items(), strict=True)
         }
 
-    def _read_as_numbers(self, column: int, *, is_fitted: bool) -> None:
+    def _read_as_numbers(self, column: int, role: str) -> None:
         if column not in self.styles:
-            style, notes = column_style(self.head, column, self.outline, self.request, is_fitted)
+            style, notes = column_style(self.head, column, self.outline, self.request, role)
             self.styles[column] = style
             self.notes += [f"In {self.outline.name(column)}, {note}." for note in notes]
 
@@ -151,7 +151,7 @@ class Selection:
             kinds = {*map(kind, labels)} - {Status.MISSING}
             if kind(text) == Status.MISSING or kinds != {Status.VALUE}:
                 return Test(column, sign, cell_text(text.encode(errors="surrogateescape")))
-        self._read_as_numbers(column, is_fitted=False)
+        self._read_as_numbers(column, "test")
         return Test(column, sign, self._value(text, column))
 
     def _value(self, text: str, column: int) -> Fraction:

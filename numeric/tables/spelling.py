@@ -46,6 +46,7 @@ class Style(NamedTuple):
     doubt: Literal["thousands marks", "marks", "digits"] | None = None
     orders: tuple[str, ...] = tuple(ORDERS)
     packed: str = ""  # The pattern of dates that are bare digits.
+    is_serial: bool = False  # Whether numbers are a spreadsheet's count of days.
     years_from: int | None = None
     unit: str | None = None
 
@@ -76,7 +77,10 @@ class TimeShape(NamedTuple):
 Spelling = NumberShape | Truth | TimeShape | Status
 
 _ABSENT = {"", "na", "n/a", "nan", "null", "<na>", "nat", "#n/a", "\\n"}
-_NO_NUMBER = r"[-—_.:*?…]+|n\.a\.?|none|nil|missing|-nan|#(div/0!|value!|ref!|name\?|num!|null!|nv)"
+_NO_NUMBER = r"[-—_.:*?…]+|n\.a\.?|none|nil|missing|-nan|#([^\W\d][\w/]+[!?]|nv)"
+_NEARLY = (
+    r"(?:[-+<>~≈≤≥ ]|\w{1,2}\$|usd|eur|gbp|chf|kr)*([.,]?(?!0/[a-z]|00\^)\d|inf(inity)?$|∞)|#+$"
+)
 _PLAIN = str.maketrans("−–\xa0\u202f\u2009’123456789", "--   '000000000")
 _NUMBER = r"""(?x) (?P<open>\()? (?P<sign>[-+])? \ ? (?P<prefix>[$€£¥])? \ ? (?P<late>-)?
     (?=[MARK]?0) (?P<whole> 0* | 0{1,3} (?P<group>[GROUP\ ']) (?:0{2,3}(?P=group))* 000 )
@@ -85,14 +89,16 @@ _NUMBER = r"""(?x) (?P<open>\()? (?P<sign>[-+])? \ ? (?P<prefix>[$€£¥])? \ ?
 MONTHS = "january february march april may june july august september october november december"
 _NAME = r"(?P<name>[a-z]{3,9})\.?"
 _DAYS = (
-    r"(?P<year>0000)(?P<dash>[-/.])(?P<month>00?)(?P=dash)(?P<day>00?)",
-    r"(?P<year>0000)-(?P<month>00)",
-    r"(?P<first>00?)(?P<dash>[-/.])\ ?(?P<second>00?)(?P=dash)\ ?(?P<third>0000|00)",
+    r"(?P<year>0000)(?P<dash>[-/.])\ ?(?P<month>00?)(?P=dash)\ ?(?P<day>00?)\.?",
+    r"(?P<year>0000)(?:[-/]|-?mm?)(?P<month>00)",
+    r"(?P<month>00)[-/](?P<year>0000)",
+    r"(?P<first>00?)(?P<dash>[-/.])\ ?(?P<second>00?)(?P=dash)\ ?(?P<third>0000|00)\.?",
     rf"(?P<first>00?)\.?[-/ ]?{_NAME},?[-/ ]?(?P<third>0000|00)",
     rf"{_NAME}[- ](?:(?P<day>00?),?\ )?(?P<year>0000)",
 )
 _SECONDS = r":(?P<seconds>00) (?:[.,](?P<part>0+))?"
 _CLOCK = rf"(?P<hour>00?):(?P<minute>00) (?:{_SECONDS})? \ ?(?P<half>[ap]m)?"
+_DOTTED = _CLOCK.replace(":(?P<", "[:.](?P<")  # as after a Finnish date
 _ZONE = r"\ ?(?: z | utc | (?P<zone>[-+]) (?P<zone_hour>00) (?: :?(?P<zone_minute>00) )? )?"
 _SPAN = r"(?: (?P<minus>-) | (?P<days>0+)\ days?,?\ )? (?P<hour>0+):(?P<minute>00)"
 _TIMES = {
@@ -133,7 +139,7 @@ def spelling(text: str, style: Style) -> Spelling:
     shape = re.sub(r"(\s|(?<=0))#.*", "", text.translate(_PLAIN).lower()).rstrip()
     found = _packed(shape, style) or _numeral(shape, style) or _word(shape) or _moment(shape, style)
     if found is None:  # What starts as a number is never a note, but 1/s and 10^3 m are units.
-        is_numeric = re.match(r"[-+<>~≈≤≥ ]*([.,]?(?!0/[a-z]|00\^)\d|inf(inity)?$|∞)|#+$", shape)
+        is_numeric = re.match(_NEARLY, shape)
         return Status.MALFORMED if is_numeric else Status.TEXT
     if isinstance(found, Status) or style.unit in (None, found.unit):
         return found
@@ -190,7 +196,7 @@ def _moment(shape: str, style: Style) -> Spelling | None:
         if ":" in shape and (match := re.fullmatch(pattern, shape, re.VERBOSE)):
             return TimeShape(match.groupdict(""), unit)
     for day in _DAYS:
-        if match := re.fullmatch(rf"{day}(?:(?:t|,?\s+){_CLOCK}{_ZONE})?", shape, re.VERBOSE):
+        if match := re.fullmatch(rf"{day}(?:(?:t|,?\s+){_DOTTED}{_ZONE})?", shape, re.VERBOSE):
             return _date(match.groupdict(""), style.orders)
     return None
 

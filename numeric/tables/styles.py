@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.tables.cells import Block, split
+from numeric.tables.disguises import unmasked
 from numeric.tables.outline import Outline
 from numeric.tables.request import Request
 from numeric.tables.spelling import DATE, ORDERS, SHORT_TIME, TIME, TRUTH, Style
@@ -17,18 +18,7 @@ _FIRST_ROWS = 500
 _NEIGHBOURS = 20
 _MARKS = _POINT, _COMMA = [Style("."), Style(",")]
 _ORDERS = [Style(orders=(order,), years_from=1969) for order in ORDERS]
-_CLOCK = "(?:[t_: ]?(?P<hour>00):?(?P<minute>00)?(?P<seconds>00)?)?"
-_YEAR_FIRST = f"(?P<year>0000)(?P<month>00)(?:(?P<day>00){_CLOCK})?(?:[.](?P<tenths>0))?"
-_PACKED = {
-    _YEAR_FIRST: "year-first",
-    "(?P<year>0000)(?P<ordinal>000)": "year-first",
-    "(?P<year>00)(?P<month>00)(?P<day>00)": "year-first",
-    "(?P<day>00?)(?P<month>00)(?P<year>0000|(?<=0000)00)": "day-first",
-    "(?P<month>00?)(?P<day>00)(?P<year>0000|(?<=0000)00)": "month-first",
-}
-_DATED = r"(?i)dat(e|um)|day|time|stamp|month|period|fecha|jour|^tag$|yy|ymd"
-_USUAL_DAYS = -62091, 47847  # 1800 to 2100
-_SERIALS = 10959, 73051  # 1930 to 2100
+_DOTTED_DATE = r"\b\d\d?\.\d\d?\.\d{4}\b"
 _UNIT_NOTES = {
     DATE: "dates count days since 1970-01-01 UTC",
     TIME: "times count seconds",
@@ -69,9 +59,12 @@ def _settled(block: Block, column: int, outline: Outline, rivals: list[Style]) -
 
 
 def column_style(
-    block: Block, column: int, outline: Outline, request: Request, is_fitted: bool
+    block: Block, column: int, outline: Outline, request: Request, role: str
 ) -> tuple[Style, list[str]]:
-    """A column's style, and notes on it. The user's word decides, or else the clues."""
+    """A column's style, and notes on it. The user's word decides, or else the clues.
+
+    Its role is "x", "test" if only --where reads it, or "other".
+    """
     marked = first_rows = block.only(slice(_FIRST_ROWS))
     if len(_trial(first_rows, column, _MARKS).best) > 1:  # Only rows with a mark hold a clue to it.
         cells, _ = block.column(column)
@@ -82,7 +75,7 @@ def column_style(
     dated = read_values(first_rows, column, _ORDERS[0])
     units: Counter[str] = max(marks.readings, key=lambda values: values.units.total()).units
     units |= dated.units
-    unit = max(units, key=lambda unit: (unit != TRUTH, units[unit]), default="")
+    unit = max(units, key=lambda unit: (unit != TRUTH, units[unit], unit), default="")
     style = Style(request.decimal or ".", orders=orders, years_from=request.years_from, unit=unit)
     notes = []
     if unit == DATE and len(orders) > 1:
@@ -93,30 +86,31 @@ def column_style(
         if example is not None:
             notes.append(f"{block.row(example)[column]} is read {style.orders[0]}")
     elif request.decimal is None:
-        style = _with_mark(style, marks, block.separator)
+        is_european = block.separator == ";" or (
+            block.separator != "," and re.search(_DOTTED_DATE, outline.body.rows[0].text)
+        )
+        style = _with_mark(style, marks, _COMMA if is_european else _POINT, block.separator)
         cell = "" if marks.example is None else marked.row(marks.example)[column]
         if cell and ("," in cell or style.decimal == ","):
             plain = cell.replace(".,".replace(style.decimal, ""), "").replace(",", ".")
             notes.append(f"{cell} is read as {plain}")
-    if is_fitted and unit == "" and request.dates != "none":
-        style = _packed(block, column, style, bool(re.search(_DATED, outline.name(column))))
-        is_serial = (dated.rough >= _SERIALS[0]) & (dated.rough < _SERIALS[1])
-        if re.search("(?i)dat(e|um)", outline.name(column)) and is_serial[dated.is_value].all():
-            notes.append("numbers are taken as they stand; spreadsheets count days from 1899-12-30")
+    if role != "test" and unit == "" and request.dates != "none":
+        style = unmasked(first_rows, column, outline, style, request.dates, role)
     if style.unit in _UNIT_NOTES:
         notes.insert(0, _UNIT_NOTES[style.unit])
     return style, notes
 
 
-def _with_mark(style: Style, trial: _Trial, separator: str) -> Style:
-    """With no clue, the mark that goes with the separator, and a doubt if the other suits too."""
-    natural = _COMMA if separator == ";" else _POINT
+def _with_mark(style: Style, trial: _Trial, natural: Style, separator: str) -> Style:
+    """With no clue, the mark that goes with the file, and a doubt if the other suits too."""
     point, comma = (np.abs(values.rough) for values in trial.readings)
-    usual, other = (comma, point) if separator == ";" else (point, comma)
+    usual, other = (comma, point) if natural == _COMMA else (point, comma)
     if trial.best == [natural]:
         return style._replace(decimal=natural.decimal)
     # One mistyped mark must not make the rest of the column a thousand times larger.
     lead = np.count_nonzero(np.isnan(usual)) - np.count_nonzero(np.isnan(other))
+    if natural == _COMMA and len(trial.best) == 1 and not lead and (other > 2 * usual).any():
+        return style._replace(decimal=",", doubt="marks")  # A neighbour's 1.5 leaves 2,500 open.
     if len(trial.best) == 1 and not 0 < lead < np.count_nonzero(other > 2 * usual):
         return style._replace(decimal=trial.best[0].decimal)
     # 985 beside 1.020 suggests thousands. Between commas, that takes the 0 which %g would drop.
@@ -125,26 +119,6 @@ def _with_mark(style: Style, trial: _Trial, separator: str) -> Style:
     is_mixed &= separator != "," or (other[is_inflated].round() % 10 == 0).any()
     is_odd = is_mixed and np.median(usual[is_same]) > 30 * np.median(usual[is_inflated])
     return style._replace(decimal=natural.decimal, doubt="marks" if is_odd else "thousands marks")
-
-
-def _packed(block: Block, column: int, style: Style, is_named: bool) -> Style:
-    """The style of dates such as 20260129, if nearly all cells are such. They may be numbers."""
-    block, found = block.only(slice(_FIRST_ROWS)), []
-    is_expected = is_named or len(style.orders) == 1
-    for pattern in _PACKED if is_expected else [_YEAR_FIRST]:
-        values = read_values(block, column, Style(packed=pattern, years_from=1969, unit=DATE))
-        is_usual = (values.rough >= _USUAL_DAYS[0]) & (values.rough < _USUAL_DAYS[1])
-        if _PACKED[pattern] in style.orders and is_usual.sum() > 0.9 * (~values.is_missing).sum():
-            found.append(pattern)
-    if not found:
-        return style
-    is_sure = len(style.orders) == 1 or (is_named and len(found) == 1)
-    return style._replace(
-        packed=found[0],
-        orders=tuple(dict.fromkeys(_PACKED[pattern] for pattern in found)),
-        doubt=None if is_sure else "digits",
-        unit=DATE,
-    )
 
 
 def typed_value(text: str, style: Style) -> Fraction | None:

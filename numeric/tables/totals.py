@@ -9,6 +9,7 @@ import numpy as np
 from numeric.columns import Floats
 from numeric.tables.cells import Block, Mask
 from numeric.tables.rows import SUMMARY
+from numeric.tables.spelling import Status, kind
 from numeric.tables.values import read_labels
 
 _TAIL_ROWS = 16
@@ -78,8 +79,17 @@ class Totals:
                 return [Footer(tail[place:], labels.keys() >= {*tail[place:]})]
             is_apart = start > 1 and np.diff(block.lines[start - 2 : start + 1], 2)[0] > 0
             suspects = numbers[:, rows[:_BLOCK_ROWS]].T
-            if (is_apart and start in own) or self._may_sum_up(suspects, above, is_apart):
-                is_exact = np.allclose(numbers[:, start], self._totals(above)[0], _COMPUTED, 0)
+            # Totals of rates are not sums, but one column's exact sum gives a labelled row away.
+            sums, counts = self._totals(above)
+            is_sum = (counts > 3) & np.isclose(suspects[0], sums, _COMPUTED, 0) & (sums != 0)
+            is_sum &= ~(above == suspects[0][:, None]).any(axis=1)
+            is_total = len(rows) == 1 and is_sum.any() and kind(block.row(start)[0]) == Status.TEXT
+            if (
+                is_total
+                or (is_apart and start in own)
+                or self._may_sum_up(suspects, above, is_apart)
+            ):
+                is_exact = np.allclose(numbers[:, start], sums, _COMPUTED, 0)
                 return [Footer(rows, is_exact and len(rows) == 1)]
         is_likely = len(run) > 1 or any(labels[row].kind != "weak" for row in run)
         return [Footer(run, False)] if is_likely else []

@@ -29,6 +29,7 @@ from numeric.tables.spelling import (
 MAX_EXPONENT = 350
 GROUP = 10**GROUP_DIGITS
 DAY = 86400
+_SERIAL_1970 = 25569
 _ZERO = np.uint8(ord("0"))
 _CACHED_ROWS = 8192
 
@@ -111,6 +112,8 @@ class _Part(NamedTuple):
 
 def read_values(block: Block, column: int, style: Style) -> Values:
     """Read a column: plain numbers by the kernels, if they are loaded, and the rest by shape."""
+    start = _SERIAL_1970 if style.is_serial else 0
+    style = style._replace(unit="") if start else style
     status, units = np.zeros(len(block.lines), np.int8), Counter[str]()
     is_plain = not (style.unit or style.packed or style.doubt == "marks")
     kernel = loader.kernel if is_plain else None
@@ -123,12 +126,15 @@ def read_values(block: Block, column: int, style: Style) -> Values:
         powers = [*map(int, bounds)] if units[""] else []
     parts = [*_parts(block, column, odd, style, status, units)] if len(odd) else []
     powers += [part.exponent + k for part in parts for k in (0, len(part.places))]
+    powers += [0, len(str(start))] if start else []
     lowest, highest = min(powers, default=0), max(powers, default=1)
     groups = np.zeros((-((lowest - highest) // GROUP_DIGITS), len(status)))
     if kernel:
         kernel(PLACE_CELLS, (cells, np.array([lowest], float), groups))
     for part in parts:
         _place(part, lowest, groups)
+    for j in range(len(groups) if start else 0):
+        groups[j] -= start * 10**-lowest // GROUP**j % GROUP
     unit = DAY if units[DATE] else 1
     worths = [float(f"1e{lowest + GROUP_DIGITS * j}") / unit for j in range(len(groups))]
     with np.errstate(over="ignore", invalid="ignore"):

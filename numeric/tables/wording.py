@@ -40,11 +40,7 @@ def bad_cell(selection: Selection, batch: Batch, row: int) -> FitError:
         way_out=_WAY_OUT if column in selection.outline.numeric else "",
     )
     shown = f"{cell[:40]}..." if len(cell) > 40 else cell
-    return refusal(selection, batch.block.lines[row], column, f"{shown!r} {complaint}")
-
-
-def refusal(selection: Selection, line: int, column: int, cause: str) -> FitError:
-    return FitError(f"line {line}, column {selection.outline.name(column)!r}: {cause}")
+    return selection.outline.refusal(batch.block.lines[row], column, f"{shown!r} {complaint}")
 
 
 def counted(count: int, noun: str) -> str:

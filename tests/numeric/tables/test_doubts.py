@@ -69,6 +69,8 @@ READ = {
     "a label before the names": ("Columns: x y\n" + SPACED, XY),
     "units below names": ("#x y z\n#yr mo m/s\n" + body("{x} {y} 7"), XY),
     "spaces above tabs": ("x y\n" + body("{x}\t{y}"), XY),
+    "spreadsheet errors in German": (PLAIN + "6,#WERT!\n7,#NV\n", ()),
+    "German mean": (LABELLED + "Durchschnitt,3,6.0\n", ()),
     "stars": (PLAIN + "6,***\n7,*****\n", ()),
     "summary block": (LABELLED + "Mean,3,6.02\nSEM,0.7,1.4\nN,5,5\n", ()),
     "summary block that starts weakly": (LABELLED + "n,5,5\nSD,1.6,3.2\nAverage,3,6.0\n", ()),
@@ -105,7 +107,7 @@ DOUBTS = {
     ),
     "unknown label above a mean": (LABELLED + "Anzahl,5,5\nMean,3,6.02\n", "line 7", "--rows=2:6"),
     "foreign mean": (LABELLED + "平均,3,6.02\n偏差,1.58,3.15\n", "line 7", "--rows=2:6"),
-    "foreign rounded total": (LABELLED + "Итого,15,30\n", "line 7", "--rows=2:6"),
+    "foreign rounded total": (LABELLED + "合計,15,30\n", "line 7", "--rows=2:6"),
     "unlabelled sum and mean": (PLAIN + "15,30.1\n3,6.02\n", "line 7", "--rows=2:6"),
     "unlabelled mean set apart": (PLAIN + "\n3,6\n", "line 8", "--rows=2:6"),
     "unlabelled spread and mean": (PLAIN + "1.58,3.15\n3,6.02\n", "line 7", "--rows=2:6"),
@@ -149,6 +151,12 @@ DOUBTS = {
         f"code {code}": (PLAIN + f"6,{code}\n", "line 7, column 'y'", f"--missing={code}")
         for code in ("-99.99", "-9999", "-9.99", "99", "999.9", "-32768", "1e30", "9.96921e36")
     },
+    **{
+        f"code {code}": (PLAIN + f"6,{code}\n" * 2, "line 7, column 'y'", f"--missing={code}")
+        for code in ("-200", "888.8", "-327.68", "6553.5", "2147483647")
+    },
+    "total beside a rate": (LABELLED + "Nation,15,7.5\n", "line 7", "--rows=2:6"),
+    "header of decimals": ("450.5,550.5\n" + body(), "line 1 may be", "--rows=2:"),
 }
 
 
@@ -185,6 +193,8 @@ def test_a_flag_settles_only_what_it_names(fit):
     [
         "x,y\n1,97\n2,98.5\n3,96\n4,99",
         "x,y\n1,-80\n2,-20\n3,50\n4,-99",
+        "x,y\n-100,1\n-100,2\n0,4\n100,5\n100,7",
+        "time,y\n0,1\n10,2\n20,4\n30,5\n100,7\n200,8",
         "x,y\n-1,1\n1,2\n1,4\n1,5",
         "x,y\n1,2.1\n2,3.9\n4,8.2\n8,16.1\n16,32.5\n32,63",
         "x,y\n1,1\n2,3\n3,2\n\n4,5\n5,4",
@@ -237,6 +247,7 @@ def test_messages_name_the_true_cause(fit, table, message):
 
 def test_no_column_is_passed_over_in_silence(fit):
     assert "'trial', 'mass', 'y'" in fit.refusal("trial,mass,y\n" + body("{k},{x} g,{y}"))
+    assert "'trial', 'cost', 'y'" in fit.refusal("trial,cost,y\n" + body("{k},USD {x},{y}"))
     assert "Passed over 'id'" in fit.text(LABELLED)
     assert "Passed over 'col1'" in fit.text(",x,y\n" + body("{k},{x},{y}"))
 
@@ -266,6 +277,9 @@ def days(*day):
         ),
         ("03.01.2026 03.02.2026", None, "--dates=month-first", [(2026, 3, 1), (2026, 3, 2)]),
         ("03.01.2026 03.02.2026", None, "", [(2026, 1, 3), (2026, 2, 3)]),
+        ("12.2020 01.2021", "--dates", "--dates=month-first", [(2020, 12, 1), (2021, 1, 1)]),
+        ("12/2020 2021M01", None, "", [(2020, 12, 1), (2021, 1, 1)]),
+        ("2020.12.31. 01.02.2021.", None, "", [(2020, 12, 31), (2021, 2, 1)]),
         ("1/1/2020 1/1/2021", None, "", [(2020, 1, 1), (2021, 1, 1)]),
         ("12/31/99 01/15/00", None, "", [(1999, 12, 31), (2000, 1, 15)]),
     ],
@@ -281,7 +295,47 @@ def test_digits_are_dates_where_the_name_says_so_and_no_flag_denies_it(fit):
     table = "Date,y\n20260131,1\n20260201,2\n"
     assert "Ranges: Date from 2026-01-31 to 2026-02-01; y from 1 to 2." in fit.text(table)
     assert fit(table, "--dates=none")["ranges"]["Date"] == [20260131, 20260201]
-    assert "count days from 1899-12-30" in fit.text("Date,y\n46115,1\n46116,2\n")
+    assert "may be a date" in fit.refusal("Time,y\n101501,1\n101502,2\n")
+
+
+@pytest.mark.usefixtures("path", "either_size")
+def test_a_spreadsheets_count_of_days(fit):
+    table, dated = "Date,y\n46115,1\n46116.25,2\n46118,7\n", "Date,y\n{},1\n{},2\n{},7\n"
+    assert "line 2, column 'Date': '46115' may be a spreadsheet's" in fit.refusal(table)
+    assert fit(table, "--dates=none")["ranges"]["Date"] == [46115, 46118]
+    dated = dated.format("2026-04-03", "2026-04-04 06:00", "2026-04-06")
+    options = "--where=Date < 2026-04-05", "--predict=2026-05-01"
+    assert fit(table, "--dates=serial", *options) == fit(dated, *options)
+    assert fit(table.replace("Date", "t"), "--dates=serial")["coef"] == fit(dated)["coef"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("Time", "0830 0845 0900 0915"),
+        ("Uhrzeit", "8.00 8.30 9.00 9.30"),
+        ("week", "202051 202052 202101 202102"),
+        ("quarter", "2020.3 2020.4 2021.1 2021.2"),
+        ("Date", "1871.11 1871.12 1872.01 1872.02"),
+        ("Datum", "30.01 31.01 01.02"),
+    ],
+)
+def test_a_date_or_time_in_two_parts_is_no_number(fit, name, cells):
+    rows = "".join(f"{cell},{k}\n" for k, cell in enumerate(cells.split()))
+    assert f"line 2, column '{name}'" in fit.refusal(f"{name},y\n{rows}")
+    assert fit(f"{name},y\n{rows}", "--dates=none")["coef"] == fit(f"x,y\n{rows}")["coef"]
+
+
+@pytest.mark.parametrize(
+    ("table", "cell"),
+    [
+        ("x\ty\n01.01.2019\t83.167\n01.01.2020\t83.155\n", "83.167"),
+        ("x;y\n1.;1,500\n2.;2,500\n", "1,500"),
+        ("x;y\n01.02.2020, 10:30 Uhr;1,5\n01.02.2020, 11:30 Uhr;2,5\n", "01.02.2020, 10:30 Uhr"),
+    ],
+)
+def test_european_files_name_the_cell_in_doubt(fit, table, cell):
+    assert re.search(f"line 2, column '.': '{cell}'", fit.refusal(table))
 
 
 @pytest.mark.parametrize("header", ["", "stamp y\n"])
