@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence, ValuesView
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -63,11 +64,16 @@ class Column(NamedTuple):
 
         A distance that is too small for a normal float has only that absolute accuracy.
         """
+        target = centre / self.scale
         if self.values.dtype.kind == "O":
+            if 1e-200 < self.scale < 1e200 and are_whole(self.values):
+                with suppress(OverflowError):
+                    steps = _converted(self.values - round(target), kind)
+                    steps -= rounded(target - round(target), kind)
+                    return np.asarray(steps * rounded(self.scale, kind))
             numerators, denominator = self.integers()
             tops = numerators * centre.denominator - centre.numerator * denominator
             return _quotients(tops.tolist(), denominator * centre.denominator, kind)
-        target = centre / self.scale
         is_wide = self.values.dtype.char in "lLqQ"
         # Between whole numbers, nothing is rounded until all that can cancel has done so.
         whole = Fraction(round(target)) if is_wide else target
@@ -94,8 +100,9 @@ class Column(NamedTuple):
     def integers(self) -> tuple[Array, int]:
         """The numbers, all finite, as Python integers over one denominator."""
         top, bottom = self.scale.as_integer_ratio()
-        if self.values.dtype.kind in "iu":
-            return self.values.astype(object) * top, bottom
+        if self.values.dtype.kind in "iu" or are_whole(self.values):
+            whole = self.values.astype(object)
+            return whole if top == 1 else whole * top, bottom
         if self.values.dtype.kind == "f":
             fractions, exponents = np.frexp(self.values.astype(np.float64))
             digits = np.ldexp(fractions, 53).astype(np.int64)
@@ -109,6 +116,19 @@ class Column(NamedTuple):
         ratios = [value.as_integer_ratio() for value in self.values.tolist()]
         common = math.lcm(*{denominator for _, denominator in ratios})
         return np.array([a * (common // b) * top for a, b in ratios], object), common * bottom
+
+
+def are_whole(values: Array) -> bool:
+    """Whether they are Python's integers, as the digits of long decimals are."""
+    return values.dtype.kind == "O" and set(map(type, values.flat)) == {int}
+
+
+def _converted(whole: Array, kind: type[np.floating[Any]]) -> Array:
+    """Python's integers, each rounded once. For long doubles, those past 2¹²⁵ overflow."""
+    if np.finfo(kind).nmant < 63:
+        return whole.astype(np.float64).astype(kind)
+    high, low = (whole >> 62).astype(np.int64), (whole & 2**62 - 1).astype(np.int64)
+    return np.asarray(high.astype(kind) * 2.0**62 + low.astype(kind))
 
 
 def rational(value: Any) -> "fmpq":
@@ -141,14 +161,20 @@ def rounded(value: Any, kind: type[np.floating[Any]]) -> Any:
 
 def _quotients(tops: list[int], bottom: int, kind: type[np.floating[Any]]) -> Array:
     """Each as `rounded` gives it, with no numpy scalar on the way."""
-    highs = [quotient(top, bottom) for top in tops]
     if kind is np.float64:
-        return np.array(highs, kind)
+        return np.array([quotient(top, bottom) for top in tops], kind)
+    highs, lows = quotient_pairs(tops, bottom)
+    return np.asarray(highs.astype(kind) + lows)
+
+
+def quotient_pairs(tops: list[int], bottom: int) -> tuple[Floats, Floats]:
+    """The float nearest each quotient, and that nearest what it lacks."""
+    highs = [quotient(top, bottom) for top in tops]
     ratios = ((0, 1) if math.isinf(high) else high.as_integer_ratio() for high in highs)
     lows = [
         quotient(t * b - a * bottom, bottom * b) for t, (a, b) in zip(tops, ratios, strict=True)
     ]
-    return np.asarray(np.array(highs).astype(kind) + np.array(lows))
+    return np.array(highs), np.array(lows)
 
 
 def read(

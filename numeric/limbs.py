@@ -6,6 +6,7 @@ products of a whole block of limbs add up without rounding, so BLAS can do the w
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial, reduce
 from itertools import accumulate, pairwise
@@ -14,7 +15,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from numeric.columns import Array, Floats
+from numeric.columns import Array, Floats, are_whole
 
 BITS = 19
 MAX_ROWS = 2 ** (53 - 2 * BITS)
@@ -161,7 +162,7 @@ def _times(a: list[int], b: list[int]) -> list[int]:
 def _cut(values: Array, most: int) -> tuple[Floats, Unit] | None:
     """A column's limbs and the unit of the lowest; None if it would take more than `most`."""
     if values.dtype.kind == "O":
-        return None
+        return _cut_long(values, most) if are_whole(values) else None
     if values.dtype.kind in "iub":
         bits = max(int(values.max()), -int(values.min())).bit_length()
         if bits > BITS * most:
@@ -185,6 +186,19 @@ def _cut(values: Array, most: int) -> tuple[Floats, Unit] | None:
     while len(limbs) > 1 and not limbs[0].any():
         limbs, bottom = limbs[1:], bottom + BITS
     return limbs, _power_of_two(bottom)
+
+
+def _cut_long(values: Array, most: int) -> tuple[Floats, Unit] | None:
+    """Python's integers give three limbs at a time, until a machine integer holds the rest."""
+    limbs: list[Array] = []
+    while len(limbs) < most:
+        with suppress(OverflowError):
+            rest = _cut(values.astype(np.int64), most - len(limbs))
+            return rest and (np.vstack([*limbs, rest[0]]), (1, 1))
+        low = (values & 2 ** (3 * BITS) - 1).astype(np.int64)
+        limbs += [low >> BITS * k & 2**BITS - 1 for k in range(3)]
+        values = values >> 3 * BITS
+    return None
 
 
 def _product(base: int, a: Array, b: Array) -> Floats:

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from numeric.columns import Column, Floats, nearest, rational
+from numeric.columns import Column, Floats, quotient_pairs
 
 ERROR = 2.0**-100
 RANGE = 1e100  # σ lies within this factor of 1, so that no step below leaves the normal floats
@@ -19,9 +19,8 @@ def reciprocal_squares(sigma: Column) -> tuple[Floats, Floats]:
     values = sigma.values
     if sigma.scale != 1 or values.dtype.kind != "f":
         distinct, places = np.unique(values, return_inverse=True)
-        exact = sigma._replace(values=distinct).rationals()
-        high = np.array([*map(nearest, exact)])
-        low = np.array([nearest(s - rational(h)) for s, h in zip(exact, high, strict=True)])
+        tops, bottom = sigma._replace(values=distinct).integers()
+        high, low = quotient_pairs(tops.tolist(), bottom)
         high, low = high[places], low[places]
     else:
         high, low = values.astype(np.float64), np.zeros(len(values))

@@ -3,6 +3,7 @@
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import numeric
+from numeric.columns import Column
 from tests.numeric import oracle
 
 pytestmark = pytest.mark.usefixtures("path")
@@ -180,3 +182,19 @@ def test_arrow_floats_with_nulls_keep_their_own_rounding():
     table = pa.table({"C": pa.array(celsius, mask=gaps), "F": pa.array(celsius * 1.8, mask=gaps)})
     with pytest.raises(numeric.FitError, match="within their rounding: C, F"):
         numeric.fit(table, [5, 7, 8, 8, 11], missing="drop")
+
+
+@pytest.mark.parametrize("bits", [70, 130, 1100])
+def test_long_integers(bits):
+    rng = Random(bits)
+    x, y = ([rng.randrange(-(2**bits), 2**bits) for _ in range(150)] for _ in range(2))
+    scale = Fraction(1, 2 ** min(bits, 600))
+    columns = [Column("", np.array(whole, object), scale=scale) for whole in (x, y)]
+    expected = oracle.solve(*([v * scale for v in whole] for whole in (x, y)))
+    assert_array_equal(oracle.reported(numeric.fit(*columns)), expected.rounded())
+    centre = (x[0] + Fraction(4, 3)) * scale
+    for kind in (np.float64, np.longdouble):
+        margin = Fraction(*np.finfo(kind).eps.as_integer_ratio()) * 5 / 2  # five roundings
+        for whole, found in zip(x, columns[0].minus(centre, kind), strict=True):
+            exact = whole * scale - centre
+            assert abs(Fraction(*found.as_integer_ratio()) - exact) <= margin * abs(exact)
