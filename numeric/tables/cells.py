@@ -51,17 +51,14 @@ class Block(NamedTuple):
 
     def joined(self, columns: list[int]) -> "Block":
         """With each column, where it ends in a digit, and the next made one: a date and a time."""
-        if not columns:
-            return self
-        column = columns[0]
-        rows = self.widths > column + 1
-        rows[rows.copy()] = self.text[self.ends[self.firsts[rows] + column] - 1] - ord("0") < 10
-        gaps, widths = self.firsts[rows] + column, self.widths - rows
-        starts, ends = np.delete(self.starts, gaps + 1), np.delete(self.ends, gaps)
-        firsts = widths.cumsum() - widths
-        return self._replace(starts=starts, ends=ends, firsts=firsts, widths=widths).joined(
-            columns[1:]
-        )
+        starts, ends, firsts, widths = self.starts, self.ends, self.firsts, self.widths
+        for column in columns:
+            rows = widths > column + 1
+            rows[rows.copy()] = self.text[ends[firsts[rows] + column] - 1] - ord("0") < 10
+            gaps, widths = firsts[rows] + column, widths - rows
+            starts, ends = np.delete(starts, gaps + 1), np.delete(ends, gaps)
+            firsts = widths.cumsum() - widths
+        return self._replace(starts=starts, ends=ends, firsts=firsts, widths=widths)
 
     def raw(self, row: int) -> bytes:
         first, width = self.firsts[row], self.widths[row]
@@ -169,9 +166,8 @@ def split(pieces: Sequence[bytes], separator: str, first_line: int = 1) -> tuple
         is_filled = np.diff(lasts, prepend=-1) > 0
         lasts, lines = lasts[is_filled], lines[is_filled]
     widths = np.diff(lasts, prepend=-1)
-    return Block(
-        padded, separator, starts, ends, lasts + 1 - widths, widths, lines, next_line
-    ), rest
+    firsts = lasts + 1 - widths
+    return Block(padded, separator, starts, ends, firsts, widths, lines, next_line), rest
 
 
 def _places(mask: Mask) -> Indices:

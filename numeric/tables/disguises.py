@@ -22,8 +22,10 @@ _PACKED = {
     "(?P<month>00?)(?P<day>00)(?P<year>0000|(?<=0000)00)": "month-first",
 }
 _DATE = r"(?i)(?<!up|di|li|an|mo)d[aá]t(e|um|o)|fecha|yy|ymd|aaaa|jjjj"
-_TIME = rf"""{_DATE}|day|time|stamp|month|perio|week|quart|hour|hhmm|jour|heure|mois|semaine|hora\b
-|zeit|monat|woche|tijd|maand|czas|aika|\b(data|tag|tid|mes|ora|utc)\b""".replace("\n", "")
+_TIME = (
+    rf"{_DATE}|day|time|stamp|month|perio|week|quart|hour|hhmm|jour|heure|mois|semaine|zeit|monat"
+    r"|woche|tijd|maand|czas|aika|\b(data|tag|tid|mes|h?ora|utc)\b"
+)
 _USUAL_DAYS = -62091, 47847  # 1800 to 2100
 _SERIALS = 10959, 73051  # 1930 to 2100
 
@@ -37,11 +39,8 @@ def unmasked(
         FitError: They count days from some start, or run like the digits of a clock.
     """
     name, found = outline.name(column), []
-    is_date, is_time, is_told = (
-        re.search(_DATE, name),
-        re.search(_TIME, name),
-        len(style.orders) == 1,
-    )
+    is_date, is_time = re.search(_DATE, name), re.search(_TIME, name)
+    is_told = len(style.orders) == 1
     for pattern in _PACKED if is_time or is_told else (_YEAR_FIRST, _MONTH):
         days = read_values(block, column, Style(packed=pattern, years_from=1969, unit=DATE))
         is_usual = (days.rough >= _USUAL_DAYS[0]) & (days.rough < _USUAL_DAYS[1])
@@ -51,15 +50,14 @@ def unmasked(
     if found:
         # Under a name like Time, 101501 is no day in October 2001.
         is_named = is_date or (is_time and found[0] in (_YEAR_FIRST, _MONTH))
-        doubt = None if is_told or (is_named and len(found) == 1) else "digits"
+        is_sure = is_told or (is_named and len(found) == 1)
         orders = tuple(dict.fromkeys(_PACKED[pattern] for pattern in found))
-        return style._replace(packed=found[0], orders=orders, doubt=doubt, unit=DATE)
+        style = style._replace(packed=found[0], orders=orders, unit=DATE)
+        return style._replace(doubt=None if is_sure else "digits")
     values = read_values(block, column, style)
-    numbers, row = (
-        values.rough[values.is_value],
-        int(values.is_value.argmax()) if len(block.lines) else 0,
-    )
-    are_days = len(numbers) and _SERIALS[0] <= numbers.min() <= numbers.max() < _SERIALS[1]
+    if not len(numbers := values.rough[values.is_value]):
+        return style
+    are_days = _SERIALS[0] <= numbers.min() <= numbers.max() < _SERIALS[1]
     if are_days and dates == "serial" and (is_date or role == "x"):
         return style._replace(unit=DATE, is_serial=True)
     if are_days and is_date:
@@ -68,6 +66,7 @@ def unmasked(
         cause = "may be a date or time in two parts: write it like 09:30 or 2026-04-03"
     else:
         return style
+    row = int(values.is_value.argmax())
     cause = f"{block.row(row)[column]!r} {cause}, or give --dates none if it is a number"
     raise outline.refusal(block.lines[row], column, cause)
 
@@ -90,4 +89,4 @@ def _rolls_over(numbers: Floats) -> bool:
 def _are_days_and_months(numbers: Floats) -> bool:
     """As 31.01 and 01.02 are."""
     days, months = np.divmod(np.round(numbers * 100, 4), 100)
-    return len(days) > 0 and {*days} <= {*range(1, 32)} and {*months} <= {*range(1, 13)}
+    return {*days} <= {*range(1, 32)} and {*months} <= {*range(1, 13)}

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numeric.categories import are_words
+from numeric.categories import are_words, read_labels
 from numeric.columns import Column
 from numeric.errors import FitError
 from numeric.fitting import fit
-from numeric.model import natural_order
 from numeric.result import Fit
 from numeric.tables.cells import Indices
 from numeric.tables.selection import Batch, Selection
@@ -122,11 +121,4 @@ def _joined_numbers(parts: list[Column]) -> Column:
 
 
 def _joined_labels(parts: list[Column]) -> Column:
-    """With only the levels that have rows."""
-    used = {part.levels[code] for part in parts for code in np.unique(part.values).tolist()}
-    places = {level: place for place, level in enumerate(sorted(used, key=natural_order))}
-    pieces = [
-        np.array([places.get(level, -1) for level in part.levels], np.int64)[part.values]
-        for part in parts
-    ]
-    return Column("", np.concatenate(pieces), levels=tuple(places))
+    return read_labels(np.concatenate([np.array(p.levels, object)[p.values] for p in parts]), "")

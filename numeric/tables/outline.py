@@ -28,11 +28,8 @@ class Outline:
         self.body, self.heading, self.first_line = body, heading, heading.next_line
         self.width = len(heading.headers[0].names) if heading.headers else body.width
         self.headers = [[*h.names, *[""] * self.width][: self.width] for h in heading.headers]
-        best = (
-            next(filter(None, names), "")
-            for names in zip(*self.headers, [""] * self.width, strict=True)
-        )
-        self._names = [printable(" ".join(name.split())) for name in best]
+        stacks = zip(*self.headers, [""] * self.width, strict=True)
+        self._names = [printable(" ".join(next(filter(None, s), "").split())) for s in stacks]
         below = [row for row in rows if row.line >= self.first_line]
         below = [row for row in below if row.values and len(row.cells) == body.width] or below
         numbers = Counter(k for row in below for k in row.values | row.flaws)
@@ -49,11 +46,8 @@ class Outline:
         if header is None:
             self.remark = "there is no header"
             cells = above[-1].cells if above else []
-            if (count := sum(bool(re.search(r"\w", cell)) for cell in cells)) not in (
-                0,
-                1,
-                self.width,
-            ):
+            count = sum(bool(re.search(r"\w", cell)) for cell in cells)
+            if count not in (0, 1, self.width):
                 self.remark += f": line {above[-1].line} has {count} names for {self.width} columns"
         elif heading.could_be_data:
             self.remark = f"line {header.line} is taken as the header"
@@ -63,9 +57,8 @@ class Outline:
     def find(self, name: str) -> list[int]:
         """The columns with exactly this name, or else nearly this name, or else this position."""
         positions = [f"col{k + 1}" for k in range(self.width)]
-        return next(
-            filter(None, (matches(names, name) for names in (*self.headers, positions))), []
-        )
+        found = (matches(names, name) for names in (*self.headers, positions))
+        return next(filter(None, found), [])
 
     def column(self, name: str) -> int:
         if not (found := self.find(name)):

@@ -1,19 +1,18 @@
 """The fits of a table as text and as JSON."""
 
+import json
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numeric import summary
 from numeric.errors import FitError
+from numeric.influence import FarRow
 from numeric.result import Fit
 from numeric.tables.fitting import TableFit
 from numeric.tables.groups import Group
 from numeric.text import printable
-
-if TYPE_CHECKING:
-    from numeric.influence import FarRow
 
 MAX_EXAMINED_GROUPS = 100  # for a far row, which costs more than a fit
 _STATISTICS = (
@@ -80,7 +79,7 @@ def _group_notes(table: TableFit) -> Iterator[str]:
             yield f"[{table.selection.title(group.label)}] {note}"
 
 
-def _far_row(table: TableFit, group: Group) -> "tuple[int, FarRow] | None":
+def _far_row(table: TableFit, group: Group) -> tuple[int, FarRow] | None:
     if isinstance(group.fit, FitError) or len(table.groups) > MAX_EXAMINED_GROUPS:
         return None
     far = group.fit._far_row
@@ -118,14 +117,12 @@ def _predictions(table: TableFit, fit: Fit) -> Iterator[dict[str, Any]]:
 
 def as_json(table: TableFit) -> str:
     """One fit's fields or, with groups, a list of them under "groups". Undefined is null."""
-    import json
-
     fits = [_fields(table, group) for group in table.groups]
     whole: dict[str, Any] = fits[0] if table.selection.by is None else {"groups": fits}
     whole |= {"dropped": table.dropped, "filtered": table.filtered}
     whole["ranges"] = {name: [extent.low, extent.high] for name, extent in table.ranges.items()}
     whole["notes"] = table.notes
-    return json.dumps(_finite(whole), indent=2, allow_nan=False)
+    return json.dumps(json.loads(json.dumps(whole), parse_constant=lambda _: None), indent=2)
 
 
 def _fields(table: TableFit, group: Group) -> dict[str, Any]:
@@ -142,11 +139,3 @@ def _fields(table: TableFit, group: Group) -> dict[str, Any]:
     if table.selection.points:
         fields["predictions"] = [*_predictions(table, fit)]
     return fields | {"n": fit.n, "dropped": group.dropped}
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

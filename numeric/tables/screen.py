@@ -100,7 +100,7 @@ class Screen:
             if column != selection.y and not self._spans and (line := extent.restart()):
                 cause = "the time falls back, as at midnight; add the dates, or pick --rows"
                 raise selection.outline.refusal(line, column, cause)
-        return self._notes.texts()
+        return [*self._notes.texts()]
 
     def _judge_odd_rows(self, batch: Batch, live: Mask, is_bad: Mask) -> None:
         """Classify the few rows that are not plainly data, and leave out those that are none."""

@@ -86,9 +86,8 @@ def column_style(
         if example is not None:
             notes.append(f"{block.row(example)[column]} is read {style.orders[0]}")
     elif request.decimal is None:
-        is_european = block.separator == ";" or (
-            block.separator != "," and re.search(_DOTTED_DATE, outline.body.rows[0].text)
-        )
+        is_dotted = block.separator != "," and re.search(_DOTTED_DATE, outline.body.rows[0].text)
+        is_european = block.separator == ";" or is_dotted
         style = _with_mark(style, marks, _COMMA if is_european else _POINT, block.separator)
         cell = "" if marks.example is None else marked.row(marks.example)[column]
         if cell and ("," in cell or style.decimal == ","):

@@ -110,13 +110,12 @@ class _Part(NamedTuple):
     sign: int = 1
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def read_values(block: Block, column: int, style: Style) -> Values:
     """Read a column: plain numbers by the kernels, if they are loaded, and the rest by shape."""
-    start = _SERIAL_1970 if style.is_serial else 0
-    style = style._replace(unit="") if start else style
     status, units = np.zeros(len(block.lines), np.int8), Counter[str]()
-    is_plain = not (style.unit or style.packed or style.doubt == "marks")
-    kernel = loader.kernel if is_plain else None
+    style = style._replace(unit="") if style.is_serial else style
+    kernel = None if style.unit or style.packed or style.doubt == "marks" else loader.kernel
     odd, powers = np.arange(len(status)), []
     if kernel:
         cells, bounds, mark = np.empty((3, len(odd))), np.empty(2), [ord(style.decimal)]
@@ -125,20 +124,20 @@ def read_values(block: Block, column: int, style: Style) -> Values:
         units[""] = len(status) - len(odd)
         powers = [*map(int, bounds)] if units[""] else []
     parts = [*_parts(block, column, odd, style, status, units)] if len(odd) else []
+    if style.is_serial:
+        powers += [0, len(str(_SERIAL_1970))]
     powers += [part.exponent + k for part in parts for k in (0, len(part.places))]
-    powers += [0, len(str(start))] if start else []
     lowest, highest = min(powers, default=0), max(powers, default=1)
     groups = np.zeros((-((lowest - highest) // GROUP_DIGITS), len(status)))
     if kernel:
         kernel(PLACE_CELLS, (cells, np.array([lowest], float), groups))
     for part in parts:
         _place(part, lowest, groups)
-    for j in range(len(groups) if start else 0):
-        groups[j] -= start * 10**-lowest // GROUP**j % GROUP
+    if style.is_serial:
+        groups -= [[_SERIAL_1970 * 10**-lowest // GROUP**j % GROUP] for j in range(len(groups))]
     unit = DAY if units[DATE] else 1
     worths = [float(f"1e{lowest + GROUP_DIGITS * j}") / unit for j in range(len(groups))]
-    with np.errstate(over="ignore", invalid="ignore"):
-        rough = np.dot(np.minimum(worths, sys.float_info.max), groups)
+    rough = np.dot(np.minimum(worths, sys.float_info.max), groups)
     if worths[-1] > sys.float_info.max / GROUP:
         status[~(np.abs(rough) < sys.float_info.max)] = Status.OUT_OF_RANGE
     rough[odd[status[odd] > 0]] = np.nan

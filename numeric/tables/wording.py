@@ -1,6 +1,6 @@
 """What is said of the cells that are refused, and of the lines that are skipped."""
 
-from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from numeric.errors import FitError
 from numeric.tables.cells import MAX_CELL_BYTES, Indices
@@ -8,7 +8,7 @@ from numeric.tables.selection import Batch, Selection
 from numeric.tables.spelling import DATE, SHORT_TIME, TIME, TRUTH, Status
 from numeric.tables.values import MAX_EXPONENT
 
-_LISTED_LINES = 5
+_LISTED = 5
 _KINDS = {"": "a number"} | {unit: unit for unit in (DATE, TIME, SHORT_TIME, TRUTH)}
 _WAY_OUT = "; --missing drops the rows with such a cell, and --rows picks lines"
 _COMPLAINTS = {
@@ -51,18 +51,14 @@ class LineNotes:
     """Notes such as "Skipped {}: a comment.", each with its count of lines and the first few."""
 
     def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
-        self._lines: dict[str, list[int]] = defaultdict(list)
+        self._notes: dict[str, tuple[int, list[int]]] = {}
 
     def add(self, note: str, lines: Indices | list[int]) -> None:
         if len(lines):
-            self._counts[note] += len(lines)
-            self._lines[note].extend(lines[: _LISTED_LINES - len(self._lines[note])])
+            count, first = self._notes.get(note, (0, []))
+            self._notes[note] = count + len(lines), [*first, *lines[:_LISTED]][:_LISTED]
 
-    def texts(self) -> list[str]:
-        return [note.format(self._listed(note)) for note in self._lines]
-
-    def _listed(self, note: str) -> str:
-        lines, count = self._lines[note], self._counts[note]
-        more = f" and {count - len(lines)} more" if count > len(lines) else ""
-        return f"{'lines' if count > 1 else 'line'} {', '.join(map(str, lines))}{more}"
+    def texts(self) -> Iterator[str]:
+        for note, (count, first) in self._notes.items():
+            more = f" and {count - len(first)} more" if count > len(first) else ""
+            yield note.format(f"line{'s' if count > 1 else ''} {', '.join(map(str, first))}{more}")
