@@ -212,14 +212,23 @@ def _mended(solver: Solver, degree: int, step: int) -> Solver:
     return mended
 
 
-def _advice(solver: Solver, degree: int, drawn: list[Points], failures: list[Failure]) -> str:
-    """Name a layout that mends a tenth of the failures, and say if it is the only fault."""
-    for step, advice in LAYOUTS.items():
-        mended = _mended(solver, degree, step)
-        left = sum(_examine(mended, points, degree) is not None for points in drawn)
-        if left < 0.9 * len(failures):
-            return f"{advice}; " + ("even so, it fails on some data" if left else "then it passes")
-    return ""
+def _speaks_against(before: Failure | None, after: Failure | None) -> bool:
+    """Whether a new layout spoils a right result, or turns a short one into wrong numbers."""
+    if after is None:
+        return False
+    return before is None or (before.found is None and after.found is not None)
+
+
+def _advice(solver: Solver, degree: int, drawn: list[Points], found: list[Failure | None]) -> str:
+    """Name the layout that mends the most data sets, if none speaks against it."""
+    advice, fewest = "", sum(failure is not None for failure in found)
+    for step, text in LAYOUTS.items():
+        mended = [_examine(_mended(solver, degree, step), points, degree) for points in drawn]
+        left = sum(failure is not None for failure in mended)
+        if left < fewest and not any(map(_speaks_against, found, mended)):
+            outcome = "even so, it fails on some data" if left else "then it passes"
+            advice, fewest = f"{text}; {outcome}", left
+    return advice
 
 
 def crosscheck(
@@ -244,13 +253,14 @@ def crosscheck(
     if degree not in range(1, MAX_DEGREE + 1) or examples < 1:
         raise DeriveError(f"the degree must be 1 to {MAX_DEGREE}, and examples at least 1")
     drawn = draw_examples(everyday_data(degree), examples, seed)
-    failures = [failure for points in drawn if (failure := _examine(solver, points, degree))]
+    found = [_examine(solver, points, degree) for points in drawn]
+    failures = filter(None, found)
     worst = max(
         failures, key=lambda f: (min(f.severity, PLAIN_FAILURE), all(f.expected)), default=None
     )
     name = getattr(solver, "__name__", "")
     failure = None
     if worst:
-        advice = _advice(solver, degree, drawn, failures)
+        advice = _advice(solver, degree, drawn, found)
         failure = replace(_shrunk(solver, degree, worst, examples, seed), advice=advice)
     return SolverReport(name if name.isidentifier() else "solver", len(drawn), seed, failure)

@@ -158,7 +158,9 @@ def test_a_diagnostic_that_is_slightly_off_breaks_its_theorem(member, theorem, m
         (lambda x, y: np.polyfit(x, y, 1), "reversed.*then it passes"),
         (lambda x, y: solvers.raw_sums(x, y)[::-1], "reversed.*even so"),
         (lambda x, y: np.trim_zeros(solvers.centred(x, y), "b"), "trimmed.*then it passes"),
+        (lambda x, y: np.trim_zeros(solvers.centred(x, y)[::-1], "f"), "reversed.*then it passes"),
         (solvers.raw_sums, "^$"),
+        (lambda x, y: [y.mean()], "^$"),  # padding mends it on level data, by chance
     ],
 )
 def test_a_result_in_another_layout_is_recognised(solver, advice):
