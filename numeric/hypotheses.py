@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from operator import mul
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat
 
 from numeric import student
 from numeric.columns import nearest
+from numeric.solvers import balls
 from numeric.solvers.exact import Solution
 
-# The scores of clusters have 12 digits, so a variance this far below the classical one is zero.
+# Scores have 12 digits, so a variance this far below the classical one is zero.
 VANISHING = fmpq(1, 10**20)
 MATCHING = fmpq(1, 2**60)  # the filter's sums have more digits than this
 
@@ -61,17 +63,23 @@ def _picking(terms: Sequence[int], size: int) -> list[list[fmpq]]:
 
 def _by_covariance(solution: Solution, rows: fmpq_mat) -> FTest:
     count, values = rows.nrows(), rows * solution.beta
-    if solution.covariance is None or solution.variance is None:
+    clusters = solution.sandwich.clusters if solution.sandwich else 0
+    # The clusters' scores add up to zero, so they span one direction fewer than their number.
+    if solution.covariance is None or solution.variance is None or 0 < clusters <= count:
         return _test(math.nan, count, solution)
-    try:
-        precision = (rows * solution.covariance * rows.transpose()).inv()
-    except ZeroDivisionError:
+    if (precision := _inverse(rows * solution.covariance * rows.transpose())) is None:
         return _test(math.nan, count, solution)
-    if solution.sandwich and solution.sandwich.clusters:
-        ratios = precision * rows * solution.inverse * rows.transpose() * solution.variance
-        if sum(ratios[j, j] for j in range(count)) * VANISHING > 1:
-            return _test(math.nan, count, solution)
+    classical = rows * solution.inverse * rows.transpose() * solution.variance
+    if sum(map(mul, precision.entries(), classical.entries())) * VANISHING > 1:
+        return _test(math.nan, count, solution)
     return _test(nearest((values.transpose() * precision * values)[0, 0] / count), count, solution)
+
+
+def _inverse(matrix: fmpq_mat) -> fmpq_mat | None:
+    """None if it is singular. An exact inverse of a hundred terms would take many minutes."""
+    if matrix.nrows() > balls.FEW:
+        return balls.close_inverse(matrix)
+    return matrix.inv() if matrix.det() else None
 
 
 def _test(f_value: float, count: int, solution: Solution) -> FTest:

@@ -99,3 +99,14 @@ def test_a_full_set_of_indicators_is_the_intercept(errors, n):
         assert_agrees(fit, sm.OLS(y, design).fit())
     with pytest.raises(numeric.FitError, match=r"dependent.*intercept=False"):
         numeric.fit(design, y)
+
+
+@pytest.mark.parametrize("errors", ["HC3", "cluster"])
+def test_a_robust_f_of_many_terms_keeps_its_digits_on_mixed_and_distant_columns(errors):
+    rng = np.random.default_rng(5)
+    x, y, groups = rng.integers(-9, 9, (150, 25)), rng.normal(size=150), np.arange(150) // 3
+    ours = {"errors": "hc3"} if errors == "HC3" else {"clusters": groups}
+    theirs = {} if errors == "HC3" else {"groups": groups}
+    expected = sm.OLS(y, sm.add_constant(x)).fit(cov_type=errors, cov_kwds=theirs).fvalue
+    hard = 10**15 + x + 10**9 * x[:, :1]  # the same span, and so the same F
+    assert numeric.fit(hard, y, **ours).f_value == pytest.approx(expected, rel=1e-11)
