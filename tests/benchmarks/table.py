@@ -10,6 +10,7 @@ import numpy as np
 import openpyxl
 import polars as pl
 
+from numeric.solvers.filter.loading import loader
 from tests.benchmarks.harness import ROOT, SHARED, record, seconds
 
 PEER = """
@@ -26,6 +27,7 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(peak >> (20 if sys.platform == "darwin" else 10))
 """
+UNCOMPILED = ["env", "NUMBA_DISABLE_JIT=1"]  # as in the first seconds of a new install
 STRAY = "A sheet with a cell at Z1048576"  # pandas fills in every cell, so it is not waited for.
 FORMS = {
     "3 decimals": {"float_precision": 3},
@@ -52,6 +54,23 @@ def cases(folder):
         for form, options in FORMS.items():
             table.write_csv(folder / "table.csv", **options)
             yield f"1e{power} rows, {form}", folder / "table.csv", "x", "y", repeats
+    for form, (table, options) in other_layouts(10**6).items():
+        table.write_csv(folder / "table.csv", **options)
+        yield f"1e6 rows, {form}", folder / "table.csv", "x", "y", 5
+
+
+def other_layouts(rows):
+    rng = np.random.default_rng(1)
+    x, noise, spare = rng.normal(50, 20, (3, rows))
+    site = rng.choice(["north", "south", "Köln, east"], rows)
+    table = pl.DataFrame({"site": site, "x": x.round(2), "y": (3 * x - noise).round(3)})
+    more = {"id": np.arange(rows), "a": spare, "b": spare.round(), "c": noise.round(4), "d": x > 50}
+    spread = pl.DataFrame({"x": rng.lognormal(0, 4, rows), "y": noise * rng.lognormal(0, 3, rows)})
+    return {
+        "quotes and CRLF": (table, {"quote_style": "always", "line_terminator": "\r\n"}),
+        "8 columns, some quoted": (table.with_columns(**more), {}),
+        "mixed widths": (spread, {}),
+    }
 
 
 def measure(commands, repeats):
@@ -65,6 +84,7 @@ def measure(commands, repeats):
 
 def main():
     rows = []
+    loader.load()
     with tempfile.TemporaryDirectory() as folder:
         # Both sides start from cached bytecode, as they do once installed.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -73,16 +93,22 @@ def main():
             ours = [Path(sys.executable).with_name("provenfit"), "fit", path, "--x", x, "--y", y]
             if name == STRAY:
                 [time], [peak] = measure([ours], repeats)
-                rows.append([name, f"{time:.2f}", "not run", "", peak, ""])
+                rows.append([name, f"{time:.2f}", "not run", "", "", peak, ""])
                 continue
-            times, peaks = measure([ours, [sys.executable, "-c", PEER, path, x, y]], repeats)
-            rows.append([name, *(f"{t:.2f}" for t in times), f"{times[1] / times[0]:.1f}x", *peaks])
+            commands = [ours, [sys.executable, "-c", PEER, path, x, y], [*UNCOMPILED, *ours]]
+            (time, peer, first), peaks = measure(commands, repeats)
+            gains = (f"{peer / own:.1f}x" for own in (time, first))
+            rows.append([name, f"{time:.2f}", f"{peer:.2f}", *gains, *peaks[:2]])
     record(
         "table",
-        ["Table", "provenfit (s)", "pandas (s)", "Speed-up", "provenfit (MB)", "pandas (MB)"],
+        [
+            *("Table", "provenfit (s)", "pandas (s)", "Speed-up", "Without the kernels"),
+            *("provenfit (MB)", "pandas (MB)"),
+        ],
         rows,
         "Least wall time and peak memory of whole processes that fit a line: `provenfit fit`, "
-        "and a script of `pandas.read_csv` or `read_excel`, `dropna` and `numpy.polyfit`.",
+        "and a script of `pandas.read_csv` or `read_excel`, `dropna` and `numpy.polyfit`. "
+        "The kernels are a shared library; without them is with `NUMBA_DISABLE_JIT=1`.",
         ["numpy", "pandas"],
     )
 
