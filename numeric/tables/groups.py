@@ -13,7 +13,7 @@ from numeric.result import Fit
 from numeric.tables.holding import Rows
 from numeric.tables.screen import Kept
 from numeric.tables.selection import Selection
-from numeric.tables.summing import Part, Tally, products
+from numeric.tables.summing import Part, RunningSums, products
 
 MAX_GROUPS = 10_000
 
@@ -58,7 +58,7 @@ class Grouping:
             clocks=("",) * (len(xs) + 1),
             time_unit="D",
         )
-        self._tallies: dict[str, Tally] = defaultdict(Tally)
+        self._sums: dict[str, RunningSums] = defaultdict(RunningSums)
         self._dropped: Counter[str] = Counter()
         self._held: list[Rows] = []
 
@@ -77,10 +77,10 @@ class Grouping:
 
     def add(self, share: Share) -> None:
         for part in share.products:
-            self._tallies[part.owner].add(part)
+            self._sums[part.owner].add(part)
         self._dropped.update(share.dropped)
         self._held += [share.rows] if share.rows else []
-        _check_count(max(len(self._tallies), len(self._dropped)))
+        _check_count(max(len(self._sums), len(self._dropped)))
 
     def fit(self) -> list[Group]:
         rows: dict[str, Rows] = {}
@@ -89,15 +89,15 @@ class Grouping:
             self._held.clear()
             whole.check_categories(self._selection)
             rows = whole.grouped(self._selection.by)
-        labels = sorted({*self._tallies, *+self._dropped, *rows}, key=_order)
+        labels = sorted({*self._sums, *+self._dropped, *rows}, key=_order)
         _check_count(len(labels))
         return [self._group(label, rows.get(label)) for label in labels]
 
     def _group(self, label: str, rows: Rows | None) -> Group:
         result: Fit | FitError = FitError("too few rows: none is complete")
         try:
-            if label in self._tallies:
-                result = self._tallies[label].sums(self._model).fit()
+            if label in self._sums:
+                result = self._sums[label].sums(self._model).fit()
             elif rows:
                 result = rows.fit(self._selection)
         except FitError as error:

@@ -41,7 +41,7 @@ class Part(NamedTuple):
     log_weights: float
 
 
-class Tally:
+class RunningSums:
     """The parts of one owner, added up."""
 
     def __init__(self) -> None:
