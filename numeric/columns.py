@@ -73,7 +73,7 @@ class Column(NamedTuple):
                     return np.asarray(steps * rounded(self.scale, kind))
             numerators, denominator = self.integers()
             tops = numerators * centre.denominator - centre.numerator * denominator
-            return _quotients(tops.tolist(), denominator * centre.denominator, kind)
+            return quotients(tops.tolist(), denominator * centre.denominator, kind)
         is_wide = self.values.dtype.char in "lLqQ"
         # Between whole numbers, nothing is rounded until all that can cancel has done so.
         whole = Fraction(round(target)) if is_wide else target
@@ -159,7 +159,7 @@ def rounded(value: Any, kind: type[np.floating[Any]]) -> Any:
     return kind(high) + kind(quotient(top * b - a * bottom, bottom * b))
 
 
-def _quotients(tops: list[int], bottom: int, kind: type[np.floating[Any]]) -> Array:
+def quotients(tops: list[int], bottom: int, kind: type[np.floating[Any]]) -> Array:
     """Each as `rounded` gives it, with no numpy scalar on the way."""
     if kind is np.float64:
         return np.array([quotient(top, bottom) for top in tops], kind)

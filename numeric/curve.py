@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from numeric.columns import Array, Column, Floats, nearest, quotient, rational
+from numeric.columns import Array, Column, Floats, nearest, quotient, quotients, rational
 from numeric.solvers.exact import Solution
 from numeric.solvers.filter.evaluating import CurveEvaluator, Frame
 from numeric.solvers.refining import whitener
@@ -198,11 +198,8 @@ class Form:
     def _rounded(self, kind: Any) -> Array:
         if kind not in self.matrices:
             numerators, denominator = self._integers
-            column = Column(
-                "", numerators[is_used := numerators != 0], scale=Fraction(1, denominator)
-            )
-            matrix = np.zeros(numerators.shape, kind)
-            matrix[is_used] = column.minus(Fraction(0), kind)
+            matrix, is_used = np.zeros(numerators.shape, kind), numerators != 0
+            matrix[is_used] = quotients(numerators[is_used].tolist(), denominator, kind)
             self.matrices[kind] = matrix
         return self.matrices[kind]
 

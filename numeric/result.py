@@ -13,7 +13,7 @@ from numeric.columns import Floats, nearest
 from numeric.errors import FitError
 from numeric.inputs import Data
 from numeric.model import Model
-from numeric.solvers.answer import Answer, Certified
+from numeric.solvers.answer import Answer, Certified, settled
 from numeric.solvers.row import cached_places, length, pack, unpack
 from numeric.text import shown
 
@@ -100,7 +100,7 @@ class Fit:
         fields["_source"], fields["_certified"], fields["_rows"] = source, certified, rows
 
     def __reduce__(self) -> tuple[Any, ...]:
-        answer = self.coef, self.n, self.model, self._solution, self._certain_row()
+        answer = self.coef, self.n, self.model, self._solution, settled(self._certified)
         return Fit, (answer, self.method), {"_far_row": self._far_row}
 
     @cached_property
@@ -125,12 +125,9 @@ class Fit:
 
         return Curve(self._solution)
 
-    def _certain_row(self) -> Floats | None:
-        return self._certified() if callable(self._certified) else self._certified
-
     @cached_property
     def _row(self) -> Floats:
-        if (row := self._certain_row()) is None:
+        if (row := settled(self._certified)) is None:
             row = np.empty(length(len(self.coef)))
             pack(row, self.coef, self._solution.statistics())
         return frozen(row)

@@ -25,6 +25,29 @@ class Answer(NamedTuple):
     rows: Callable[[], Data] | None = None  # a private copy of the data, if they are few
 
 
+def settled(field: Any) -> Any:
+    """A field of an `Answer` that may be a function to give it."""
+    return field() if callable(field) else field
+
+
+class Deferred:
+    """An answer that is found when it is first wanted. What it needed for that is then let go."""
+
+    def __init__(self, find: Callable[[], Answer]) -> None:
+        self.state: Callable[[], Answer] | Answer = find
+
+    def _answer(self) -> Answer:
+        answer: Answer = settled(self.state)
+        self.state = answer
+        return answer
+
+    def solution(self) -> Any:
+        return settled(self._answer().source)
+
+    def certified(self) -> Any:
+        return settled(self._answer().certified)
+
+
 def check_rows(n: int, model: Model) -> None:
     if n < (needed := len(model.fitted)):
         found = f"only {n} usable" if n else "the data is empty or has no usable row"

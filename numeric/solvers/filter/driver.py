@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from numeric.errors import FitError
 from numeric.inputs import KEPT_VALUES, Data, read_data
 from numeric.model import Model
 from numeric.solvers import row
-from numeric.solvers.answer import NOISE, Answer, Certified
+from numeric.solvers.answer import NOISE, Answer, Certified, Deferred, settled
 from numeric.solvers.filter import (
     ADD_ROWS,
     ALL,
@@ -29,6 +29,7 @@ from numeric.solvers.filter import (
     PILOT,
     PLAN,
     ROWS,
+    SHIFT,
     SIGMA,
     UNWEIGHTED,
     WEIGHTS,
@@ -118,8 +119,8 @@ def solve_pair(x: Any, y: Any, degree: Any, weights: Any) -> Answer | None:
     return recipe.kept(results, certain, block) if certain >= COEFFICIENTS else None
 
 
-def solve(data: Data, may_defer: bool = True) -> Answer | None:
-    """What `exact.solve` would answer, or None if the filter abstains."""
+def solve(data: Data, coef: Floats | None = None) -> Answer | None:
+    """What `exact.solve` would answer, or None if the filter abstains. `coef` may be known."""
     rows, recipe = data.rows, _recipe_for(data.model, data.columns)
     if not recipe or rows < recipe.fitted or not (kernel := loader.get(_seconds(data.model, rows))):
         return None
@@ -127,13 +128,13 @@ def solve(data: Data, may_defer: bool = True) -> Answer | None:
         return _about_ones(data, ones)
     plain, few = feeding.is_plain(data), feeding.threads_for(rows * recipe.size**2) == 1
     try:
-        if may_defer and _is_wide(data) and (answer := _deferring(kernel, recipe, data, plain)):
+        if coef is None and _is_wide(data) and (answer := _deferring(kernel, recipe, data, plain)):
             return answer
         if few and plain:
             return _at_once(kernel, recipe, [column.values for column in data.columns])
         if rows * len(data.columns) <= CHUNK_VALUES:
             return _at_once(kernel, recipe, data.block(slice(None)))
-        return _in_chunks(kernel, recipe, data, plain)
+        return _in_chunks(kernel, recipe, data, plain, coef)
     except FitError:  # the exact sums will name the first bad row, whatever a thread met first
         return None
 
@@ -168,7 +169,7 @@ def _about_ones(data: Data, ones: int) -> Answer | None:
 
     def reordered(results: Certified) -> Certified:
         if callable(results):
-            return lambda: cast(Floats | None, reordered(results()))
+            return lambda: settled(reordered(results()))
         if results is None:
             return None
         found, moved = row.unpack(results, count), np.empty_like(results)
@@ -194,36 +195,20 @@ def _deferring(kernel: "Kernel", recipe: FilterRecipe, data: Data, plain: bool) 
     from numeric.solvers.filter import wide
 
     data = data if plain else data.complete()
-    if data.rows < recipe.fitted:
+    if (n := data.rows) < recipe.fitted:
         return None
     if (found := wide.solve(kernel, recipe.shape, recipe.traits[:, 2], data)) is None:
         return None
     coef, chunks = found
-    rest = _Deferred(recipe, chunks)
-    return Answer(coef, data.rows, recipe.model, rest.solution, rest.certified)
 
+    def in_full() -> Answer:
+        rows = _kept_data(recipe, [*np.hstack(chunks)])
+        if (answer := solve(rows, coef)) and answer.certified is not None:
+            return answer
+        return Answer(coef, n, rows.model, _kept_solution(lambda: rows))
 
-class _Deferred:
-    """Holds a copy of the data only until its sums have been taken."""
-
-    def __init__(self, recipe: FilterRecipe, chunks: list[Floats]) -> None:
-        self.recipe = recipe
-        self.state: list[Floats] | Answer = chunks
-
-    def _answer(self) -> Answer:
-        if isinstance(state := self.state, list):
-            data = _kept_data(self.recipe, [*np.hstack(state)])
-            if (answer := solve(data, may_defer=False)) is None or answer.certified is None:
-                answer = Answer(np.empty(0), data.rows, data.model, _kept_solution(lambda: data))
-            self.state = state = answer
-        return state
-
-    def solution(self) -> "Solution":
-        source = self._answer().source
-        return cast("Solution", source() if callable(source) else source)
-
-    def certified(self) -> Floats | None:
-        return cast(Floats | None, self._answer().certified)
+    later = Deferred(in_full)
+    return Answer(coef, n, recipe.model, later.solution, later.certified)
 
 
 def _at_once(kernel: "Kernel", recipe: FilterRecipe, block: list[Array]) -> Answer | None:
@@ -238,7 +223,9 @@ def _at_once(kernel: "Kernel", recipe: FilterRecipe, block: list[Array]) -> Answ
     return recipe.kept(results, certain, [values.copy() for values in block])
 
 
-def _in_chunks(kernel: "Kernel", recipe: FilterRecipe, data: Data, plain: bool) -> Answer | None:
+def _in_chunks(
+    kernel: "Kernel", recipe: FilterRecipe, data: Data, plain: bool, coef: Floats | None
+) -> Answer | None:
     def block(rows: slice) -> list[Array]:
         return [column.values[rows] for column in data.columns] if plain else data.block(rows)
 
@@ -248,9 +235,12 @@ def _in_chunks(kernel: "Kernel", recipe: FilterRecipe, data: Data, plain: bool) 
     results, totals, plan = recipe.scratch()
     sample = block(slice(0, None, max(1, data.rows // (128 + 4 * recipe.size))))
     can_keep = data.rows * len(data.columns) <= MOST_KEPT
-    if recipe.size > WIDE and data.rows < 400 * recipe.size:
+    if coef is not None or (recipe.size > WIDE and data.rows < 400 * recipe.size):
         recipe.run(kernel, PLAN, sample, results, totals, plan)
         plan[NEXT_PILOT] = plan[PILOT]
+        if coef is not None:
+            plan[NEXT_PILOT, recipe.model.fitted] = coef
+            plan[NEXT_PILOT, 0] += plan[NEXT_PILOT] @ plan[SHIFT]
     elif recipe.run(kernel, FIT, sample, results, totals, plan) == PERFECT and can_keep:
         return _at_once(kernel, recipe, block(slice(None)))
     threads = feeding.threads_for(data.rows * recipe.size**2)

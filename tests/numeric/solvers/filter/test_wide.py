@@ -85,19 +85,20 @@ def test_a_coefficient_steered_ever_closer_to_a_tie_is_never_misrounded(narrow, 
 
 
 @pytest.mark.parametrize("columns", range(9, 14))  # each way that a tile can overhang
-@pytest.mark.parametrize("kind", ["plain", "ones", "gaps", "integers", "float32"])
+@pytest.mark.parametrize("kind", ["plain", "ones", "gaps", "ones, gaps", "integers", "float32"])
 def test_every_result_is_that_of_the_exact_sums(narrow, monkeypatch, columns, kind):
     monkeypatch.setattr(wide, "CHUNK_VALUES", 1)
     rng, n = np.random.default_rng(columns), 1500 + columns
     x = rng.normal(size=(n, 1)) + rng.normal(size=(n, columns)) + 10.0 ** (np.arange(columns) % 5)
     y, weights = x.sum(axis=1) + rng.normal(size=n), rng.uniform(1, 2, n)
-    if kind == "ones":
+    if "ones" in kind:
         x[:, 2] = 1
-    if kind == "gaps":
-        y[::7], weights[::5] = np.nan, 0
+    if "gaps" in kind:
+        x[7::7], weights[::5] = np.nan, 0
     x = x.astype({"integers": np.int32, "float32": np.float32}.get(kind, float))
-    slow = summed(x, y, weights=weights)
-    fast = numeric.fit(x, y, weights=weights, missing="drop" if kind == "gaps" else "raise")
+    options = {"weights": weights, "intercept": kind != "ones, gaps"}
+    slow = summed(x, y, **options)
+    fast = numeric.fit(x, y, missing="drop" if "gaps" in kind else "raise", **options)
     assert is_deferred(fast)
     x[:], y[:], weights[:] = 0, 0, 0  # the statistics must not read the caller's arrays
     for fit in (pickle.loads(pickle.dumps(fast)), fast):
