@@ -85,8 +85,13 @@ def noisy(x):
 
 
 def lines():
-    for n, target in ((10, 2), (10**3, 2), (10**5, 2), (10**7, 3)):
+    for n, target in ((10, 2), (10**3, 2), (4321, 2), (10**5, 2), (10**7, 3)):
         yield against_all(f"line, {n:,} points", target, *noisy(rng.normal(size=n)))
+    x, y = noisy(rng.normal(size=1000))
+    peer = peers(x, y)["polars-ds LR"]
+    calls = {"polars-ds LR": lambda: [peer() for _ in range(1000)]}
+    work = "1,000 lines of 1,000 points, all kept"
+    yield race(work, None, lambda: [numeric.fit(x, y) for _ in range(1000)], calls)
 
 
 def polynomials():
@@ -109,8 +114,21 @@ def planes():
     frame = pl.from_numpy(x).with_columns(pl.nth(0, 1, 2) / 7)
     work, calls = "700,000 × 9, a frame of mixed types", peers(frame.to_numpy(), y)
     yield race(work, 2, lambda: numeric.fit(frame, y), calls)
-    for rows, columns in ((100_000, 100), (50_000, 170), (30_000, 300)):
+
+
+def wide():
+    sizes = (100_000, 100), (50_000, 170), (30_000, 300), (41_234, 233), (17_777, 411), (6543, 280)
+    for rows, columns in sizes:
         yield against_all(f"{rows:,} × {columns}", 1, *noisy(rng.normal(size=(rows, columns))))
+    x, y = noisy(rng.lognormal(size=(30_000, 1)) + rng.lognormal(size=(30_000, 300)))
+    yield against_all("30,000 × 300, skewed and correlated", 1, x, y)
+    frame = pl.from_numpy(x).with_columns(y=y)
+    query = pds.lin_reg_report(*frame.columns[:-1], target="y", add_bias=True)
+    calls = {
+        "polars-ds lin_reg_report": lambda: frame.select(query),
+        "statsmodels": lambda: sm.OLS(y, sm.add_constant(x)).fit().bse,
+    }
+    yield race("the same, with `stderr`", None, lambda: numeric.fit(x, y).stderr, calls)
 
 
 def afterwards():
@@ -186,7 +204,9 @@ def others():
     yield against_all("degree 3, 654,321 heavy-tailed points", 2, *heavy, 3)
     related = 50 + rng.normal(size=(300_007, 1)) + 0.1 * rng.normal(size=(300_007, 17))
     yield against_all("300,007 × 17, offset and correlated", None, *noisy(related))
-    x = rng.normal(size=(500_000, 6))
+    x, y = noisy(rng.normal(size=(500_000, 6)))
+    calls, design = peers(x, y), sm.add_constant(x)
+    yield race("500,000 × 6 and a column of ones", 2, lambda: numeric.fit(design, y), calls)
     yield against_all("500,000 × 6, no noise", None, x, 1 + x @ rng.normal(size=6))
 
 
@@ -206,7 +226,7 @@ def extras():
 def main():
     warnings.simplefilter("ignore", np.exceptions.RankWarning)
     loader.load()
-    parts = (lines, polynomials, planes, afterwards, widest, groups, awkward, others, extras)
+    parts = (lines, polynomials, planes, wide, afterwards, widest, groups, awkward, others, extras)
     names, rows = sys.argv[1:], []
     for row in (row for part in parts if not names or part.__name__ in names for row in part()):
         print(*row, sep=" | ", file=sys.stderr)

@@ -1,11 +1,13 @@
 """Timing and recording, shared by the benchmarks."""
 
+import gc
 import os
 import platform
 import subprocess
 import time
 from importlib.metadata import version
 from pathlib import Path
+from timeit import repeat
 
 ROOT = Path(__file__).parents[2]
 SHARED = Path(os.environ.get("PROVENFIT_SHARED", ROOT.parent / "shared"))
@@ -21,7 +23,7 @@ def best(call, repeats=7, batch_seconds=0.02):
     """The least time for one call, after a warm-up. Quick calls are timed in batches."""
     call()
     batch = max(1, int(batch_seconds / seconds(call)))
-    return min(seconds(lambda: [call() for _ in range(batch)]) for _ in range(repeats)) / batch
+    return min(repeat(call, number=batch, repeat=repeats, setup=gc.enable)) / batch
 
 
 def best_process(command, repeats=5):
