@@ -37,7 +37,7 @@ class Gram:
         length = size + model.degree**2 // 2
         if model.weighted:
             length *= 2
-        rows = min(MAX_ROWS // 2, max(BLOCK_VALUES // length, 8 * size))
+        rows = min(MAX_ROWS // 2, max(BLOCK_VALUES // length, 16 * size))
         if data.rows > rows:
             # Freeing a large array stops glibc from returning each block's memory to the system,
             # which would double the time.

@@ -65,7 +65,8 @@ class Solution:
 
     def part(self, rows: Sequence[int], columns: Sequence[int]) -> fmpq_mat:
         entries, size = self.gram.entries, self.model.width + 1
-        values = [entries[i * size + j] for i in rows for j in columns]
+        lines = (entries[i * size : (i + 1) * size] for i in rows)
+        values = [line[j] for line in lines for j in columns]
         return fmpq_mat(len(rows), len(columns), values)
 
     @cached_property

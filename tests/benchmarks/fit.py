@@ -104,7 +104,7 @@ def planes():
     for order in "CF":
         x = np.asarray(rng.normal(size=(10**6, 10)), order=order)
         yield against_all(f"1,000,000 × 10, {order} order", 2, *noisy(x))
-    for rows, columns in ((900_000, 4), (700_000, 9), (400_000, 25), (612_345, 14)):
+    for rows, columns in ((900_000, 4), (700_000, 9), (400_000, 25), (612_345, 14), (555_555, 21)):
         x = rng.normal(size=(rows, columns))
         yield against_all(f"{rows:,} × {columns}", 2, *noisy(x))
     x, y = noisy(rng.integers(-500, 500, (700_000, 9)))

@@ -26,6 +26,7 @@ from numeric.solvers.filter.lanes import WIDTH, Lanes
 
 MAGNITUDE, EXPONENT = 2**63 - 1, 0x7FF << 52  # masks
 BAND = 24  # terms that stay in the cache while the others pass by
+MANY_TERMS = 16  # past which squares of products are quicker than rows of them
 RUN = 32  # products that each lane adds to its anchor before it starts again
 Running = tuple[float, int, float]  # the anchor, the sum on its grid, and the sum of remainders
 
@@ -181,7 +182,7 @@ def add_products(
 ) -> None:
     """Add a block to the upper triangle of the Gram matrix, or only to its last column."""
     size, low = totals.shape[2], work[1, :, -1]
-    by_squares = size > BAND and count == BLOCK and degree == 1 and not weighted
+    by_squares = size > MANY_TERMS and count == BLOCK and degree == 1 and not weighted
     for a in range(size - 1):
         by_squares &= low[a] == 0
     # A pilot fit leaves y with low parts, so its column is then done apart.
