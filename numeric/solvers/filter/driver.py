@@ -45,7 +45,7 @@ MAX_DEGREE = 16
 WIDE = 64  # terms, past which a pilot fit of a sample costs more than it is likely to save
 CHUNK_VALUES = 2**17  # how many numbers are checked for gaps at once
 MOST_KEPT = 2**21  # up to here, a copy costs less than statistics that may never be asked for
-MANY_COLUMNS = 90  # from here on, the statistics cost more than a copy does
+MANY_COLUMNS = 80  # from here on, the statistics cost more than a copy does
 MOST_KEPT_WIDE = 2**26
 STAMPS = [np.dtype(f"datetime64[{unit}]") for unit in ("D", "s", "ms", "us", "ns")]
 
@@ -151,7 +151,7 @@ def _column_of_ones(data: Data) -> int | None:
         for j, column in enumerate(data.columns[:count]):
             values = column.values
             may_be = values[0] == 1 and values[-1] == column.scale == 1
-            if may_be and not feeding.has_hidden_gaps(column) and (values == 1).all():
+            if may_be and not feeding.has_hidden_gaps(column) and feeding.are_ones(values):
                 return j
     return None
 
@@ -185,9 +185,9 @@ def _about_ones(data: Data, ones: int) -> Answer | None:
 
 
 def _is_wide(data: Data) -> bool:
-    count = len(data.columns)
-    is_unscaled = count >= MANY_COLUMNS and all(column.scale == 1 for column in data.columns)
-    return is_unscaled and data.rows * count <= MOST_KEPT_WIDE
+    if len(data.model.x_names) < MANY_COLUMNS or data.rows * len(data.columns) > MOST_KEPT_WIDE:
+        return False
+    return all(column.scale == 1 for column in data.columns)
 
 
 def _deferring(kernel: "Kernel", recipe: FilterRecipe, data: Data, plain: bool) -> Answer | None:
@@ -202,7 +202,7 @@ def _deferring(kernel: "Kernel", recipe: FilterRecipe, data: Data, plain: bool) 
     coef, chunks = found
 
     def in_full() -> Answer:
-        rows = _kept_data(recipe, [*np.hstack(chunks)])
+        rows = _kept_data(recipe, [*np.hstack([block for chunk in chunks for block in chunk])])
         if (answer := solve(rows, coef)) and answer.certified is not None:
             return answer
         return Answer(coef, n, rows.model, _kept_solution(lambda: rows))

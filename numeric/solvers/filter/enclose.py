@@ -13,7 +13,6 @@ from numeric.solvers.filter import (
     PILOT,
     ROWS,
     SHIFT,
-    SHORT_BLOCK,
     SIZES,
     blocks,
     memory,
@@ -41,10 +40,9 @@ def accumulate(
     is_line = size == 3 and not weighted
     is_plain = is_line and not (plan[SHIFT, 1] or plan[PILOT, 0] or plan[PILOT, 1])
     is_close = is_line and plan[PILOT, 1] != 0 and not plan[PILOT, DEEP]
-    most = SHORT_BLOCK if edge else BLOCK
-    for index in range((rows + most * every - 1) // (most * every)):
-        start = index * most * every
-        count = min(most, (rows - start + every - 1) // every)
+    for index in range((rows + BLOCK * every - 1) // (BLOCK * every)):
+        start = index * BLOCK * every
+        count = min(BLOCK, (rows - start + every - 1) // every)
         block = table[0], table[1], start, every, count
         x, y = blocks.column(block, 0, 0), blocks.column(block, 1, 0)
         as_given = (is_plain or is_close) and _is_dense(x) and _is_dense(y)
@@ -59,7 +57,7 @@ def accumulate(
         if not is_done:
             blocks.fill_terms(block, shape, plan, work)
             blocks.fill_y(block, shape, plan, work)
-            if as_given and start + most < rows:
+            if as_given and start + BLOCK < rows:
                 work[0, 1, -1], work[0, 2, -1] = 2 * work[0, 1, -1], 2 * work[0, 2, -1]
             if weighted:
                 totals[0, COUNTS, LOG_WEIGHTS] += blocks.fill_weights(block, shape, work)

@@ -212,7 +212,7 @@ def run(task: int, job: Address) -> int:
     plan, certain = memory.matrix(item(job, 5)), NOTHING
     if task == ADD_ROUGHLY:
         centres, gram = memory.vector(item(job, 1)), memory.matrix(item(job, 4))
-        add_roughly(columns, memory.matrix(item(job, 3)), centres, work, gram)
+        add_roughly(columns, memory.stack(item(job, 3)), centres, work, gram)
     elif task in (EVALUATE, SQUARES):
         _evaluate(job, shape, plan, work, floats(spare, (SUMS, length)), task == SQUARES)
     else:
@@ -225,7 +225,9 @@ def run(task: int, job: Address) -> int:
         elif task == PLAN:
             _plan((columns, 0, rows), shape, plan, work)
         elif task in (ADD_ROWS, ADD_EDGE):
-            accumulate((columns, 0, rows), shape, plan, work, totals, 1, task == ADD_EDGE)
+            is_edge = task == ADD_EDGE  # whose columns have a row for each block
+            for group in range(memory.size(item(columns, 0), -2) if is_edge else 1):
+                accumulate((columns, group, rows), shape, plan, work, totals, 1, is_edge)
         elif task == FINISH:
             _add_shares(item(job, 4))
             certain = certify(shape, traits, plan, totals, matrix, results[0])

@@ -84,13 +84,18 @@ def _inlined(function: Function) -> Function:
 
 @_inlined
 def vector(array: Address) -> Floats:
-    """A contiguous array of floats, as are the next two."""
+    """A contiguous array of floats, as are the next three."""
     return floats(word(array, DATA), (size(array, -1),))
 
 
 @_inlined
 def matrix(array: Address) -> Floats:
     return floats(word(array, DATA), (size(array, -2), size(array, -1)))
+
+
+@_inlined
+def stack(array: Address) -> Floats:
+    return floats(word(array, DATA), (size(array, -3), size(array, -2), size(array, -1)))
 
 
 @_inlined

@@ -56,20 +56,21 @@ def add_roughly(
     """Add the rows to the lower triangle of `gram`, which has SPARE_TERMS more rows and columns.
 
     The table is a tuple of the weights' roots, the columns of x, y, and any weights or σ. All but
-    the first are copied, with NaN for integers that floats may not hold.
+    the first are copied, by blocks, with NaN for integers that floats may not hold.
     """
-    size, rows, terms = len(centres), copies.shape[1], work[0]
+    size, rows, terms = len(centres), len(copies) * copies.shape[2], work[0]
     for j in range(size, size + SPARE_TERMS):
         terms[j].fill(0.0)
     for start in range(0, rows, SHORT_BLOCK):
         count = min(SHORT_BLOCK, rows - start)
         block = table, 0, start, 1, count
+        kept = copies[start // SHORT_BLOCK]
         blocks.gather(block, 1, size - 2, work, 1)
-        for j in range(len(copies) + 1):
+        for j in range(len(kept) + 1):
             if not 0 < j < size - 1:
                 blocks.gather(block, j, 1, work, j)
-        for j in range(1, len(copies) + 1):
-            term, copy, roots = terms[j], copies[j - 1, start:], terms[0]
+        for j in range(1, len(kept) + 1):
+            term, copy, roots = terms[j], kept[j - 1], terms[0]
             limit = 2.0**53 if memory.is_whole(blocks.column(block, j, 0)) else math.inf
             centre = centres[min(j, size - 1)]
             for i in range(count):

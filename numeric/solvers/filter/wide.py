@@ -6,6 +6,7 @@ docs/reference/exact-solver.md proves the bound, and uses the same letters.
 
 import math
 from collections.abc import Callable
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 SAFETY = 4  # covers every second-order term, and the rounding of the bounds themselves
 FAR = 16  # spreads from zero, past which a column is shifted in the precise sums too
-CHUNK_VALUES = 2**19  # the system clears new memory, and so little is then still in the cache
+CHUNK_VALUES = 2**19  # about what a thread takes on at once
 
 
 def _times(matrix: Floats, vector: Floats) -> Floats:
@@ -85,9 +86,10 @@ class _ResidualSums(NamedTuple):
 def solve(
     kernel: "Kernel", shape: Floats, noises: Floats, data: Data
 ) -> tuple[Floats, list[Floats]] | None:
-    """The correctly rounded coefficients, and a copy of the columns in chunks; None if in doubt.
+    """The correctly rounded coefficients, and a copy of the columns; None if in doubt.
 
-    The data are complete, and `noises` has the noise of each x column's rounding.
+    The copy is a list of chunks, each of the shape (blocks, columns, rows). The data are complete,
+    and `noises` has the noise of each x column's rounding.
     """
     model, size = data.model, data.model.width + 1
     fitted, centres = slice(model.fitted.start, model.width), np.zeros(size)
@@ -140,17 +142,15 @@ def _rough_gram(
     size, rows = len(centres), data.rows
     columns = feeding.table([column.values for column in data.columns])
     table = np.broadcast_to(data.root_weights(), rows), *columns
-    length = min(CHUNK_VALUES // size, rows // (2 * feeding.cores()))
-    length = SHORT_BLOCK * max(1, length // SHORT_BLOCK)
-    starts = range(0, rows, length)
-    whole = np.empty(len(columns) * rows)
-    chunks = [
-        part.reshape(len(columns), -1)
-        for part in np.split(whole, [len(columns) * s for s in starts[1:]])
-    ]
+    # The copy goes block by block, so that it is written and read in the order of its memory.
+    blocks, rest = divmod(rows, SHORT_BLOCK)
+    count = feeding.cores() * math.ceil(rows * size / (CHUNK_VALUES * feeding.cores()))
+    chunks = np.array_split(np.empty((blocks, len(columns), SHORT_BLOCK)), count)
+    chunks = [chunk for chunk in (*chunks, np.empty((1, len(columns), rest))) if chunk.size]
+    ends = [0, *accumulate(chunk.size // len(columns) for chunk in chunks)]
 
     def add(gram: Floats, index: int) -> int:
-        block = tuple([values[starts[index] : starts[index] + length] for values in table])
+        block = tuple([values[ends[index] : ends[index + 1]] for values in table])
         return kernel(ADD_ROUGHLY, (shape, centres, block, chunks[index], gram, gram))
 
     padded = size + SPARE_TERMS
@@ -162,7 +162,9 @@ def _residual_sums(
     kernel: "Kernel", shape: Floats, chunks: list[Floats], plan: Floats
 ) -> _ResidualSums | None:
     def add(totals: Floats, index: int) -> int:
-        return kernel(ADD_EDGE, (shape, plan, tuple(chunks[index]), plan, totals, plan))
+        return kernel(
+            ADD_EDGE, (shape, plan, tuple(chunks[index].swapaxes(0, 1)), plan, totals, plan)
+        )
 
     size = plan.shape[1]
     shares = _in_threads(len(chunks), (2, size + 2, size), add)

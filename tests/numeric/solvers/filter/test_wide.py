@@ -26,7 +26,7 @@ def is_deferred(fit):
 def narrow():
     """Take this path from three columns on, where the oracle is quick."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(driver, "MANY_COLUMNS", 4)
+        patch.setattr(driver, "MANY_COLUMNS", 3)
         yield
 
 
@@ -87,7 +87,7 @@ def test_a_coefficient_steered_ever_closer_to_a_tie_is_never_misrounded(narrow, 
 @pytest.mark.parametrize("columns", range(9, 14))  # each way that a tile can overhang
 @pytest.mark.parametrize("kind", ["plain", "ones", "gaps", "ones, gaps", "integers", "float32"])
 def test_every_result_is_that_of_the_exact_sums(narrow, monkeypatch, columns, kind):
-    monkeypatch.setattr(wide, "CHUNK_VALUES", 1)
+    monkeypatch.setattr(wide, "CHUNK_VALUES", 5000)
     rng, n = np.random.default_rng(columns), 1500 + columns
     x = rng.normal(size=(n, 1)) + rng.normal(size=(n, columns)) + 10.0 ** (np.arange(columns) % 5)
     y, weights = x.sum(axis=1) + rng.normal(size=n), rng.uniform(1, 2, n)
