@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import prod
 
 import sympy as sp
@@ -150,7 +150,27 @@ def _apply(matrices: list[Term], row: Term, vector: Callable[[Term], Term]) -> T
     if not matrices:
         return vector(row)
     m, *rest = matrices
-    return total(m.cols, lambda k: times(entry(m, row, k), _apply(rest, k, vector)))
+    if len(blocks := _side_by_side(m)) == 1 or is_small(m.cols):
+        return total(m.cols, lambda k: times(entry(m, row, k), _apply(rest, k, vector)))
+
+    def over(block: Term, start: Term) -> Term:
+        return total(
+            block.cols, lambda k: times(entry(block, row, k), _apply(rest, start + k, vector))
+        )
+
+    return plus(*map(over, blocks, accumulate((b.cols for b in blocks), initial=sp.S.Zero)))
+
+
+def _side_by_side(m: Term) -> list[Term]:
+    """The blocks of a matrix that is one row of them, or else the matrix."""
+    whole = m.arg if isinstance(m, sp.Transpose) else m
+    while isinstance(whole, Named):
+        whole = whole.unfolded
+    if not isinstance(whole, sp.BlockMatrix):
+        return [m]
+    if isinstance(m, sp.Transpose):
+        return [*map(sp.Transpose, whole.blocks)] if whole.blocks.cols == 1 else [m]
+    return [*whole.blocks] if whole.blocks.rows == 1 else [m]
 
 
 def _grid(m: Term) -> list[list[Term]]:

@@ -17,7 +17,7 @@ from derive.notes.meaning import chance
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.expansion import Expansion
-from derive.notes.meaning.implied import implied_facts
+from derive.notes.meaning.implied import implied_facts, of_factors
 from derive.notes.meaning.kinds import infer
 from derive.notes.meaning.leaves import free_indices
 from derive.notes.meaning.lowering import RELATIONS, TermBuilder
@@ -89,6 +89,10 @@ class Attempt:
             relation = relation.with_args(opened, relation.second)
         context = relation.with_args(*relation.args, *(fact.relation for fact in step.premises))
         self.expand = Expansion(environment, choices, depth, context, step.held)
+        if depth == Depth.TRADED:
+            before = [name for fact in step.premises for name in fact.relation.names]
+            sides = (before, relation.names) if before else (side.names for side in relation.args)
+            self.expand.trade(*sides)
         self.tree = self.expand.whole(relation)
         if depth > Depth.SECTION and self.expand.size_of_last > MAX_BORROWED_NODES:
             raise Unreadable("its definitions from other sections are too long", Cause.LIMIT)
@@ -109,6 +113,11 @@ class Attempt:
     def signature(self) -> Node:
         """Attempts with the same signature put the same claim to the kernel."""
         return Relation(str(sorted(self.choices.trying.items())), self.tree)
+
+    @property
+    def is_in_context(self) -> bool:
+        """Whether what is usual in the linear model applies."""
+        return self.depth in (Depth.TRADED, Depth.CONTEXT)
 
     def plainly_fails(self) -> bool:
         """Whether it is no use to ask the kernel if this is an identity."""
@@ -165,13 +174,11 @@ class Attempt:
         environment, unknown = self.environment, chance.unknown_spread(leaf)
         spread, label = chance.spread(leaf, environment), "independence"
         usual = chance.usual_spread(leaf, self.step.relation, environment)
-        if usual and self.depth == Depth.CONTEXT:
+        if usual and self.is_in_context:
             spread, label = usual._replace(facts=()), "the usual moments of the errors"
         is_correlated = "correlated" in environment.mentions and bool(leaf.args)
         is_sample = leaf.has(Index) and "independent" in environment.mentions and not is_correlated
-        is_independent = self.step.is_independent or (
-            is_sample and is_alone and self.depth == Depth.CONTEXT
-        )
+        is_independent = self.step.is_independent or (is_sample and is_alone and self.is_in_context)
         if spread is None and not (is_independent and isinstance(leaf, Name)):
             return
         subject, mean, variance, facts = spread or unknown
@@ -279,8 +286,16 @@ class Attempt:
             if fact.is_usable and not self.has_in_its_moments(fact)
             if (may_cite and fact.standing == "assumed") or set(fact.relation.args) not in goals
         ]
-        found = self.related(usable) + [f for f in implied_facts(self.tree) if self.fits([f])]
+        implied = [*implied_facts(self.tree), *self.expanded(self._of_factors())]
+        implied = [fact for fact in implied if fact.relation.first not in self.tree.args]
+        found = self.related(usable) + [fact for fact in implied if self.fits([fact])]
         return found if self.fits([*self.premises, *self.moments, *found]) else []
+
+    def _of_factors(self) -> Iterator[Fact]:
+        if self.fits(self.premises):
+            whole = Relation("", self.tree, *(fact.relation for fact in self.premises))
+            shapes = self.lowered(self.premises).shapes
+            yield from of_factors(whole, shapes, self.environment.mentions)
 
     def has_in_its_moments(self, fact: Fact) -> bool:
         subjects = {each.relation.names[0].text for each in self.moments}
@@ -294,7 +309,9 @@ class Attempt:
         ]
         conventions = list(self.choices.conventions)
         usual = [
-            key for key, a in self.definitions.items() if self.environment.regression.get(key) == a
+            key
+            for key, a in self.definitions.items()
+            if self.expand.environment.regression.get(key) == a
         ]
         if usual:
             conventions.append(f"{', '.join(usual)} as usual in the linear model")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from derive.notes.judge import constraints
 from derive.notes.meaning import conventions
 from derive.notes.meaning.environment import Environment
+from derive.notes.meaning.implied import factorisations
 from derive.notes.read import words
 from derive.notes.read.sections import Section
 
@@ -14,6 +15,7 @@ _CAUTIONS: dict[str, Callable[[str], object]] = {
     "correlated": words.CORRELATED.search,
     "independent": words.INDEPENDENT.search,
     "unequal": words.UNEQUAL.search,
+    "another fit": words.ANOTHER_FIT.search,
     "foreign": words.is_foreign,
 }
 
@@ -23,6 +25,7 @@ def hearing(section: Section, environment: Environment) -> Environment:
     text = section.text + " ".join(span.remarks for span in section.spans.values())
     heard = {
         *constraints.mentioned(text),
+        *factorisations(tree for span in section.spans.values() for tree in span.trees),
         *(name for name, is_in in _CAUTIONS.items() if is_in(text)),
     }
     lasting = {

@@ -166,6 +166,8 @@ def modelling(s: Situation) -> Environment:
     if s.sign == "∼":
         return _distributed(s, place)
     noise = roles.noise_in(s)
+    if noise and not isinstance(s.lhs, Name):
+        return environment.knowing(Fact(s.chain.link(0), place, "asserted"))
     if noise is None:
         response, signal = (s.lhs, s.rhs) if isinstance(s.lhs, Name) else (s.rhs, s.lhs)
         if words.EXACT.search(s.words):
@@ -183,6 +185,14 @@ def modelling(s: Situation) -> Environment:
     whole = Abbreviation(s.lhs, s.rhs, place=place, section=environment.section)
     environment = environment.forgetting(s.lhs).forgetting(noise)
     regression = conventions.linear_model(environment, s.lhs, signal)
+    for key, usual in regression.items():  # Formulas for the last model's fit give way.
+        old = environment.definitions.get(key)
+        if old and old.section < whole.section and environment.regression.get(key) != usual:
+            environment = environment.forgetting(old.head)
+    if s.lhs.args or terms[1:]:  # Written by entries, a model shows whether it has an intercept.
+        has_intercept = any(isinstance(term, Name) and term.text in "αβθab" for term in terms)
+        kind = "intercept" if has_intercept else "another fit"
+        environment = replace(environment, mentions=environment.mentions | {kind})
     models = {
         k: a
         for k, a in environment.models.items()

@@ -11,7 +11,7 @@ from derive.notes.meaning.environment import Environment
 from derive.notes.meaning.kinds import has_arrays
 from derive.notes.meaning.scope import Depth
 from derive.notes.meaning.shapes import Mismatch
-from derive.notes.read.nodes import Add, Node, Relation
+from derive.notes.read.nodes import Add, Apply, Name, Node, Relation
 from derive.notes.read.tokens import Unreadable
 from derive.notes.report.results import Judgement, Used
 
@@ -20,6 +20,10 @@ def misfit(step: Assertion, environment: Environment, error: Mismatch) -> Judgem
     """The refutation, if the step starts soundly and the author's own words rule its shapes out."""
     if step.relation.text != "=" or (step.doubt and not error.is_declared):
         return None
+    calls = (part.first for part in step.relation.walk() if isinstance(part, Apply))
+    definitions = (environment.definition(head) for head in calls if isinstance(head, Name))
+    if any(found and found.parameters for found in definitions) and step.doubt:
+        return None  # One letter may name several functions, as f does densities.
     is_implied = step.position == "implied"
     starts = step.premises[-1].relation.args if is_implied else step.relation.args[:1]
     if any(is_misshapen(start, environment) for start in starts):

@@ -84,8 +84,10 @@ class Search:
             is_near = attempt.depth <= Depth.SECTION or attempt.random
             if (is_near or attempt in likeliest) and attempt.background:
                 yield attempt, attempt.background
+                if attempt.premises and attempt.moments:
+                    yield attempt, attempt.moments
         for attempt in likeliest if with_facts else ():
-            is_near = attempt.depth <= Depth.SECTION or attempt.random
+            is_near = attempt.depth <= Depth.TRADED or attempt.random
             if (is_near or self.step.position != "lone") and attempt.facts:
                 yield attempt, attempt.background + attempt.facts
 
@@ -151,12 +153,8 @@ class Search:
             return None
         claim, given = attempt.lowered(facts)[:2]
         extras: list[list[Term]] = [[]]
-        if attempt.premises and facts:  # An author may cancel a square matrix.
-            matrices = (
-                m for m in free(sp.Tuple(*given[: len(facts)])) if isinstance(m, sp.MatrixSymbol)
-            )
-            if squares := sorted((m for m in matrices if m.rows == m.cols), key=str):
-                extras.append([sp.Ne(sp.Determinant(m), 0, evaluate=False) for m in squares])
+        if attempt.premises and facts and (divisors := _divisors(given[: len(facts)])):
+            extras.append([sp.Ne(divisor, 0, evaluate=False) for divisor in divisors])
         for extra in extras:
             theorem = theorem_of(claim, *given, *extra)
             if isinstance(theorem, str):
@@ -164,6 +162,14 @@ class Search:
                 continue
             return Success(attempt, facts, tuple(h for h in theorem.hypotheses if h not in given))
         return None
+
+
+def _divisors(equations: Sequence[Term]) -> list[Term]:
+    """What an author may cancel in equations between matrices: a square one, or a Greek factor."""
+    variables = sorted(free(sp.Tuple(*equations)), key=str)
+    matrices = [m for m in variables if isinstance(m, sp.MatrixSymbol)]
+    numbers = [s for s in variables if matrices and isinstance(s, sp.Symbol) and s.name in "λγαστ"]
+    return [sp.Determinant(m) for m in matrices if m.rows == m.cols] + numbers
 
 
 def _is_worked(relation: Node) -> bool:

@@ -15,6 +15,8 @@ from derive.notes.read.nodes import (
     TILDE,
     Add,
     Binder,
+    Bracketless,
+    Builtin,
     Derivative,
     Div,
     MomentOf,
@@ -79,6 +81,8 @@ def _letters(*trees: Node) -> frozenset[str]:
 def noise_in(situation: Situation) -> Node | None:
     """The ε of y = Xβ + ε."""
     lhs, rhs = situation.lhs, situation.rhs
+    if isinstance(lhs, Builtin | Bracketless) and lhs.text == "log":
+        lhs = lhs.first
     if not (isinstance(lhs, Name) and isinstance(rhs, Add)) or set(lhs.text) & {HAT, BAR, TILDE}:
         return None
     last = rhs.args[-1]

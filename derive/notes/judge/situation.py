@@ -12,6 +12,7 @@ from derive.notes.read.nodes import (
     TWO,
     Add,
     Apply,
+    Binder,
     Derivative,
     Div,
     Name,
@@ -139,6 +140,10 @@ def abbreviation(head: Node, body: Node) -> Abbreviation | None:
                 are_plain |= all(part.names for part in parameters)
             is_product = named.key in SIZES or conventions.statistic(named.key) or named.parameters
             return named._replace(parameters=parameters) if are_plain and not is_product else None
+        case Binder(kind, Apply() as objective) if kind[:3] in ("min", "max"):
+            is_written_out = not any(p.text[:3] in ("min", "max") for p in body.walk())
+            named = abbreviation(objective, body)  # min f(a, b) = Σ… only says what f is.
+            return named if is_written_out and body.has(Binder) else None
         case Pow(Name() as base, exponent) if exponent == TWO:
             return Abbreviation(base, body, is_square=True)
         case Prime(Name() as base) if not body.has(Prime, Transpose, Stack):

@@ -5,16 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from derive.notes.causes import Cause
-from derive.notes.judge import distributions, excuses, rounding, slips
+from derive.notes.judge import distributions, excuses, minimisers, rounding, slips
 from derive.notes.judge.attempt import Assertion, Attempt
 from derive.notes.judge.excuses import Excuse
 from derive.notes.judge.misfits import misfit
 from derive.notes.judge.proof import Search
 from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.lowering import RELATIONS
+from derive.notes.meaning.reach import held_names
 from derive.notes.meaning.scope import Depth
 from derive.notes.meaning.shapes import Mismatch
-from derive.notes.read.nodes import RANGED, Binder, Index, MomentOf, Node, Relation, Special, Stack
+from derive.notes.read.nodes import ZERO, Index, MomentOf, Name, Relation, Special, Stack
 from derive.notes.report.results import Judgement
 from derive.refute import find_witness
 
@@ -35,15 +36,20 @@ def _spared(attempt: Attempt, excuse: Excuse) -> Ruling:
 def decide(step: Assertion, environment: Environment) -> Ruling:
     if parts := distributions.equations(step.relation):
         return _distribution(step, parts, environment)
-    if objectives := _objectives(step.relation):
+    if objectives := minimisers.objectives(step.relation):
         inner = replace(step.about(objectives), position="lone", is_up_to_scale=True, premises=())
         if (of_objectives := decide(inner, environment)).outcome.status != "undecided":
             return of_objectives
         return undecided("it may be that both have one minimiser", Cause.PROVER)
-    if step.relation.text not in (*RELATIONS, "≈") or step.relation.text == "≠":
+    if (parts := minimisers.optimality(step.relation)) and (
+        best := _best(step, parts, environment)
+    ):
+        return best
+    if step.relation.text not in (*RELATIONS, "≈", "∝") or step.relation.text == "≠":
         cause = Cause.PROBABILITY if step.relation.text == "∼" else Cause.NOTATION
         return undecided(f"{step.relation.text} is not an identity", cause)
-    is_approximate = step.relation.text == "≈"
+    sign = step.relation.text
+    is_approximate = sign in "≈∝"
     if is_approximate:
         step = step.about(step.relation.with_text("="))
     search = Search(step, environment)
@@ -55,8 +61,10 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
             success.attempt.choices.note("some shapes differ from those declared")
             return Ruling(success.outcome)
     attempts = search.attempts
-    if not attempts:
+    if not attempts and sign != "∝":
         return _unread(step, environment, search)
+    if sign == "∝":
+        return undecided("∝ is not an identity", Cause.NOTATION)
     if ruling := _arithmetic(attempts, is_approximate):
         return ruling
     settled = [a for a in attempts if a.depth == Depth.SECTION] or attempts[:1]
@@ -72,16 +80,29 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
     return _refutation(settled, search)
 
 
-def _objectives(relation: Node) -> Relation | None:
-    """f = g for argmin f = argmin g."""
-    lhs, rhs = relation.args
-    is_extremum = isinstance(lhs, Binder) and lhs.text not in RANGED
-    is_alike = (
-        is_extremum
-        and relation.text == "="
-        and (lhs.text, lhs.args[1:]) == (rhs.text, rhs.args[1:])
+def _best(step: Assertion, parts: list[Relation], environment: Environment) -> Ruling | None:
+    """A penalty is not negative. A name in the objective might hide the variable in its formula."""
+    held = step.held | held_names(step.relation.args, environment)
+    inner = replace(step, position="later", premises=(), held=held)
+    penalty = Fact(Relation("≥", Name("λ"), ZERO), None, "assumed", label="λ being a penalty")
+    outcomes: list[Judgement] = []
+    for part in parts:
+        found = Search(inner.about(part), environment.knowing(penalty)).proof()
+        if not found or (not outcomes and (found.attempt.folded or found.attempt.definitions)):
+            return None
+        outcomes.append(found.outcome)
+    return Ruling(
+        _together(outcomes, "the objective is symmetric about it, and no value does better")
     )
-    return Relation("=", lhs.first, rhs.first) if is_alike else None
+
+
+def _together(outcomes: Sequence[Judgement], reason: str) -> Judgement:
+    conventions = tuple(dict.fromkeys(c for each in outcomes for c in each.conventions))
+    hypotheses = tuple(dict.fromkeys(h for each in outcomes for h in each.hypotheses))
+    used = tuple(u for each in outcomes for u in each.used)
+    return replace(
+        outcomes[-1], reason=reason, conventions=conventions, hypotheses=hypotheses, used=used
+    )
 
 
 def _distribution(step: Assertion, parts: list[Relation], environment: Environment) -> Ruling:
@@ -99,14 +120,7 @@ def _distribution(step: Assertion, parts: list[Relation], environment: Environme
                 "its mean and variance are right, but it may not be normal", Cause.PROBABILITY
             )
         reason = "it is linear in normal variables, with this mean and this variance"
-    conventions = tuple(dict.fromkeys(c for each in outcomes for c in each.conventions))
-    hypotheses = tuple(dict.fromkeys(h for each in outcomes for h in each.hypotheses))
-    used = tuple(u for each in outcomes for u in each.used)
-    return Ruling(
-        replace(
-            outcomes[-1], reason=reason, conventions=conventions, hypotheses=hypotheses, used=used
-        )
-    )
+    return Ruling(_together(outcomes, reason))
 
 
 def _refutation(settled: list[Attempt], search: Search) -> Ruling:

@@ -25,8 +25,10 @@ from derive.notes.read.nodes import (
     Apply,
     Binder,
     Bracket,
+    Builtin,
     Call,
     Derivative,
+    Div,
     Index,
     MomentOf,
     Mul,
@@ -41,6 +43,7 @@ from derive.notes.read.nodes import (
 )
 from derive.notes.read.tokens import Unreadable
 
+_SAMPLE = "Var and Cov are the sample's"
 _FITTED = re.compile(rf"[yY]{HAT}|[er]{HAT}?|[εu]{HAT}|[A-Z]{{2,}}")
 
 
@@ -50,7 +53,10 @@ class CallRules(NameRules):
         is_square = isinstance(head, Pow) and head.second == TWO
         base = head.first if is_square else head
         call = None
-        if (statistic := self.of_the_sample(head.text, args)) and not self.is_defined(head):
+        if head.text in ("Corr", "Cor") and len(args) == 2 and self.step.has(MomentOf):
+            variances = (Builtin("sqrt", MomentOf("Var", BLANK, arg)) for arg in args)
+            call = self(Div(MomentOf("Cov", BLANK, *args), Mul(*variances)), bound)
+        elif (statistic := self.of_the_sample(head.text, args)) and not self.is_defined(head):
             call = self(statistic, bound)
         elif isinstance(base, Name) and base.key not in bound:
             found = self.environment.find(self.environment.definitions, base, is_square)
@@ -102,6 +108,7 @@ class CallRules(NameRules):
         )
         length = range_length(*self.limits("i", Add(*operands)))
         self.choices.note(f"{function} is that of the sample")
+        self.sampled.update(filter(conventions.is_bare_column, Add(*operands).names))
         u, v = (Bracket(operand) for operand in (operands[0], operands[-1]))
         return conventions.filled(formula, u=u, v=v, d=divisor).rewritten(
             lambda part: Bracket(length) if part == Name("ν") else None
@@ -153,7 +160,7 @@ class CallRules(NameRules):
             for name in self.step.names
         )
         is_open = node.text != "E" and is_beside_data and conventions.are_columns(operands)
-        if is_open and self.choices.perhaps("Var and Cov are the sample's"):
+        if is_open and (self.is_of_a_sample or self.choices.perhaps(_SAMPLE)):
             return self(self.of_the_sample(node.text, operands) or node, bound)
         if (
             node.text == "E"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -41,7 +42,7 @@ _CORRELATION = (
 )
 _COLUMN = "([t-zT-Z])"
 _STATISTICS = [
-    (rf"([^\W\d_]{HAT}?){BAR}(?:_[nN])?", _MEAN, "ν"),
+    (rf"([^\W\d_R]{HAT}?){BAR}(?:_[nN])?", _MEAN, "ν"),
     (f"μ{HAT}_{_COLUMN}", _MEAN, "ν"),
     (f"σ{HAT}_{_COLUMN}²", _VARIANCE, "ν ν-1 ν-2"),
     (f"σ{HAT}_{_COLUMN * 2}", _COVARIANCE, "ν ν-1 ν-2"),
@@ -64,7 +65,7 @@ _SAMPLE_FUNCTIONS = [
 _SUMS = {
     r"\mathrm{RSS} \mathrm{SSE} \mathrm{SS}_{res} \mathrm{SS}_E": r"\sum (y_i - \hat y_i)^2",
     r"\mathrm{TSS} \mathrm{SST} \mathrm{SS}_{tot} \mathrm{SS}_T": r"\sum (y_i - \bar y)^2",
-    r"\mathrm{ESS} \mathrm{SSReg} \mathrm{SS}_{reg}": r"\sum (\hat y_i - \bar y)^2",
+    r"\mathrm{ESS} \mathrm{SSReg} \mathrm{RegSS} \mathrm{SS}_{reg}": r"\sum (\hat y_i - \bar y)^2",
     r"R^2": r"1 - \frac{\sum (y_i - \hat y_i)^2}{\sum (y_i - \bar y)^2}",
     r"e_i \hat{e}_i \hat{u}_i \hat{ε}_i": r"y_i - \hat y_i",
 }
@@ -80,7 +81,11 @@ _MATRICES = {
     r"e \hat{e} \hat{u} \hat{ε}": r"y - \hat y",
     "H P P_X": "X (X^T X)^{-1} X^T",
     "M M_X": "I - X (X^T X)^{-1} X^T",
+    **{f"P_{k}": f"X_{k} (X_{k}^T X_{k})^{{-1}} X_{k}^T" for k in "12"},
+    **{f"M_{k}": f"I - P_{k}" for k in "12"},
 }
+_OF_A_FIT = re.compile(f"[yYuε]{HAT}{BAR}?|e{HAT}?{BAR}?")
+_OF_ANY_FIT = re.compile(f"{_OF_A_FIT.pattern}|[yY]{BAR}?|[nNkp]|s?(?:Var|Cov|Corr?)")
 NORMAL_DENSITY = r"\frac{1}{\sqrt{2 π v}} \exp(-\frac{(u - m)^2}{2 v})"
 
 
@@ -106,10 +111,14 @@ def sample_formula(function: str, count: int) -> str | None:
     return next((formula for name, _, formula in fitting if re.fullmatch(name, function)), None)
 
 
+def is_bare_column(name: Node) -> bool:
+    return bool(_BARE_COLUMN.fullmatch(name.key))
+
+
 def are_columns(operands: Sequence[Node]) -> bool:
     """Whether each formula has a column of data in it, without an index, as x + a has."""
     return all(
-        any(_BARE_COLUMN.fullmatch(name.key) for name in operand.names)
+        any(map(is_bare_column, operand.names))
         and not any(name.bold or (name.args and name.text in "xyzXYZ") for name in operand.names)
         and not operand.has(Transpose, Prime, MomentOf)
         for operand in operands
@@ -194,13 +203,40 @@ def default_model() -> Table:
 
 
 def default_line(names: set[str], symbols: SymbolTable) -> Table:
-    """The usual names of a straight line, in a section that has β̂_1 and no further coefficient."""
-    slopes = {key[-1] for key in names if re.fullmatch(f"β{HAT}?_.+", key)} - {"0"}
-    if f"β{HAT}_1" not in names or slopes != {"1"} or symbols.is_array(Name("X")):
+    """The usual names of a straight line, in a section that has two numbered coefficients."""
+    digits = {key[2:].lstrip("_") for key in names if re.fullmatch(f"β{HAT}?_.+", key)}
+    has_two = digits == {"1", "2"} and names.isdisjoint(["x_2", "X_2", "x_2i", "X_2i", "x_i2"])
+    pair = "12" if has_two and not names.isdisjoint(["x_i", "X_i"]) else "01"
+    if f"β{HAT}_{pair[1]}" not in names or digits - {*pair} or symbols.is_array(Name("X")):
         return {}
     x, y = (Name(symbols.column(letter)) for letter in "xy")
-    a, b = (Name("β" + HAT, Numeral(digit)) for digit in "01")
+    a, b = (Name("β" + HAT, Numeral(digit)) for digit in pair)
     return {entry.key: entry for entry in _entries(_LINE, x=x, y=y, a=a, b=b)}
+
+
+def is_about_any_fit(names: set[Node], environment: Environment) -> bool:
+    """Whether a step has only y, its fit and their sums, and the fit is with an intercept."""
+    sums = {entry.head.key for entry in _entries(_SUMS)}
+    is_fitted = any(_OF_A_FIT.fullmatch(name.text) or name.key in sums for name in names)
+    are_all = all(_OF_ANY_FIT.fullmatch(name.text) or name.key in sums for name in names)
+    mentions = environment.mentions
+    is_plain = "intercept" in mentions and mentions.isdisjoint(["unusual", "another fit"])
+    own = (a for a in environment.definitions.values() if a.section == environment.section)
+    has_own_fit = any(a.head.text.lower() == "y" + HAT and HAT not in a.body.key for a in own)
+    return bool(environment.regression) and is_fitted and are_all and is_plain and not has_own_fit
+
+
+def with_any_fit(environment: Environment) -> Environment:
+    """Every such fit is also the line fitted to one column, for ŷ itself will do as that column."""
+    y = Name(environment.symbols.column("y"))
+    line = _entries(_LINE, y=y, x=Name("ζ"), a=Name("a" + HAT), b=Name("b" + HAT))
+    usual = {entry.key: entry for entry in (*line, *_entries(_SUMS, y=y))}
+    kept = {
+        key: entry
+        for key, entry in environment.definitions.items()
+        if entry.head.text[1:2].isalpha() or entry.is_square  # Sums of squares, and R².
+    }
+    return replace(environment, definitions=kept, noises={}, regression=usual)
 
 
 def usual_model(regression: Table, response: Node) -> Abbreviation | None:

@@ -175,7 +175,8 @@ def _in_words(section: Section, span: MathSpan, environment: Environment) -> Env
             continue
         after = span.after if span.after[:1] == "," else " " + span.after
         noun = _KIND_AFTER.match(after) or _KIND_BEFORE.search(span.before + " ")
-        if noun and name is tree and (kind := _KINDS.get(noun["kind"])):
+        is_of_columns = noun and noun[0].rstrip().endswith("vectors") and name.text.isupper()
+        if noun and name is tree and not is_of_columns and (kind := _KINDS.get(noun["kind"])):
             symbols = environment.symbols.declaring(name, kind, None, span.place)
             environment = replace(environment, symbols=symbols)
         if name is tree and (shape := _shape_in_words(section, span)):

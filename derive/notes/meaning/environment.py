@@ -5,7 +5,17 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from derive.notes.meaning.symbols import SymbolTable, survey
-from derive.notes.read.nodes import SIZES, MomentOf, Name, Node, Relation
+from derive.notes.read.nodes import (
+    HAT,
+    SIZES,
+    Add,
+    MomentOf,
+    Name,
+    Node,
+    Numeral,
+    Relation,
+    unsigned,
+)
 from derive.notes.read.sections import Place, Section
 
 MAX_FACTS = 40
@@ -53,7 +63,10 @@ class Fact(NamedTuple):
         """Its left side, if that is the mean or the variance of a single name."""
         side = self.relation.first
         is_plain = (
-            isinstance(side, MomentOf) and len(side.args) == 2 and isinstance(side.second, Name)
+            isinstance(side, MomentOf)
+            and len(side.args) == 2
+            and isinstance(side.second, Name)
+            and all(name.text != side.second.text for name in self.relation.second.names)
         )
         return (
             side if isinstance(side, MomentOf) and is_plain and self.relation.text == "=" else None
@@ -106,8 +119,19 @@ class Environment:
                 for fact in self.facts
                 if _outlasts_its_section(fact) or (is_near and fact.section >= self.section - 1)
             )
-            kept = replace(kept, facts=facts, choices={})
+            general = (self._beyond_its_section(each) for each in self.definitions.values())
+            definitions = {each.key: each for each in general if each}
+            kept = replace(kept, facts=facts, choices={}, definitions=definitions)
         return replace(kept, symbols=survey(section, kept.symbols, number))
+
+    def _beyond_its_section(self, definition: Abbreviation) -> Abbreviation | None:
+        """ŷ_i = y_i is a special case and Y = 2 + 3X an example, after which the name is free."""
+        head, body = definition.head, definition.body.bare
+        is_usual = head.text.rstrip(HAT) in ("y", "Y") or self.find(self.regression, head)
+        is_case = isinstance(body, Name) and head.text[0] in "yYebβθ"
+        is_example = isinstance(body, Add) and isinstance(unsigned(body.first), Numeral)
+        is_passing = is_usual and (is_case or (is_example and not definition.is_square))
+        return definition.earlier if is_passing else definition
 
     def find(self, table: Table, name: Node, is_square: bool = False) -> Abbreviation | None:
         """The entry for this very name, or for one that differs only in its indices."""

@@ -1,10 +1,14 @@
 """Give a parsed formula its meaning: unfold names, bind indices and tell calls from products."""
 
+from collections.abc import Iterable
+
 from derive.notes.causes import Cause
+from derive.notes.meaning import conventions
 from derive.notes.meaning.calls import CallRules
 from derive.notes.meaning.ranges import range_length
 from derive.notes.meaning.scope import MAX_NODES, ROOT, Bindings
 from derive.notes.meaning.symbols import is_capital
+from derive.notes.meaning.trading import Trade
 from derive.notes.read.nodes import (
     BLANK,
     DOTS,
@@ -42,6 +46,8 @@ from derive.notes.read.nodes import (
 )
 from derive.notes.read.tokens import Unreadable
 
+_ANY_FIT = "ŷ is a least-squares fit with an intercept, and so a line in some column ζ"
+
 
 class Expansion(CallRules):
     """Turns parsed trees into trees whose names are all free, for one reading of one step."""
@@ -53,6 +59,19 @@ class Expansion(CallRules):
         tree = self.with_one_case(tree)
         self.roots |= {n.text.removesuffix(ROOT): n for n in tree.names if n.text.endswith(ROOT)}
         return tree.rewritten(self.squared_root) if self.roots else tree
+
+    def trade(self, left: Iterable[Node], right: Iterable[Node]) -> None:
+        """Settle what the depth TRADED unfolds, for a step between these two sets of names."""
+        left, right = set(left), set(right)
+        trade = Trade(self.parts, self.symbols)
+        may_be_any = conventions.is_about_any_fit(left | right, self.environment)
+        if may_be_any and self.choices.choose(_ANY_FIT, (True, False)):
+            self.choices.note(_ANY_FIT)
+            self.is_of_a_sample = True
+            self.environment = conventions.with_any_fit(self.environment)
+            self.opened = trade.stems(left | right | trade.below(left | right))
+        else:
+            self.opened = trade.opened(left, right)
 
     @property
     def size_of_last(self) -> int:
@@ -157,7 +176,7 @@ class Expansion(CallRules):
         if not isinstance(base, Name):
             return None
         if base.key in ("x", "y") and self.symbols.is_index(exponent):
-            if not self.choices.maybe(f"{base.key}^{exponent.key} is a power"):
+            if not self.choices.maybe(f"an index above {base.key} is a power"):
                 return self(base.with_args(exponent), bound)
         elif base == Name("e") and not isinstance(exponent, Numeral):
             return Builtin("exp", self(exponent, bound))

@@ -1,17 +1,50 @@
 """What notation itself says, though no formula states it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from derive.notes.meaning.environment import Fact
 from derive.notes.meaning.scope import ROOT
+from derive.notes.meaning.shapes import Shapes
+from derive.notes.meaning.sizes import UNIT
 from derive.notes.read.nodes import (
+    HAT,
     Binder,
+    Mul,
     Name,
     Node,
     Relation,
     Transpose,
     over,
 )
+
+_FACTORISATIONS = {"the SVD": re.compile(r"U[ΣDΔS]V"), "QR": re.compile(f"Q{HAT}?R{HAT}?")}
+
+
+def factorisations(trees: Iterable[Node]) -> Iterator[str]:
+    """Those that some formulas write out, as UΣVᵀ or QR."""
+    products = {"".join(n.text for n in tree.names) for tree in trees if isinstance(tree, Mul)}
+    yield from (
+        name for name, form in _FACTORISATIONS.items() if any(map(form.fullmatch, products))
+    )
+
+
+def of_factors(tree: Node, shapes: Shapes, mentions: frozenset[str]) -> Iterator[Fact]:
+    """Q, U and V have orthonormal columns, and a square Σ is diagonal."""
+    for kind, orthonormal, diagonal in (("QR", "Q", ""), ("the SVD", "UV", "ΣDΔ")):
+        names = dict.fromkeys(tree.names) if {kind, "orthonormal"} <= mentions else {}
+        for name in (n for n in names if not n.args and shapes.settled(n)[1] != UNIT):
+            rows, cols = shapes.settled(name)
+            equations = []
+            if name.text[0] in orthonormal and name.text[1:] in ("", HAT):
+                equations.append((Mul(Transpose(name), name), Name("I")))
+                if rows == cols:
+                    equations.append((Mul(name, Transpose(name)), Name("I")))
+            elif name.text in diagonal and rows == cols:
+                equations.append((Transpose(name), name))
+            label = f"{name.key} being a factor of {kind}"
+            for lhs, rhs in equations:
+                yield Fact(Relation("=", lhs, rhs), None, "assumed", label=label)
 
 
 def implied_facts(tree: Node) -> Iterator[Fact]:

@@ -29,6 +29,7 @@ from derive.notes.read.nodes import (
     Special,
     Stack,
     Transpose,
+    Unfolded,
 )
 
 MAX_GUESSES = 20
@@ -80,6 +81,12 @@ def _is_written_out(whole: Node, symbols: SymbolTable) -> bool:
     return whole.has(Stack) and are_both_shown and not (has_named_arrays or whole.has(Transpose))
 
 
+def _is_a_random_response(leaf: Node, whole: Node, symbols: SymbolTable) -> bool:
+    """Under E or Var, a capital Y of no stated shape is the column of responses."""
+    is_open = leaf.text[0] == "Y" and symbols.is_array(leaf) and not symbols.sense(leaf).shape
+    return is_open and whole.has(MomentOf)
+
+
 def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
     """The kinds that each leaf may have, likeliest first. A known matrix is never a number."""
     numbers, looks = _uses(whole, symbols)
@@ -95,6 +102,8 @@ def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
             rivals.append("matrix")
         if sense.origin == "declared" and sense.kind == "number":
             options[leaf] = ["number"]
+        elif _is_a_random_response(leaf, whole, symbols):
+            options[leaf] = ["vector"]
         elif sense.kind == "matrix" and symbols.is_array(leaf) and leaf.key not in SIZES:
             options[leaf] = ["matrix"]
         elif leaf in numbers or (leaf.text.startswith(("⟦", "[")) and leaf not in looks):
@@ -114,10 +123,16 @@ def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
     return options
 
 
+def _has_unfolded_matrix(whole: Node) -> bool:
+    return any(isinstance(part, Unfolded) and part.bold for part in whole.walk())
+
+
 def has_arrays(whole: Node, symbols: SymbolTable) -> bool:
     if whole.has(Transpose, Stack, Entry, Special):
         return True
     if any(isinstance(p, Builtin) and p.text in _OF_ARRAYS for p in whole.walk()):
+        return True
+    if _has_unfolded_matrix(whole):
         return True
     capitals = {name for name in whole.names if is_capital(name.key) and name.key not in SIZES}
     if any(name.bold for name in whole.names) or any(map(symbols.is_array, capitals)):
@@ -141,6 +156,7 @@ def _is_entrywise(whole: Node, symbols: SymbolTable) -> bool:
     """Whether vectors are only added and squared, as in E[(y - ŷ)²]."""
     of_arrays = any(isinstance(p, Builtin) and p.text in _OF_ARRAYS for p in whole.walk())
     has_matrices = any(is_capital(n.key) and symbols.is_array(n) for n in whole.names)
+    has_matrices |= _has_unfolded_matrix(whole)
     return not (
         of_arrays or has_matrices or whole.has(Transpose, Stack, Entry, Special, Derivative)
     )

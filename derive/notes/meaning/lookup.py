@@ -1,9 +1,12 @@
 """Choose the formula for which a name stands, at one depth of unfolding."""
 
+from collections.abc import Sequence
+
 from derive.notes.meaning import conventions
 from derive.notes.meaning.environment import Abbreviation
 from derive.notes.meaning.ranges import RangeRules
 from derive.notes.meaning.scope import Bindings, Depth
+from derive.notes.meaning.trading import stem
 from derive.notes.read.nodes import (
     BAR,
     Angles,
@@ -11,8 +14,10 @@ from derive.notes.read.nodes import (
     Derivative,
     Entry,
     MomentOf,
+    Name,
     Node,
     Stack,
+    Transpose,
     Unfolded,
     Verbatim,
 )
@@ -31,17 +36,17 @@ class LookupRules(RangeRules):
             self.folded.add(key)
             if self.depth == Depth.VALUES:
                 return value
-        found, depth = self.stated_formula(name, is_square)
-        if not found and not self.environment.definition(name):
-            found, depth = self.usual_formula(name, is_square), Depth.CONTEXT
+        found, depth = self.formula(name, is_square)
         if not found:
             return None
         if self.variables and self.depends(found):
             if found.is_solution and not self.choices.maybe(f"{found.key} varies with its formula"):
                 return None
             is_needed = depth != Depth.CONTEXT or is_needed
-        reach = Depth.SECTION if self.depth == Depth.VALUES else self.depth
-        if not is_needed and (depth > reach or self.is_in_the_way(found)):
+        is_reached = depth <= (Depth.SECTION if self.depth == Depth.VALUES else self.depth)
+        if self.depth == Depth.TRADED:
+            is_reached = stem(name, self.symbols) in self.opened
+        if not is_needed and (not is_reached or self.is_in_the_way(found)):
             self.leave_folded(name, key, found)
             return None
         if found.earlier and self.choices.rivalled(f"{found.key} keeps its earlier definition"):
@@ -49,6 +54,25 @@ class LookupRules(RangeRules):
         if found.other and self.choices.perhaps(f"{found.key} is the other end of its chain"):
             return found._replace(body=found.other)
         return found
+
+    def formula(self, name: Node, is_square: bool) -> tuple[Abbreviation | None, Depth]:
+        """The notes' own formula or else the usual one, and the least depth that unfolds it."""
+        found, depth = self.stated_formula(name, is_square)
+        if found or self.environment.definition(name):
+            return found, depth
+        return self.usual_formula(name, is_square), Depth.CONTEXT
+
+    def parts(self, name: Node) -> Sequence[Node]:
+        """The names in the formula of a name, of its square, or of its whole or its entry."""
+        if self.symbols.family(name) in self.held:
+            return ()
+        if usual := conventions.statistic(name.key) or conventions.statistic(name.key + "²"):
+            return [Name(self.symbols.column(letter), Name("i")) for letter in usual.columns]
+        is_entry = name.args and all(map(self.symbols.is_index, name.args))
+        twin = name.with_args() if is_entry else name.with_args(*name.args, Name("i"))
+        tries = (name, False), (name, True), (twin, False)
+        found = next(filter(None, (self.formula(*each)[0] for each in tries)), None)
+        return found.body.names if found else ()
 
     def stated_formula(self, name: Node, is_square: bool) -> tuple[Abbreviation | None, Depth]:
         """The notes' own formula, and the least depth at which it is unfolded."""
@@ -81,7 +105,10 @@ class LookupRules(RangeRules):
                 regression, name
             )
         has_design = any(n.key in self.symbols.values for n in found.body.names if n.text != "I")
-        return None if self.is_noise(name) or (name.key in "HMP" and not has_design) else found
+        is_other_matrix = name.text in "HMP" and name.key[1:] != "_X" and not has_design
+        is_array = name.bold or self.symbols.is_array(name)
+        is_other = is_other_matrix or (is_square and (is_array or self.step.has(Transpose, Stack)))
+        return None if self.is_noise(name) or is_other else found
 
     def is_in_the_way(self, found: Abbreviation) -> bool:
         """Entries with dots are of no use to a step that is about whole arrays."""
@@ -126,7 +153,7 @@ class LookupRules(RangeRules):
         return any(self.depends(found, seen) for found in inner if found)
 
     def unfold(self, found: Abbreviation, body: Node, label: str, bound: Bindings) -> Node:
-        """A name is unfolded once, however often it comes up."""
+        """A name is unfolded once, however often it comes up. A matrix is marked as bold."""
         self.used[found.key] = found
         key = label, body, frozenset(bound.items()), self.held, tuple(self.variables)
         if key in self.known:
@@ -136,7 +163,9 @@ class LookupRules(RangeRules):
         budget = self.budget
         self.unfolding.append(found.key)
         try:
+            is_matrix = len(label) == 1 and label not in "XY" and label.isupper()
             tree = Unfolded(label, self(body, bound))
+            tree = tree.in_bold(is_matrix and self.symbols.is_array(found.head))
         finally:
             self.unfolding.pop()
         self.known[key] = tree, budget - self.budget

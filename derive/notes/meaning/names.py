@@ -15,15 +15,19 @@ from derive.notes.read.nodes import (
     HAT,
     TWO,
     Beside,
+    Binder,
     Builtin,
     Entry,
     Index,
+    MomentOf,
     Name,
     Node,
     Numeral,
     Pow,
+    Prime,
     Special,
     Stack,
+    Transpose,
     Unfolded,
     over,
 )
@@ -58,7 +62,7 @@ class NameRules(StatisticRules):
         letter = name.text.removesuffix(HAT)
         if name.bold or letter not in DATA | PERHAPS_DATA:
             return False
-        if letter in DATA and f"{letter}_•" not in self.symbols.columns:
+        if name in self.sampled or (letter in DATA and f"{letter}_•" not in self.symbols.columns):
             return True
         return not self.choices.maybe(f"{name.text} is a constant in a sum")
 
@@ -100,6 +104,21 @@ class NameRules(StatisticRules):
         names = found.body.names if found else ()
         return any(other.key in bound or self.environment.definition(other) for other in names)
 
+    def typical(self, name: Node, bound: Bindings) -> Node | None:
+        """Under E or Var, Y is any one Y_i, and has its formula without the index."""
+        found = self.lookup(name.with_args(*name.args, Name("i")))
+        if not (found and found.place) or found.body.has(Binder) or EACH in bound:
+            return None
+        index = found.head.args[-1]
+        body = found.body.rewritten(
+            lambda part: (
+                part.with_args(*(arg for arg in part.args if arg != index))
+                if isinstance(part, Name)
+                else None
+            )
+        )
+        return self.unfold(found, body, name.key, UNBOUND)
+
     def linked(self, name: Node, bound: Bindings) -> Node | None:
         """An entry of a vector that is defined whole, or a vector whose entries are defined."""
         if len(name.args) == 1 and isinstance(index := self.index(name.first, bound), Index):
@@ -130,6 +149,13 @@ class NameRules(StatisticRules):
                     lambda n: n.in_bold(False) if isinstance(n, Name) else None
                 )
                 return self.unfold(whole, body, label, {EACH: index})
+        elif len(name.args) == 2 and all(map(self.symbols.is_index, name.args)):
+            whole = self.lookup(Name(name.text)) if name.text not in "XY" else None
+            if whole and is_capital(name.text) and whole.body.has(Transpose, Prime):
+                entry = Entry(self.name(whole.head, UNBOUND), *self.subscripted(name, bound).args)
+                return Unfolded(self.subscripted(name, bound).key, entry)
+        elif self.step.has(MomentOf) and not (self.symbols.is_array(name) or self.loose):
+            return self.typical(name, bound)
         elif not name.args and self.symbols.is_array(name):
             entry = Name(name.text, Name("i"))
             if name.text not in self.unfolding and self.lookup(entry):

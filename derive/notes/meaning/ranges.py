@@ -6,6 +6,7 @@ from derive.notes.meaning.reach import (
     free_indices,
     widened,
     with_longer_sum,
+    with_shorter_product,
 )
 from derive.notes.meaning.scope import DATA, EACH, PERHAPS_DATA, Bindings, ExpansionScope
 from derive.notes.meaning.symbols import Range
@@ -13,6 +14,7 @@ from derive.notes.read.nodes import (
     BLANK,
     ONE,
     SIZES,
+    ZERO,
     Add,
     Binder,
     Bracket,
@@ -49,6 +51,12 @@ class RangeRules(ExpansionScope):
         return Add(*(self(term, bound) for term in terms))
 
     def ranged(self, node: Node, bound: Bindings) -> Node:
+        if (apart := with_shorter_product(node, self.symbols)) and (
+            apart.second.has(Binder) or self.choices.perhaps("a product ends with its index")
+        ):
+            return self(apart, bound)
+        if node.text == "sum" and (peeled := self.peeled(node)):
+            return self(peeled, bound)
         body, index, low, high, condition = node.args
         inside = list(free_indices(body, self.symbols))
         letter = (
@@ -76,6 +84,21 @@ class RangeRules(ExpansionScope):
             for limit in (low, high)
         )
         return over(node.text, self(body, inner), fresh, *limits)
+
+    def peeled(self, run: Node) -> Node | None:
+        """A sum from 0 as its first term and the rest, beside another that starts at 1."""
+        body, index, low, high, condition = run.args
+        starts = (part.low for part in self.step.walk() if isinstance(part, Binder))
+        if (
+            (low, condition) != (ZERO, BLANK)
+            or not isinstance(high, Name | Add)
+            or ONE not in starts
+        ):
+            return None
+        if not self.choices.perhaps("a sum from 0 is its first term and the rest"):
+            return None
+        first = body.rewritten(lambda part: ZERO if part == index else None)
+        return Add(Bracket(first), Bracket(run.with_args(body, index, ONE, high, condition)))
 
     def conditional(self, node: Node, bound: Bindings) -> Node:
         """A sum over i < j, i ≠ j or i ∈ S, in terms of sums over ranges."""

@@ -22,6 +22,7 @@ from derive.notes.read.nodes import (
     Overline,
     Relation,
     Unfolded,
+    product,
 )
 
 
@@ -29,6 +30,8 @@ def free_indices(node: Node, symbols: SymbolTable) -> Iterator[str]:
     match node:
         case Index(text):
             yield text
+        case Name("I" | "1" | "0") if len(node.args) == 1 and node.first.text == "k":
+            return  # A size.
         case Name():
             parts = (part for subscript in node.args for part in subscript.walk())
             yield from (part.text for part in parts if not part.args and symbols.is_index(part))
@@ -58,6 +61,19 @@ def with_longer_sum(term: Node, more: tuple[Node, ...], loose: set[str] | None) 
         if longer := with_longer_sum(term.args[at], more, loose):
             return term.with_args(*term.args[:at], longer, *term.args[at + 1 :])
     return None
+
+
+def with_shorter_product(node: Node, symbols: SymbolTable) -> Node | None:
+    """Read Πa_i c as (Πa_i) c, and Πa_i Πb_i as two products."""
+    body = node.first
+    if node.text != "product" or not isinstance(body, Mul | Dot):
+        return None
+    last = body.args[-1]
+    if not any(free_indices(body, symbols)) or any(free_indices(last, symbols)):
+        return None
+    if last.has(Binder) and not (isinstance(last, Binder) and last.text == "product"):
+        return None
+    return Mul(node.with_args(product(*body.args[:-1]), *node.args[1:]), last)
 
 
 def with_open_sum(side: Node) -> Node | None:

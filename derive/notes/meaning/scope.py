@@ -34,9 +34,10 @@ class Depth(IntEnum):
 
     WRITTEN = 0  # Only what a derivative or a call needs.
     SECTION = 1  # This section's definitions, and statistics such as x̄.
-    BOOK = 2  # Earlier definitions too.
-    CONTEXT = 3  # The usual names of the linear model too.
-    VALUES = 4  # As SECTION, with the numbers of a worked example in place of their names.
+    TRADED = 2  # Of all formulas, only those that lead from one side to the other.
+    BOOK = 3  # As SECTION, and earlier definitions too.
+    CONTEXT = 4  # The usual names of the linear model too.
+    VALUES = 5  # As SECTION, with the numbers of a worked example in place of their names.
 
 
 class ExpansionScope(ABC):
@@ -52,6 +53,9 @@ class ExpansionScope(ABC):
         self.choices, self.depth, self.step = choices, depth, step
         self.held = held  # Variables of differentiation, which no definition replaces.
         self.loose = set(free_indices(step, self.symbols))
+        self.opened: set[str] = set()  # The stems that are unfolded at the depth TRADED.
+        self.is_of_a_sample = False  # Whether Var and Cov can only be those of the data.
+        self.sampled: set[Node] = set()  # The columns in a variance of the sample.
         self.used: dict[str, Abbreviation] = {}
         self.folded: set[str] = set()  # The names that a greater depth would unfold.
         self.guesses: set[str] = set()  # The ranges that the notes do not give.

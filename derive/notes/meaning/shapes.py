@@ -217,6 +217,9 @@ class Shapes:
             case Binder("columns", body):
                 rows, cols = self.of(body)
                 return rows, self.repeated(node, cols, node)
+            case Unfolded(label, body) if node.bold and self.settled(body) == SCALAR:
+                suspects = {self.leaf_of(p) for p in body.walk() if isinstance(p, Name | Call)}
+                raise Mismatch(f"the matrix {label} comes to a number", False, {}, suspects)
             case Unfolded(_, body) | Neg(body) | Binder("sum", body):
                 return self.of(body)
             case Add():

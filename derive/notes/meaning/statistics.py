@@ -2,7 +2,7 @@
 
 import re
 
-from derive.notes.meaning import conventions
+from derive.notes.meaning import chance, conventions
 from derive.notes.meaning.environment import Abbreviation
 from derive.notes.meaning.lookup import LookupRules
 from derive.notes.meaning.ranges import range_length
@@ -13,8 +13,10 @@ from derive.notes.meaning.scope import (
 )
 from derive.notes.read.nodes import (
     BAR,
+    BLANK,
     ONE,
     Div,
+    MomentOf,
     Name,
     Node,
     Overline,
@@ -27,6 +29,9 @@ class StatisticRules(LookupRules):
         key, columns = name.key + "²" if is_square else name.key, self.symbols.columns
         if name.text.endswith(BAR) and name.args and not is_square:
             return self.group_mean(name, bound) or self.whole_mean(name, key, bound)
+        if variance := self.variance(name, is_square):
+            self.choices.note(f"{key} is the variance of {variance.second.key}")
+            return self.unfold(Abbreviation(name, variance, (), is_square), variance, key, UNBOUND)
         usual = conventions.statistic(key)
         if usual is None or self.symbols.family(name) in self.held:
             return None
@@ -51,6 +56,16 @@ class StatisticRules(LookupRules):
         return self.unfold(
             Abbreviation(name, body, (), is_square), body, key, {"ν": self.size(length, bound)}
         )
+
+    def variance(self, name: Node, is_square: bool) -> Node | None:
+        """σ_X² beside a moment of X, for which the notes state no variance."""
+        if not (is_square and name.text == "σ" and len(name.args) == 1):
+            return None
+        moments = (part for part in self.step.walk() if isinstance(part, MomentOf))
+        is_averaged = any(name.first in moment.args[1:] for moment in moments)
+        is_stated = chance.stated(self.environment.facts, name.first.text, "Var")
+        is_meant = is_averaged and not is_stated and self.depth == Depth.TRADED
+        return MomentOf("Var", BLANK, name.first) if is_meant else None
 
     def is_left_folded(self, name: Node, key: str) -> bool:
         if self.depth > Depth.WRITTEN or self.variables:

@@ -126,9 +126,16 @@ class SymbolTable:
         return head.text[0] in _FUNCTION_LETTERS and head.key not in self.values
 
     def is_random(self, name: Node) -> bool:
+        whole = name.with_args()
+        if (
+            name.text in tuple("XUV")
+            and self.is_array(whole)
+            and self.sense(whole).kind == "matrix"
+        ):
+            return False  # The design, and its factors.
         if name.text.replace(BAR, "") in self.random or _USUALLY_RANDOM.fullmatch(name.text):
             return True
-        return name.text[0] in "XZVW" and self.sense(name).origin == "default"
+        return name.text[0] in "XZVW" and self.sense(name.with_args()).origin == "default"
 
     def declaring(self, name: Node, kind: Kind, shape: Range | None, place: Place) -> "SymbolTable":
         family = self.family(name)

@@ -7,6 +7,7 @@ from derive.notes.meaning.shapes import Entries, Shape, Shapes
 from derive.notes.meaning.sizes import UNIT, Size, size_of
 from derive.notes.read.nodes import (
     ONE,
+    ZERO,
     Binder,
     Entry,
     Index,
@@ -31,11 +32,16 @@ def link_entries(shapes: Shapes, whole: Node) -> None:
         width = max(shapes.settled(name), key=lambda size: size != UNIT)
         is_table = len(name.args) == 2 or width != UNIT
         array = arrays.get(name.text.upper() if is_table else name.text)
-        array = array or (None if is_table else arrays.get(name.text.swapcase()))
+        array = array or (
+            None if is_table or name.text[0] not in "xyXY" else arrays.get(name.text.swapcase())
+        )
         runs = [
             next((b for b in binders if b.index == i and name in b.first.names), None)
             for i in name.args
         ]
+        has_first = name.with_args(ZERO) in whole.names and runs[0] and runs[0].low == ONE
+        if array and has_first and shapes.choices.maybe(f"{array.key} starts at {name.text}_0"):
+            runs = [run and run.with_args(*run.args[:2], ZERO, *run.args[3:]) for run in runs]
         if array and not (len(name.args) == 2 and width != UNIT):
             _link(shapes, array, name, width, runs)
 
@@ -63,7 +69,7 @@ def _link(
 def assume_usual_sizes(shapes: Shapes, whole: Node) -> None:
     """Settle what authors leave unsaid: R in QR is square, and n counts the rows."""
     names = {leaf.key: shape for leaf, shape in shapes.known.items() if isinstance(leaf, Name)}
-    for key in sorted(names.keys() & set("RLDΛΣQUV")):
+    for key in sorted(names.keys() & set("RLDΔΛΣQUV")):
         is_open = len({*map(shapes.solver.value, names[key]), UNIT}) == 3
         if is_open and (key not in "QUV" or shapes.choices.rivalled(f"{key} is square")):
             shapes.solver.equate(*names[key])

@@ -167,13 +167,11 @@ def _continues(piece: _Piece, draft: _Draft) -> bool:
     return first in _OPERATORS
 
 
-def _unconditional(tokens: Sequence[Token]) -> Sequence[Token]:
-    """ε ∼ N(…) for ε | X ∼ N(…), since what is not declared random is fixed anyway."""
-    texts = [token.text for token in tokens]
-    subject = texts[: texts.index("∼")] if "∼" in texts else []
-    if subject.count("|") != 1 or _open_brackets(tokens[: subject.index("|")]):
-        return tokens
-    return [*tokens[: subject.index("|")], *tokens[len(subject) :]]
+def _unconditional(side: list[Token]) -> list[Token]:
+    """ε for ε | X in a chain with ∼, since what is not declared random is fixed anyway."""
+    bars = [at for at, token in enumerate(side) if token.text == "|"]
+    is_condition = len(bars) == 1 and 1 < bars[0] < len(side) - 1
+    return side[: bars[0]] if is_condition and not _open_brackets(side[: bars[0]]) else side
 
 
 def _extend(draft: _Draft, tokens: Sequence[Token]) -> None:
@@ -202,6 +200,8 @@ def _finished(draft: _Draft, vocabulary: Lexicon) -> RelationChain:
     sides = draft.sides
     if sides[1:] and spell(sides[-1][1:]) in ("", "…"):
         sides = sides[:-1]
+    if any(side[0].text == "∼" for side in sides):
+        sides = [*map(_unconditional, sides)]
     parsed = tuple(_side(tokens, vocabulary) for tokens in sides)
     start = draft.start
     return RelationChain(parsed, start.opener, start.remark, draft.is_aside, draft.carried)
@@ -235,6 +235,6 @@ def chains(
             found.append(draft)
             if not draft.is_aside:
                 main = draft
-        _extend(draft, _unconditional(piece.tokens))
+        _extend(draft, piece.tokens)
     remarks = " ".join(piece.remark for piece in pieces if piece.remark)
     return tuple(_finished(draft, vocabulary) for draft in found), remarks

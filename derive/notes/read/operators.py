@@ -103,6 +103,8 @@ class OperatorRules(ScriptRules):
         return self.scripts(self.atom()) if is_variable else self.factor()
 
     def moment(self) -> Node | None:
+        if self.ahead(1).text == "^" and self.ahead(2).text in ("(", "["):
+            return self.power_of_moment()
         token, skipped = self.ahead(), 2 if self.ahead(1).text == "_" else 1
         name, opener = _MOMENTS[_moment_word(token)], self.ahead(skipped).text
         is_plain = len(token.text) == 1
@@ -110,6 +112,9 @@ class OperatorRules(ScriptRules):
         is_usual = not self.vocabulary.is_e_a_loss if name == "E" else is_of_an_estimate
         if skipped == 2 and any(t.text in ("|", r"\mathcal") for t in self.ahead(1).args[0]):
             is_plain = False  # E_{y|x} needs no bracket.
+        if is_plain and name == "E" and is_usual and (opener, skipped) == (r"\hat", 1):
+            self.rest.pop()
+            return MomentOf(name, BLANK, self.factor())  # Eβ̂
         if is_plain and opener != "[" and not is_usual:
             return None
         if opener not in ("(", "[") and (is_plain or opener in ENDS_RUN or opener == "^"):
@@ -136,6 +141,15 @@ class OperatorRules(ScriptRules):
                 operand = Mul(operand, self.scripts(self.atom()))
             return MomentOf(name, condition, operand)
         return self.scripts(MomentOf(name, condition, *operands))
+
+    def power_of_moment(self) -> Node | None:
+        """Cov²(x, y)"""
+        script = self.rest.pop(-2)
+        is_power = len(self.ahead().text) > 1 and spell(script.args[0]).isdecimal()
+        if is_power and (tree := self.moment()):
+            return Pow(tree, self.inner(script.args[0]))
+        self.rest.insert(-1, script)
+        return None
 
     def condition(self, tokens: Sequence[Token]) -> Node:
         """X, or X = x, after the bar of a conditional moment."""

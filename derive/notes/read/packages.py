@@ -76,6 +76,8 @@ _COMMANDS = (
         for name in ("Var", "Cov", "Corr", "var", "cov", "rank", "diag", "argmin", "argmax", "plim")
     ),
 )
+# Names that mean this only in notes that load the package.
+OF_ONE_PACKAGE = {"trfsigns": r"\providecommand{\e}{e}"}
 _DELIMITED = (
     r"\def\ifmmode#1\fi{\@untilelse#1\else\@stop}",
     r"\def\@untilelse#1\else#2\@stop{#1}",

@@ -22,6 +22,7 @@ from derive.notes.read.nodes import (
     INDICES,
     ONE,
     ZERO,
+    Add,
     Angles,
     Apply,
     Bracket,
@@ -47,8 +48,8 @@ from derive.notes.read.nodes import (
 )
 from derive.notes.read.operators import OperatorRules
 from derive.notes.read.spellings import ACCENTS, is_standard
-from derive.notes.read.tokens import MAX_DEPTH, Token, Unreadable, spell, split
-from derive.notes.read.vocabulary import Lexicon, touches
+from derive.notes.read.tokens import MAX_DEPTH, Token, Tokens, Unreadable, spell, split
+from derive.notes.read.vocabulary import SUM_OF_SQUARES, Lexicon, touches
 
 MAX_DIGITS = 100
 _LOSS = re.compile(r"[fghℓφψCEFGJLQRS]|[A-Z]{2,}")  # Names whose prime is a derivative.
@@ -85,6 +86,9 @@ class Parser(OperatorRules):
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise Unreadable(TOO_DEEP, Cause.LIMIT)
+        is_at_dots = (self.ahead().text, self.ahead(1).text) == ("+", "…")
+        if is_at_dots and self.ahead(2).text not in (*ENDS_RUN, self.closer):
+            self.rest.insert(-2, self.ahead())  # x_1 + … x_n
         if sign := self.accept("+", "-"):
             tree = Neg(self.term()) if sign.text == "-" else self.term()
         else:
@@ -115,7 +119,9 @@ class Parser(OperatorRules):
         if tree := self.operator():
             return tree
         start = self.rest[:-9:-1], len(self.rest)
-        tree = self.scripts(self.atom())
+        is_font = self.ahead().text in (r"\mathbf", r"\mathrm")
+        tree = self.atom()
+        tree = self.scripts_on_the_last(tree) if is_font else self.scripts(tree)
         head, primes = tree, 0
         while isinstance(head, Prime | Pow):
             if isinstance(head, Prime):
@@ -128,12 +134,21 @@ class Parser(OperatorRules):
         written = start[0][: start[1] - len(self.rest)]
         return self.applied(tree, head, primes, written)
 
+    def scripts_on_the_last(self, tree: Node) -> Node:
+        r"""A font groups nothing on the page, so \mathbf{XY}^T is X Yᵀ."""
+        if isinstance(tree, Mul | Add | Neg):
+            return tree.with_args(*tree.args[:-1], self.scripts_on_the_last(tree.args[-1]))
+        return self.scripts(tree)
+
     def join_word(self) -> None:
         """Turn the letters that come next into one token, if they are a word."""
         length = 1
         while length < 40 and touches(self.ahead(length - 1), self.ahead(length)):
             length += 1
         letters = "".join(self.ahead(k).text for k in range(length))
+        spaced = "".join(self.ahead(k).text for k in range(3))
+        if SUM_OF_SQUARES.fullmatch(spaced) and length < 3:
+            letters, length = spaced, 3
         if length > 1 and (word := self.vocabulary.word_at(letters)):
             tokens = tuple(self.take(len(word)))
             self.rest.append(Token(r"\mathrm", tokens[0].start, tokens[-1].end, (tokens,)))
@@ -147,8 +162,10 @@ class Parser(OperatorRules):
         if is_event or (places and at_top(content, "…")):
             return self.scripts(opaque([*written, opener, *content, Token(")", 0, 0)]))
         items = [self.inner(item) for item in cut(content, places)]
-        if len(bars) == 1:  # p(y|θ) is another function than p(y, θ).
-            tree = head.with_text(head.text + "".join(content[at].text for at in places))
+        if len(bars) == 1:  # p(y|θ) is another function than p(y, θ) or p(θ|y).
+            subject = "".join(name.text.lower() for name in items[0].names[:1])
+            marks = "".join(content[at].text for at in places)
+            tree = head.with_text(f"{head.text}·{subject}{marks}")
         if primes and not head.bold and _LOSS.fullmatch(head.text) and isinstance(items[0], Name):
             return Derivative(Apply(head, HOLE, *items), *[items[0]] * primes)
         return Apply(tree, self.scripts(HOLE), *items)
@@ -179,8 +196,10 @@ class Parser(OperatorRules):
         match text:
             case "…":
                 return DOTS
-            case "{" | r"\mathrm":
+            case "{":
                 return Bracket(self.inner(token.args[0]))
+            case r"\mathrm":
+                return self.inner(token.args[0])
             case r"\code":
                 return Name(f"`{spell(token.args[0])}`")
             case r"\root":
@@ -193,8 +212,7 @@ class Parser(OperatorRules):
                 return Call("binomial", *map(self.inner, token.args))
             case r"\matrix" | r"\vmatrix":
                 rows = (split(row, "&") for row in split(token.args[0], "\\\\"))
-                cells = [[c for c in row if c and spell(c) not in ("|", "-")] for row in rows]
-                matrix = stacked([[self.inner(cell) for cell in row] for row in cells])
+                matrix = stacked([[*map(self.inner, _cells(row))] for row in rows])
                 return Builtin("det", matrix) if text == r"\vmatrix" else matrix
         if text in (r"\mathbf", r"\mathcal", r"\mathbb", *ACCENTS):
             return self.styled(token)
@@ -232,6 +250,8 @@ class Parser(OperatorRules):
     def styled(self, token: Token) -> Node:
         """A font or an accent. An accent changes the name, and a bar over a formula is a mean."""
         tree = self.inner(token.args[0])
+        if tree == Name("O") and token.text == r"\mathbf":
+            tree = ZERO
         if tree in (ZERO, ONE):
             return Name(tree.text).in_bold()
         if token.text in ACCENTS:
@@ -239,6 +259,14 @@ class Parser(OperatorRules):
         if token.text == r"\mathcal":
             return tree
         return tree.rewritten(lambda part: part.in_bold() if isinstance(part, Name) else None)
+
+
+def _cells(row: Sequence[Tokens]) -> list[Tokens]:
+    """The cells that hold something. Single dots are an ellipsis, and one needs no & beside it."""
+    dots = (Token("…", 0, 0),)
+    cells = [dots if spell(c) in ("·", ":") else c for c in row if spell(c) not in ("", "|", "-")]
+    ends = split(cells[0], "…") if len(cells) == 1 else []
+    return [ends[0], dots, ends[1]] if len(ends) == 2 and all(ends) else cells
 
 
 def _accented(tree: Node, accent: str) -> Node:

@@ -9,9 +9,11 @@ from derive.notes.read.faults import working_on
 from derive.notes.read.files import OUTSIDE, SUFFIXES, Shelf, identity
 from derive.notes.read.formulas import new_macros
 from derive.notes.read.macros import DEFINERS, Macro
+from derive.notes.read.packages import OF_ONE_PACKAGE
 from derive.notes.read.passages import math_passage
 from derive.notes.read.sources import Source
 from derive.notes.read.spans import MarkupSpan
+from derive.notes.read.tokens import lex
 
 MAX_INCLUDES = 40  # One within another.
 
@@ -73,6 +75,8 @@ class Preambles:
         """Take in whatever macros a span holds or names."""
         if span.kind in ("include", "package") and (path := self.find(source, span)):
             self.load(path)
+        elif span.kind == "package" and (definitions := OF_ONE_PACKAGE.get(span.text.strip())):
+            self.macros.define(lex(definitions))
         elif span.kind == "settings":
             self._take_settings(source, span.text)
         elif span.kind == "script":

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from derive.notes.read.tokens import Token, spell
 
+SUM_OF_SQUARES = re.compile(r"[RTE]SS|SS[RE]")  # One word even if typed with spaces.
 _USUAL = re.compile(
     r"[RTEMB]SS|SS[RTEB]|SS(?![A-Z])|R?MS[ER]|MAE|S[XY][XY]|S[DE]R?|[AB]IC|VIF|OLS|df"
-    r"|[Vv]ar|[Cc]o(?:v|rr?)|[Bb]ias|log|exp|tr(?:ace)?|det|diag|sign|rank|mean|arg|min|max"
+    r"|[Vv]ar|[Cc]o(?:v|rr?)|[Bb]ias|log|exp|cos|sin|tr(?:ace)?|det|diag|sign|rank|mean|arg|min|max"
 )
 _SPELT = re.compile(
     r"[A-Za-z]*(?:[aeiou][a-z]{3}|[a-z][aeiou][a-z]{2}|[a-z]{2}[aeiou][a-z])[A-Za-z]*"

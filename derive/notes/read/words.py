@@ -32,6 +32,10 @@ INDEPENDENT = re.compile(r"(?i)\b(?:independen(?!t var)|uncorrelated|i\.?i\.?d\b
 CORRELATED = words(r"(?:auto|serial(?:ly)? )correlat|correlated|cluster|not independent")
 UNEQUAL = words(r"heteros[ck]ed|(?:unequal|non-?constant) var|generali[sz]ed least|[GW]LS\b")
 UNUSUAL = words(r"weighted|raw\b|uncent|uncorrected")  # x̄ or S_xy may not be the usual one.
+ANOTHER_FIT = words(
+    r"ridge|lasso|logistic|instrument|through the origin"
+    r"|(?:no|without)[ -](?:\w+ )?(?:interc|const)"
+)
 EXPLAINS = re.compile(
     r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|as\b|provided|given|recall"
     r"|(?:the|in the) (?:\w+ ){1,2}(?:step|line|equality|term)|其中|где)"
