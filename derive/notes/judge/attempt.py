@@ -90,9 +90,7 @@ class Attempt:
         context = relation.with_args(*relation.args, *(fact.relation for fact in step.premises))
         self.expand = Expansion(environment, choices, depth, context, step.held)
         if depth == Depth.TRADED:
-            before = [name for fact in step.premises for name in fact.relation.names]
-            sides = (before, relation.names) if before else (side.names for side in relation.args)
-            self.expand.trade(*sides)
+            self.expand.trade(relation, (fact.relation for fact in step.premises))
         self.tree = self.expand.whole(relation)
         if depth > Depth.SECTION and self.expand.size_of_last > MAX_BORROWED_NODES:
             raise Unreadable("its definitions from other sections are too long", Cause.LIMIT)

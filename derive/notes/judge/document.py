@@ -20,7 +20,7 @@ from derive.notes.meaning.lowering import RELATIONS
 from derive.notes.read import words
 from derive.notes.read.chains import RelationChain
 from derive.notes.read.faults import Fault, working_on
-from derive.notes.read.nodes import HAT, Listed, Name, Relation, Stack, unhatted
+from derive.notes.read.nodes import HAT, SIZES, Listed, Name, Relation, Stack, unhatted
 from derive.notes.read.passages import Document
 from derive.notes.read.sections import INLINE, MathSpan, Section, sections
 from derive.notes.report.results import Given, Judgement, Results, Role, Step
@@ -80,11 +80,22 @@ class SectionWalk:
             return
         if span.passage.error:
             self.unreadable(span)
+        self.name_braces(span)
         if not any(chain.carried for chain in span.chains) and not span.is_mention:
             self.derivation = []
         for chain in sorted(span.chains, key=lambda chain: not _explains(chain)):
             if chain.length:
                 self.chain(span, chain)
+
+    def name_braces(self, span: MathSpan) -> None:
+        """A new name under a brace is defined by it, if the display goes on to use that name."""
+        used = {name for tree in span.trees for name in tree.names}
+        for chain in (chain for chain in span.braced if chain.length == 1):
+            body, label = chain.trees
+            is_new = label in used and label.key not in (*self.seen, *SIZES) and body.names
+            if is_new and not chain.sides[0].error and (named := abbreviation(label, body)):
+                extended = learning.defining(named, span.place, self.environment)
+                self.environment = extended or self.environment
 
     def unreadable(self, span: MathSpan) -> None:
         passage = span.passage

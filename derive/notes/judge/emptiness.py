@@ -22,6 +22,11 @@ def is_empty(found: Success) -> bool:
     return _inverts_a_singular_matrix(found) or _proves_too_much(found) or _has_no_witness(found)
 
 
+def doubled(equation: Term) -> Term:
+    left, right = equation.args
+    return sp.Eq(left, (sp.MatMul if is_matrix(right) else times)(2, right), evaluate=False)
+
+
 def _proves_too_much(found: Success) -> bool:
     """Whether twice a side is proved as well, although the sides are not meant to be zero."""
     attempt, step = found.attempt, found.attempt.step
@@ -31,8 +36,7 @@ def _proves_too_much(found: Success) -> bool:
     is_borrowed = attempt.depth > Depth.SECTION or found.facts or is_strained
     if is_meant or not is_borrowed or not isinstance(claim, sp.Eq):
         return False
-    doubled = sp.MatMul(2, claim.rhs) if is_matrix(claim.rhs) else times(2, claim.rhs)
-    twice = sp.Eq(claim.lhs, doubled, evaluate=False)
+    twice = doubled(claim)
     return bool(found.facts or not plainly_fails(twice, given)) and holds(twice, given)
 
 

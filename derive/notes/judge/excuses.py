@@ -1,7 +1,7 @@
 """Why a counterexample might not show that the author slipped. Each rule is one function."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from derive.notes.causes import Cause
 from derive.notes.judge.attempt import Attempt, glimpse
 from derive.notes.judge.constraints import CONSTRAINTS, Constraint, Quantities
 from derive.notes.judge.deduction import holds
+from derive.notes.judge.emptiness import doubled
 from derive.notes.judge.slips import dropped_terms
 from derive.notes.meaning.environment import Fact
 from derive.notes.meaning.reach import stems
@@ -207,11 +208,12 @@ def rests_on_something_unproved(attempt: Attempt) -> Excuse | None:
 
 
 def holds_in_a_supposed_case(attempt: Attempt) -> Excuse | None:
-    """The section has said "if c = 2"."""
+    """The section has said "if c = 2". That a term may vanish does not explain its wrong sign."""
     base = attempt.background
     for fact in _doubts(attempt):
         is_here = fact.standing == "supposed" and fact.section == attempt.environment.section
-        if is_here and attempt.fits([*base, fact]) and holds(*attempt.lowered([*base, fact])[:2]):
+        is_usable = is_here and not is_zero(fact.relation.second) and attempt.fits([*base, fact])
+        if is_usable and _holds_and_is_not_zero(*attempt.lowered([*base, fact])[:2]):
             return Excuse(f"it holds in the case of {fact}", Cause.CONDITION)
     return None
 
@@ -258,10 +260,17 @@ def _mentioned(attempt: Attempt) -> Iterator[tuple[Term, list[Term], list[Term]]
 def holds_as_the_words_say(attempt: Attempt) -> Excuse | None:
     """A constraint that makes a term vanish does not explain a wrong sign or factor on it."""
     for claim, given, conditions in _mentioned(attempt):
-        if not any(map(_sets_to_zero, conditions)) and holds(claim, given + conditions):
+        if not any(map(_sets_to_zero, conditions)) and _holds_and_is_not_zero(
+            claim, given + conditions
+        ):
             stated = ", ".join(map(text, conditions))
             return Excuse(f"it holds if {stated}, as the text suggests", Cause.CONSTRAINT)
     return None
+
+
+def _holds_and_is_not_zero(claim: Term, given: Sequence[Term]) -> bool:
+    is_meant = not free(claim.lhs) or not free(claim.rhs)
+    return holds(claim, given) and (is_meant or not holds(doubled(claim), given))
 
 
 def _sets_to_zero(condition: Term) -> bool:

@@ -7,11 +7,13 @@ from derive.notes.judge.situation import Situation
 from derive.notes.meaning import chance, conventions, declarations
 from derive.notes.meaning.environment import Abbreviation, Environment, Fact
 from derive.notes.meaning.reach import free_indices
+from derive.notes.meaning.symbols import is_capital
 from derive.notes.read import words
 from derive.notes.read.nodes import (
     BAR,
     HAT,
     ONE,
+    ZERO,
     Add,
     Angles,
     Apply,
@@ -95,9 +97,10 @@ def defining(named: Abbreviation, place: Place, environment: Environment) -> Env
     is_unknown = isinstance(body.bare, Verbatim) or (
         isinstance(body.bare, Binder) and body.bare.text.startswith("arg")
     )
+    is_unknown |= is_capital(head.key) and _is_made_by_a_word(body, environment)
     if is_unknown or (stray & {"i", "j"} and not body.has(Binder)):
         environment = environment.forgetting(head).describing(head)
-        if "diag" in body.text.lower():
+        if "diag" in body.key[:20].lower():
             symmetry = Relation("=", Transpose(head), head)
             environment = environment.knowing(Fact(symmetry, place, "assumed"))
         return environment
@@ -125,6 +128,13 @@ def defining(named: Abbreviation, place: Place, environment: Environment) -> Env
     return environment
 
 
+def _is_made_by_a_word(body: Node, environment: Environment) -> bool:
+    """eigvec(A) or diag(w) gives an array, of which no formula is known."""
+    word = body.first if isinstance(body, Apply) else ZERO
+    is_open = word.text.islower() and len(word.text) > 3 and not environment.definition(word)
+    return is_open and not conventions.sample_formula(word.text, len(body.args) - 2)
+
+
 def _is_function_of(named: Abbreviation, environment: Environment) -> bool:
     """SE(β̂) = s/√S is a fact about β̂, and gives no formula for SE of anything else."""
     if not all(isinstance(parameter, Name | Pow) for parameter in named.parameters):
@@ -142,7 +152,7 @@ def ending(
 ) -> Environment:
     """After S = a = b, where a = b is not proved, the notes may go on with either.
 
-    The end comes first, unless a link was refuted.
+    The end comes first, unless a link was refuted or the end has only new names.
     """
     old = environment.definitions.get(named.key)
     if not (old and old.parameters == named.parameters and old.section == environment.section):
@@ -150,10 +160,14 @@ def ending(
         return (defining(named, place, environment) if is_function else None) or environment
     if named.head.text in ("y", "Y"):
         return environment
-    new = named._replace(other=old.body) if is_sound else old._replace(other=named.body)
+    letters = {name.text for name in old.body.names}
+    goes_on = any(n.text in letters or environment.definition(n) for n in named.body.names)
+    is_end_first = is_sound and (goes_on or not named.body.names)
+    new = named._replace(other=old.body) if is_end_first else old._replace(other=named.body)
     if named.head.key in _reachable(named.body, environment, set()):
         return environment
-    return defining(new, old.place or place, environment) or environment
+    extended = defining(new, old.place or place, environment) or environment
+    return replace(extended, values=environment.values)
 
 
 def valuing(named: Abbreviation, place: Place, environment: Environment) -> Environment:
@@ -191,8 +205,7 @@ def modelling(s: Situation) -> Environment:
             environment = environment.forgetting(old.head)
     if s.lhs.args or terms[1:]:  # Written by entries, a model shows whether it has an intercept.
         has_intercept = any(isinstance(term, Name) and term.text in "αβθab" for term in terms)
-        kind = "intercept" if has_intercept else "another fit"
-        environment = replace(environment, mentions=environment.mentions | {kind})
+        environment = replace(environment, has_intercept=has_intercept)
     models = {
         k: a
         for k, a in environment.models.items()

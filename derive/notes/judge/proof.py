@@ -106,11 +106,15 @@ class Search:
             facts = attempt.background + (attempt.facts if uses_facts else [])
             if not screen.has_stray_name(attempt.tree, *(fact.relation for fact in facts)):
                 found.setdefault(attempt.signature, (attempt, facts))
-        return [*found.values()][:MAX_MENDED]
+        return [*found.values()]
 
-    def proof_of(self, edited: Node) -> Success | None:
-        """After `proof` has failed, that of a slightly different step, if the step itself fails."""
-        for attempt, facts in self._mendable if self._edited_claims < MAX_EDITED_CLAIMS else ():
+    def proof_of(self, edited: Node, is_likely: bool) -> Success | None:
+        """After `proof` has failed, that of a slightly different step, if the step itself fails.
+
+        A likely edit is tried under every reading.
+        """
+        mendable = self._mendable if is_likely else self._mendable[:MAX_MENDED]
+        for attempt, facts in mendable if self._edited_claims < MAX_EDITED_CLAIMS else ():
             try:
                 other = attempt.edited(edited)
             except Unreadable:
@@ -152,6 +156,8 @@ class Search:
         if not attempt.fits(facts):
             return None
         claim, given = attempt.lowered(facts)[:2]
+        if facts and screen.fails_whatever_the_signs(claim, given):
+            return None
         extras: list[list[Term]] = [[]]
         if attempt.premises and facts and (divisors := _divisors(given[: len(facts)])):
             extras.append([sp.Ne(divisor, 0, evaluate=False) for divisor in divisors])

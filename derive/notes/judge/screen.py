@@ -14,7 +14,7 @@ from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.kernel.chance import Covariance, Mean, Random
-from derive.kernel.terms import Gradient, MatrixSum, Named, Term, free, is_matrix, peel
+from derive.kernel.terms import Gradient, MatrixSum, Named, Term, free, is_matrix, peel, walk
 from derive.notes.read.nodes import Derivative, MomentOf, Node, Transpose
 from derive.refute import Counterexample
 from derive.refute.exact import Evaluator
@@ -217,6 +217,17 @@ def plainly_fails(claim: Term, given: Sequence[Term]) -> bool:
     random = frozenset(v.base if isinstance(v, sp.Indexed) else v for v in declared)
     pairs = zip(_values(claim.lhs, random), _values(claim.rhs, random), strict=False)
     return any(abs(left - right) > TOLERANCE * (1 + abs(left)) for left, right in pairs)
+
+
+def fails_whatever_the_signs(claim: Term, given: Sequence[Term]) -> bool:
+    """Inequalities are of no use to a rational identity that fails: it fails nearly everywhere."""
+    is_equation = (
+        isinstance(e, sp.Eq) or (isinstance(e, Random) and any(e.args[1:])) for e in walk(*given)
+    )
+    has_branches = (
+        isinstance(e, sp.Abs | sp.log) or (e.is_Pow and not e.exp.is_Integer) for e in walk(claim)
+    )
+    return not (any(is_equation) or any(has_branches)) and plainly_fails(claim, given)
 
 
 def has_stray_name(equation: Node, *facts: Node) -> bool:

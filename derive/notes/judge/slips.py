@@ -42,6 +42,7 @@ from derive.notes.read.nodes import (
 )
 
 MAX_EDITS = 60
+LIKELY_EDITS = 2
 Edit = tuple[str, Node]  # What was wrong, and the tree without that.
 Rule = Callable[[Node], Iterator[Edit]]
 
@@ -162,8 +163,8 @@ def arithmetic_slip(search: Search) -> Repair | None:
     if search.step.is_up_to_scale:
         rules = (_wrong_sign,)
     edits = _edited_relations(search.step.relation, rules, search.environment)
-    for fault, edited in islice(edits, MAX_EDITS):
-        if success := search.proof_of(edited):
+    for count, (fault, edited) in enumerate(islice(edits, MAX_EDITS)):
+        if success := search.proof_of(edited, count < LIKELY_EDITS):
             return Repair(fault, success)
     return None
 

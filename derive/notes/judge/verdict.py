@@ -17,7 +17,6 @@ from derive.notes.meaning.scope import Depth
 from derive.notes.meaning.shapes import Mismatch
 from derive.notes.read.nodes import ZERO, Index, MomentOf, Name, Relation, Special, Stack
 from derive.notes.report.results import Judgement
-from derive.refute import find_witness
 
 
 class Ruling(NamedTuple):
@@ -70,11 +69,6 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
     settled = [a for a in attempts if a.depth == Depth.SECTION] or attempts[:1]
     if is_approximate:
         return _spared(settled[0], Excuse("it is an approximation", Cause.APPROXIMATE))
-    if search.is_empty:
-        return _spared(
-            settled[0],
-            Excuse("it holds only for data that do not exist, or are all zero", Cause.CONDITION),
-        )
     if step.doubt:
         return _spared(settled[0], Excuse(step.doubt, Cause.CONDITION))
     return _refutation(settled, search)
@@ -125,7 +119,8 @@ def _distribution(step: Assertion, parts: list[Relation], environment: Environme
 
 def _refutation(settled: list[Attempt], search: Search) -> Ruling:
     attempt, step = settled[0], search.step
-    excuse = excuses.first(excuses.PRESUMPTIONS, attempt)
+    empty = Excuse("it holds only for data that do not exist, or are all zero", Cause.CONDITION)
+    excuse = empty if search.is_empty else excuses.first(excuses.PRESUMPTIONS, attempt)
     if (
         not excuse
         and attempt.depth != Depth.SECTION
@@ -145,7 +140,9 @@ def _refutation(settled: list[Attempt], search: Search) -> Ruling:
         mended = repair.success.attempt
         same = (a for a in search.attempts if a.choices.trying == mended.choices.trying)
         by_depth = {each.depth: each for each in same}
-        outcome = _failure_of_slip([by_depth[depth] for depth in depths if depth in by_depth])
+        outcome = _failure_of_slip(
+            [by_depth[depth] for depth in depths if depth in by_depth], repair.success.facts
+        )
     else:
         outcome = _failure_of_all([a for a in search.attempts if a.depth == attempt.depth])
     if outcome is None:
@@ -178,17 +175,11 @@ def _failure_of_all(attempts: Sequence[Attempt]) -> Judgement | None:
     return outcome if is_general else None
 
 
-def _failure_of_slip(attempts: Sequence[Attempt]) -> Judgement | None:
-    """Facts that no data meet are of several cases, and do not explain a wrong sign."""
-    for attempt in attempts:
-        facts = attempt.background + attempt.facts
-        if attempt.facts and not (
-            attempt.example(facts) or find_witness(attempt.lowered(facts).given)
-        ):
-            facts = attempt.background
-        if outcome := _counterexample(attempt, facts):
-            return outcome
-    return None
+def _failure_of_slip(attempts: Sequence[Attempt], needed: list[Fact]) -> Judgement | None:
+    """The data meet all the facts if they can, or else those that prove the mended step."""
+    tries = [(attempt, attempt.background + attempt.facts) for attempt in attempts]
+    tries += [(attempt, needed) for attempt in attempts[-1:]]
+    return next(filter(None, (_counterexample(*each) for each in tries)), None)
 
 
 def _counterexample(attempt: Attempt, facts: list[Fact]) -> Judgement | None:

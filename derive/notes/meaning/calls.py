@@ -53,7 +53,9 @@ class CallRules(NameRules):
         is_square = isinstance(head, Pow) and head.second == TWO
         base = head.first if is_square else head
         call = None
-        if head.text in ("Corr", "Cor") and len(args) == 2 and self.step.has(MomentOf):
+        if head.text in ("sign", "sgn") and len(args) == 1:
+            call = self(Div(Bracket(*args), Builtin("abs", *args)), bound)
+        elif head.text in ("Corr", "Cor") and len(args) == 2 and self.step.has(MomentOf):
             variances = (Builtin("sqrt", MomentOf("Var", BLANK, arg)) for arg in args)
             call = self(Div(MomentOf("Cov", BLANK, *args), Mul(*variances)), bound)
         elif (statistic := self.of_the_sample(head.text, args)) and not self.is_defined(head):

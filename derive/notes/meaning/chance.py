@@ -1,10 +1,12 @@
 """What is random in a step, and which means and variances the notes have given it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from derive.notes.causes import Cause
 from derive.notes.meaning.environment import Environment, Fact
+from derive.notes.meaning.reach import written
 from derive.notes.meaning.symbols import SymbolTable
 from derive.notes.read.nodes import (
     BAR,
@@ -24,11 +26,13 @@ from derive.notes.read.nodes import (
     Prime,
     Relation,
     Transpose,
+    Unfolded,
     is_zero,
     product,
 )
 from derive.notes.read.tokens import Unreadable
 
+_FIT = re.compile(f"[αβθyY]{HAT}|b_[012]|e_")
 NORMAL = ("N", "Normal", "NID", "MVN")
 
 
@@ -83,6 +87,10 @@ def _conditioned(whole: Node, symbols: SymbolTable) -> set[str]:
 def random_leaves(step: Node, whole: Node, symbols: SymbolTable, known: set[str]) -> list[Node]:
     """The names and calls in `whole` that are random, given the step's conditions."""
     fixed = _conditioned(step, symbols)
+    shown = [*written(step)]
+    is_of_a_fit = any(isinstance(part, Unfolded) and _FIT.match(part.text) for part in shown)
+    if is_of_a_fit and not any(isinstance(part, Name) and part.text[0] == "X" for part in shown):
+        fixed.add("x")  # The moments of a fit are given its design.
 
     def is_random(leaf: Node) -> bool:
         if isinstance(leaf, Call):

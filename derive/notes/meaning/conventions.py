@@ -115,11 +115,15 @@ def is_bare_column(name: Node) -> bool:
     return bool(_BARE_COLUMN.fullmatch(name.key))
 
 
+def _is_no_column(name: Node) -> bool:
+    return name.text != "1" if name.bold else bool(name.args) and name.text in "xyzXYZ"
+
+
 def are_columns(operands: Sequence[Node]) -> bool:
     """Whether each formula has a column of data in it, without an index, as x + a has."""
     return all(
         any(map(is_bare_column, operand.names))
-        and not any(name.bold or (name.args and name.text in "xyzXYZ") for name in operand.names)
+        and not any(_is_no_column(name) for name in operand.names)
         and not operand.has(Transpose, Prime, MomentOf)
         for operand in operands
     )
@@ -198,7 +202,7 @@ def linear_model(environment: Environment, response: Node, signal: Node) -> Tabl
 
 def default_model() -> Table:
     """The usual names in notes that speak of least squares, before they show a model."""
-    matrices = _entries(_MATRICES, b=Name("β" + HAT))
+    matrices = (entry for letter in "θβ" for entry in _entries(_MATRICES, b=Name(letter + HAT)))
     return {entry.key: entry for entry in (*matrices, *_entries(_SUMS))}
 
 
@@ -219,8 +223,7 @@ def is_about_any_fit(names: set[Node], environment: Environment) -> bool:
     sums = {entry.head.key for entry in _entries(_SUMS)}
     is_fitted = any(_OF_A_FIT.fullmatch(name.text) or name.key in sums for name in names)
     are_all = all(_OF_ANY_FIT.fullmatch(name.text) or name.key in sums for name in names)
-    mentions = environment.mentions
-    is_plain = "intercept" in mentions and mentions.isdisjoint(["unusual", "another fit"])
+    is_plain = environment.has_intercept and "another fit" not in environment.mentions
     own = (a for a in environment.definitions.values() if a.section == environment.section)
     has_own_fit = any(a.head.text.lower() == "y" + HAT and HAT not in a.body.key for a in own)
     return bool(environment.regression) and is_fitted and are_all and is_plain and not has_own_fit

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from derive.notes.meaning.symbols import SymbolTable, survey
+from derive.notes.meaning.symbols import SymbolTable, is_capital, survey
 from derive.notes.read.nodes import (
     HAT,
     SIZES,
@@ -14,6 +14,7 @@ from derive.notes.read.nodes import (
     Node,
     Numeral,
     Relation,
+    is_zero,
     unsigned,
 )
 from derive.notes.read.sections import Place, Section
@@ -95,6 +96,7 @@ class Environment:
     lasting_mentions: frozenset[str] = frozenset()
     choices: Mapping[str, int] = field(default_factory=dict)  # As this section has settled them.
     residuals: frozenset[tuple[str, frozenset[str]]] = frozenset()
+    has_intercept: bool = True  # Unless the latest model shows that it has none.
     regression: Table = field(default_factory=dict)  # The usual names of the linear model.
 
     @property
@@ -141,7 +143,8 @@ class Environment:
             found = next(
                 (a for a in fitting if a.is_square == is_square and self._fits(a, name)), None
             )
-        is_other_font = found and name.args and found.head.bold != name.bold
+        is_indexed = any(not is_capital(part.key) for part in name.args)
+        is_other_font = found and is_indexed and found.head.bold != name.bold
         return None if is_other_font and found and found.section != self.section else found
 
     def _fits(self, abbreviation: Abbreviation, name: Node) -> bool:
@@ -220,7 +223,12 @@ def _past(fact: Fact) -> Fact:
 
 
 def _outlasts_its_section(fact: Fact) -> bool:
-    """A directive does, and so do an assumed sign and the moments of errors and of data."""
-    is_of_the_model = fact.moment and fact.moment.second.text in tuple("εeuUηxXyY")
-    is_general = is_of_the_model or fact.relation.text != "="
+    """A directive does, and so do an assumed sign and the moments of errors and of data.
+
+    A moment that is a number belongs to one example, unless it is the errors' mean of zero.
+    """
+    letter, value = fact.moment.second.text if fact.moment else "", fact.relation.second
+    is_of_errors = letter in tuple("εeuUη") and (value.names or is_zero(value))
+    is_of_data = letter in tuple("xXyY") and value.names
+    is_general = is_of_errors or is_of_data or fact.relation.text != "="
     return fact.is_lasting or (fact.standing == "assumed" and bool(is_general))

@@ -15,6 +15,7 @@ from derive.notes.read.nodes import (
     ONE,
     RANGED,
     TWO,
+    ZERO,
     Add,
     Angles,
     Apply,
@@ -26,6 +27,7 @@ from derive.notes.read.nodes import (
     Derivative,
     Div,
     Entry,
+    Index,
     Listed,
     MomentOf,
     Mul,
@@ -56,13 +58,14 @@ class Expansion(CallRules):
         """The meaning of a relation. Beside its square root, a matrix is the square of that."""
         self.budget = MAX_NODES
         tree = self(relation)
-        tree = self.with_one_case(tree)
+        tree = self.with_entries_of_wholes(self.with_one_case(tree))
         self.roots |= {n.text.removesuffix(ROOT): n for n in tree.names if n.text.endswith(ROOT)}
         return tree.rewritten(self.squared_root) if self.roots else tree
 
-    def trade(self, left: Iterable[Node], right: Iterable[Node]) -> None:
-        """Settle what the depth TRADED unfolds, for a step between these two sets of names."""
-        left, right = set(left), set(right)
+    def trade(self, relation: Node, premises: Iterable[Node]) -> None:
+        """Settle what the depth TRADED unfolds, for a step that may follow from some premises."""
+        left, right = (set[Node](side.names) for side in relation.args)
+        before: set[Node] = {name for premise in premises for name in premise.names}
         trade = Trade(self.parts, self.symbols)
         may_be_any = conventions.is_about_any_fit(left | right, self.environment)
         if may_be_any and self.choices.choose(_ANY_FIT, (True, False)):
@@ -72,6 +75,7 @@ class Expansion(CallRules):
             self.opened = trade.stems(left | right | trade.below(left | right))
         else:
             self.opened = trade.opened(left, right)
+            self.opened |= trade.opened(before, left | right) if before else set()
 
     @property
     def size_of_last(self) -> int:
@@ -89,6 +93,19 @@ class Expansion(CallRules):
             lambda part: (
                 part.with_text(part.text.lower())
                 if isinstance(part, Name) and (part.text, len(part.args)) in twins
+                else None
+            )
+        )
+
+    def with_entries_of_wholes(self, tree: Node) -> Node:
+        """Beside an entry of a formula in β, β_j is an entry of β too."""
+        if not tree.has(Entry) or tree.has(Binder):
+            return tree
+        wholes = {name.text: name for name in tree.names if not name.args}
+        return tree.rewritten(
+            lambda part: (
+                Entry(wholes[part.text], part.first)
+                if isinstance(part, Name) and part.text in wholes and _has_one_index(part)
                 else None
             )
         )
@@ -175,8 +192,11 @@ class Expansion(CallRules):
     def power(self, base: Node, exponent: Node, bound: Bindings) -> Node | None:
         if not isinstance(base, Name):
             return None
-        if base.key in ("x", "y") and self.symbols.is_index(exponent):
-            if not self.choices.maybe(f"an index above {base.key} is a power"):
+        if exponent in (ZERO, ONE) and base.text in "YD" and base.args:  # Y_i^1, if treated.
+            return self(base.with_text(f"{base.text}^{exponent.text}"), bound)
+        if base.key in ("x", "y", "z") and self.symbols.is_index(exponent):
+            may_be_a_power = self.step.text == "=" and self.step.has(Binder, Derivative)
+            if not (may_be_a_power and self.choices.maybe(f"an index above {base.key} is a power")):
                 return self(base.with_args(exponent), bound)
         elif base == Name("e") and not isinstance(exponent, Numeral):
             return Builtin("exp", self(exponent, bound))
@@ -186,6 +206,10 @@ class Expansion(CallRules):
             root = self.subscripted(base.with_text(base.text + ROOT), bound)
             return Pow(root, Neg(ONE)) if "-" in exponent.key else root
         return None
+
+
+def _has_one_index(name: Node) -> bool:
+    return len(name.args) == 1 and isinstance(name.first, Index) and name.text.islower()
 
 
 def _is_half(exponent: Node) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from derive.notes.meaning import conventions
 from derive.notes.meaning.environment import Abbreviation
 from derive.notes.meaning.ranges import RangeRules
+from derive.notes.meaning.reach import written
 from derive.notes.meaning.scope import Bindings, Depth
 from derive.notes.meaning.trading import stem
 from derive.notes.read.nodes import (
@@ -16,6 +17,7 @@ from derive.notes.read.nodes import (
     MomentOf,
     Name,
     Node,
+    Numeral,
     Stack,
     Transpose,
     Unfolded,
@@ -34,7 +36,7 @@ class LookupRules(RangeRules):
         value = self.environment.find(self.environment.values, name, is_square)
         if value and not all(name in side.names for side in self.step.args):
             self.folded.add(key)
-            if self.depth == Depth.VALUES:
+            if self.depth == Depth.VALUES and self.is_put_in(value):
                 return value
         found, depth = self.formula(name, is_square)
         if not found:
@@ -54,6 +56,13 @@ class LookupRules(RangeRules):
         if found.other and self.choices.perhaps(f"{found.key} is the other end of its chain"):
             return found._replace(body=found.other)
         return found
+
+    def is_put_in(self, value: Abbreviation) -> bool:
+        """Whether the step shows this value or comes to numbers, and so is not general."""
+        shown = {part for part in written(self.step) if isinstance(part, Numeral)}
+        digits = {part for part in written(value.body) if isinstance(part, Numeral)}
+        is_numeric = any(not side.names or side.has(Stack) for side in self.step.args)
+        return is_numeric or digits <= shown or any("." in numeral.text for numeral in shown)
 
     def formula(self, name: Node, is_square: bool) -> tuple[Abbreviation | None, Depth]:
         """The notes' own formula or else the usual one, and the least depth that unfolds it."""

@@ -13,6 +13,7 @@ from derive.notes.meaning.statistics import StatisticRules
 from derive.notes.meaning.symbols import is_capital
 from derive.notes.read.nodes import (
     HAT,
+    ONE,
     TWO,
     Beside,
     Binder,
@@ -39,6 +40,8 @@ class NameRules(StatisticRules):
     def name(self, name: Node, bound: Bindings) -> Node:
         if name.key in bound:
             return bound[name.key]
+        if EACH in bound and name.key == "1":
+            return ONE
         if EACH in bound and not name.args and self.is_column(name):
             return self.name(name.with_args(Name(EACH)), bound)
         if defined := self.unfolded(name, bound):

@@ -103,6 +103,16 @@ class RangeRules(ExpansionScope):
     def conditional(self, node: Node, bound: Bindings) -> Node:
         """A sum over i < j, i ≠ j or i ∈ S, in terms of sums over ranges."""
         body, index, _, high, condition = node.args
+        if condition.text == "∈" and any(name.key == index.key for name in body.names):
+            member = Name("ϱ")  # In Σ over x ∈ S, x is a datum and no index.
+            body = body.rewritten(
+                lambda part: (
+                    part.with_args(member)
+                    if isinstance(part, Name) and part.key == index.key
+                    else None
+                )
+            )
+            index = member
         if condition.text == "∈" and node.text == "sum":
             return self(
                 over("sum", Mul(Name(f"[∈{condition.second.text}]", index), body), index), bound

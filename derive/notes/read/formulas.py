@@ -159,6 +159,8 @@ class _Binder:
             return rule(self, token)
         if text.startswith(r"\begin{"):
             return self.environment(token)
+        if text == r"\dot" and self.peek() == "(":  # A slip for \cdot.
+            return self.made(token, "·")
         if text in ARITY:
             return self.made(token, text, *[_tight(self.argument()) for _ in range(ARITY[text])])
         if text in ("", " ", "$", "$$", r"\[", r"\]", r"\(", r"\)"):

@@ -33,8 +33,8 @@ CORRELATED = words(r"(?:auto|serial(?:ly)? )correlat|correlated|cluster|not inde
 UNEQUAL = words(r"heteros[ck]ed|(?:unequal|non-?constant) var|generali[sz]ed least|[GW]LS\b")
 UNUSUAL = words(r"weighted|raw\b|uncent|uncorrected")  # x̄ or S_xy may not be the usual one.
 ANOTHER_FIT = words(
-    r"ridge|lasso|logistic|instrument|through the origin"
-    r"|(?:no|without)[ -](?:\w+ )?(?:interc|const)"
+    r"ridge|lasso|logistic|instrumental|(?:weighted|generali[sz]ed) least|[WG]LS\b"
+    r"|through the origin|(?:no|without)[ -](?:\w+ )?(?:interc|const)"
 )
 EXPLAINS = re.compile(
     r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|as\b|provided|given|recall"
@@ -45,7 +45,9 @@ UNIVERSAL = words(
 )
 EXACT = words(r"exact|perfect|noise-?(?:free|less)|lies? on")
 PROOF = re.compile(r"\b(?:Proof|PROOF|Solution|Answer)\b")
-LEAST_SQUARES = words(r"least[- ]squares|regression|OLS\b")
+LEAST_SQUARES = re.compile(
+    r"(?i)least[- ]squares|\br[eé]gress?i|\bOLS\b|МНК|регресси|最小二乘|回归|回帰"
+)
 MATRICES = words(r"matri")
 SQUARE = words(r"square (?:matri|and)|is square")
 _ENGLISH = words(r"(?:the|of|and|is|to|we|that|for|with)\b")
