@@ -57,7 +57,8 @@ def _is_flat(matrix: Term) -> bool:
 
 def _has_no_witness(found: Success) -> bool:
     """Whether no data that vary meet the facts that a proof has used."""
-    given = found.attempt.lowered(found.facts).given
+    facts = [fact for fact in found.facts if fact.place or not fact.label]  # Not the usual ones.
+    given = found.attempt.lowered(facts if found.attempt.fits(facts) else found.facts).given
     stated = [c for c in given if not isinstance(c, Random)]
     if not stated:
         return False

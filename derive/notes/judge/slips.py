@@ -14,6 +14,7 @@ from derive.notes.judge.proof import Search
 from derive.notes.meaning.environment import Environment
 from derive.notes.read.nodes import (
     BAR,
+    HOLE,
     ONE,
     RANGED,
     TWO,
@@ -84,12 +85,18 @@ def _lost_two(node: Node) -> Iterator[Edit]:
 def _wrong_inverse(node: Node) -> Iterator[Edit]:
     if isinstance(node, Pow) and node.second == Neg(ONE) and not isinstance(node.first, Name):
         yield "a stray inverse", node.first
-    elif (
-        isinstance(node, Mul)
-        and isinstance(node.first, Bracket)
-        and node.first.has(Transpose, Prime)
-    ):
-        yield "a lost inverse", node.with_args(Pow(node.first, Neg(ONE)), *node.args[1:])
+    elif isinstance(node, Apply) and node.second == HOLE and _is_a_gram(node.args[-1]):
+        yield "a lost inverse", node.with_args(node.first, Pow(HOLE, Neg(ONE)), *node.args[2:])
+    for at, factor in enumerate(node.args if isinstance(node, Mul) else ()):
+        if isinstance(factor, Bracket) and _is_a_gram(factor.first):
+            inverse = Pow(factor, Neg(ONE))
+            yield "a lost inverse", node.with_args(*node.args[:at], inverse, *node.args[at + 1 :])
+
+
+def _is_a_gram(node: Node) -> bool:
+    """Whether it starts as XᵀX or XᵀX + λI does."""
+    first = node.first if isinstance(node, Add) else node
+    return isinstance(first, Mul) and isinstance(first.first, Transpose | Prime)
 
 
 def _wrong_transpose(node: Node) -> Iterator[Edit]:

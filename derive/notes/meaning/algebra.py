@@ -105,6 +105,8 @@ def raised(base: Term, exponent: Term) -> Term:
         is_squared_norm = base.is_Pow and (base.exp, exponent) == (sp.S.Half, 2)
         is_squared_norm = is_squared_norm and _is_square_norm(base.base)
         return base.base if is_squared_norm else power(base, exponent)
+    if exponent == 2 and base.cols == 1:
+        return square_norm(base)
     if not exponent.is_Integer:
         raise Unreadable("there is no rule for a fractional power of a matrix")
     return sp.Inverse(base) if exponent == -1 else sp.MatPow(base, exponent)

@@ -95,7 +95,7 @@ def random_leaves(step: Node, whole: Node, symbols: SymbolTable, known: set[str]
     def is_random(leaf: Node) -> bool:
         if isinstance(leaf, Call):
             return HAT in leaf.text or any(map(is_random, leaf.names))
-        if leaf.text.replace(BAR, "").lower() in fixed:
+        if leaf.text.replace(BAR, "").lower() in fixed or symbols.is_design(leaf):
             return False
         return leaf.text in known or symbols.is_random(leaf)
 

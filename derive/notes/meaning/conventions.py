@@ -65,7 +65,7 @@ _SAMPLE_FUNCTIONS = [
 _SUMS = {
     r"\mathrm{RSS} \mathrm{SSE} \mathrm{SS}_{res} \mathrm{SS}_E": r"\sum (y_i - \hat y_i)^2",
     r"\mathrm{TSS} \mathrm{SST} \mathrm{SS}_{tot} \mathrm{SS}_T": r"\sum (y_i - \bar y)^2",
-    r"\mathrm{ESS} \mathrm{SSReg} \mathrm{RegSS} \mathrm{SS}_{reg}": r"\sum (\hat y_i - \bar y)^2",
+    r"\mathrm{ESS} \mathrm{SSReg} \mathrm{RegSS} \mathrm{SSM} \mathrm{SS}_{reg}": r"\sum (\hat y_i - \bar y)^2",
     r"R^2": r"1 - \frac{\sum (y_i - \hat y_i)^2}{\sum (y_i - \bar y)^2}",
     r"e_i \hat{e}_i \hat{u}_i \hat{ε}_i": r"y_i - \hat y_i",
 }
@@ -75,14 +75,13 @@ _LINE = {
     r"\hat{y}_i": "a + b x_i",
     "r": "r_{xy}",
 }
+_PROJECTION = "X (X^T X)^{-1} X^T"
 _MATRICES = {
     "b": "(X^T X)^{-1} X^T y",
     r"\hat{y}": "X b",
     r"e \hat{e} \hat{u} \hat{ε}": r"y - \hat y",
-    "H P P_X": "X (X^T X)^{-1} X^T",
-    "M M_X": "I - X (X^T X)^{-1} X^T",
-    **{f"P_{k}": f"X_{k} (X_{k}^T X_{k})^{{-1}} X_{k}^T" for k in "12"},
-    **{f"M_{k}": f"I - P_{k}" for k in "12"},
+    "H P": _PROJECTION,
+    "M": f"I - {_PROJECTION}",
 }
 _OF_A_FIT = re.compile(f"[yYuε]{HAT}{BAR}?|e{HAT}?{BAR}?")
 _OF_ANY_FIT = re.compile(f"{_OF_A_FIT.pattern}|[yY]{BAR}?|[nNkp]|s?(?:Var|Cov|Corr?)")
@@ -208,14 +207,26 @@ def default_model() -> Table:
 
 def default_line(names: set[str], symbols: SymbolTable) -> Table:
     """The usual names of a straight line, in a section that has two numbered coefficients."""
-    digits = {key[2:].lstrip("_") for key in names if re.fullmatch(f"β{HAT}?_.+", key)}
+    digits = {key.partition("_")[2] for key in names if re.fullmatch(f"β{HAT}?_.+", key)}
+    has_column = not names.isdisjoint(["x_i", "X_i"])
     has_two = digits == {"1", "2"} and names.isdisjoint(["x_2", "X_2", "x_2i", "X_2i", "x_i2"])
-    pair = "12" if has_two and not names.isdisjoint(["x_i", "X_i"]) else "01"
-    if f"β{HAT}_{pair[1]}" not in names or digits - {*pair} or symbols.is_array(Name("X")):
+    pair = "12" if has_two and has_column else "01"
+    is_shown = f"β{HAT}_{pair[1]}" in names or (has_column and digits == {*pair})
+    if not is_shown or digits - {*pair} or symbols.is_array(Name("X")):
         return {}
     x, y = (Name(symbols.column(letter)) for letter in "xy")
     a, b = (Name("β" + HAT, Numeral(digit)) for digit in pair)
     return {entry.key: entry for entry in _entries(_LINE, x=x, y=y, a=a, b=b)}
+
+
+def projection(name: Node) -> Abbreviation | None:
+    """P_Z and H_Z project on the columns of Z, P_1 on those of X_1, and M_Z off them."""
+    found = re.fullmatch(r"[HPM]_(?:([XZW])([12]?)|([12]))", name.key)
+    if not found:
+        return None
+    design = Name(found[1] or "X", *map(Numeral, found[2] or found[3] or "")).in_bold(name.bold)
+    body = f"I - {_PROJECTION}" if name.text == "M" else _PROJECTION
+    return Abbreviation(name, filled(body, X=design))
 
 
 def is_about_any_fit(names: set[Node], environment: Environment) -> bool:

@@ -67,6 +67,7 @@ class Fact(NamedTuple):
             isinstance(side, MomentOf)
             and len(side.args) == 2
             and isinstance(side.second, Name)
+            and not self.relation.second.has(MomentOf)
             and all(name.text != side.second.text for name in self.relation.second.names)
         )
         return (

@@ -36,6 +36,10 @@ def free_indices(relation: Term) -> list[Term]:
     return sorted((s for s in free(relation) if s.is_Symbol and s == index_symbol(s.name)), key=str)
 
 
+def _is_design(variable: Term) -> bool:
+    return isinstance(variable, sp.MatrixSymbol) and variable.name == "X" and variable.cols != 1
+
+
 class LeafBuilder(ABC):
     def __init__(self, trees: Sequence[Node], shapes: Shapes) -> None:
         self.shapes = shapes
@@ -156,4 +160,8 @@ class LeafBuilder(ABC):
             v.base[tuple(map(index_symbol, "ijkl"[: v.rank]))] if isinstance(v, sp.Indexed) else v
             for v in variables
         )
-        return [Random(v) for v in dict.fromkeys(generic) if not (v.is_integer or v.is_number)]
+        return [
+            Random(v)
+            for v in dict.fromkeys(generic)
+            if not (v.is_integer or v.is_number or _is_design(v))
+        ]

@@ -106,6 +106,8 @@ class LookupRules(RangeRules):
         """That of the linear model. H, M and P are its matrices only in a section with a design."""
         regression = self.environment.regression
         found = self.environment.find(regression, name, is_square)
+        if regression and not (found or is_square):
+            found = conventions.projection(name)
         if not found:
             if is_square or self.is_noise(name):
                 return None
@@ -114,7 +116,7 @@ class LookupRules(RangeRules):
                 regression, name
             )
         has_design = any(n.key in self.symbols.values for n in found.body.names if n.text != "I")
-        is_other_matrix = name.text in "HMP" and name.key[1:] != "_X" and not has_design
+        is_other_matrix = name.text in "HMP" and not (has_design or "_X" in name.key)
         is_array = name.bold or self.symbols.is_array(name)
         is_other = is_other_matrix or (is_square and (is_array or self.step.has(Transpose, Stack)))
         return None if self.is_noise(name) or is_other else found

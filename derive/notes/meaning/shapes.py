@@ -12,6 +12,7 @@ from derive.notes.meaning.symbols import Kind, SymbolTable
 from derive.notes.read.nodes import (
     BAR,
     ONE,
+    TWO,
     ZERO,
     Add,
     Binder,
@@ -236,6 +237,9 @@ class Shapes:
                 return self.of(top)
             case Transpose(inner):
                 return self.of(inner)[::-1]
+            case Pow(base, exponent) if exponent == TWO and self.is_column(base):
+                self.guesses.add("what the square of a vector is")
+                return SCALAR
             case Pow(base, exponent):
                 self.same([exponent, ONE], node)
                 return self.square(base)
@@ -270,6 +274,10 @@ class Shapes:
                 return self.same(args, node)
         self.same([ONE, *args[:1]], node)
         return SCALAR
+
+    def is_column(self, node: Node) -> bool:
+        rows, cols = self.settled(node)
+        return cols == UNIT != rows and any(name.bold for name in node.names)
 
     def square(self, node: Node) -> Shape:
         shape = self.of(node)

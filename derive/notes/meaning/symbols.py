@@ -125,14 +125,16 @@ class SymbolTable:
             return not (is_coefficient or head.key in SIZES)
         return head.text[0] in _FUNCTION_LETTERS and head.key not in self.values
 
-    def is_random(self, name: Node) -> bool:
+    def is_design(self, name: Node) -> bool:
+        """Whether a name is X or a part of it, or another matrix not shown to be random."""
         whole = name.with_args()
-        if (
-            name.text in tuple("XUV")
-            and self.is_array(whole)
-            and self.sense(whole).kind == "matrix"
-        ):
-            return False  # The design, and its factors.
+        is_matrix = self.is_array(whole) and self.sense(whole).kind == "matrix"
+        is_plain = name.text == "X" or (len(name.text) == 1 and name.text not in self.random)
+        return is_matrix and is_plain and name.text not in "YEZ"
+
+    def is_random(self, name: Node) -> bool:
+        if self.is_design(name):
+            return False
         if name.text.replace(BAR, "") in self.random or _USUALLY_RANDOM.fullmatch(name.text):
             return True
         return name.text[0] in "XZVW" and self.sense(name.with_args()).origin == "default"

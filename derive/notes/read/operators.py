@@ -44,6 +44,7 @@ from derive.notes.read.tokens import MAX_DEPTH, Token, Tokens, Unreadable, spell
 _FUNCTIONS = {name: name for name in ("log", "exp", "sin", "cos", "tan", "det", "trace")}
 _FUNCTIONS |= {"ln": "log", "tr": "trace", "Tr": "trace", "Trace": "trace"}
 _MOMENTS = {"E": "E", "Var": "Var", "var": "Var", "V": "Var", "Cov": "Cov", "cov": "Cov"}
+_MOMENTS |= {"VAR": "Var", "COV": "Cov"}
 _EXTREMUM = re.compile(r"(arg)? ?(min|max)(imi[sz]e)?|sup|inf|p?lim")
 
 

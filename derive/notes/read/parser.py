@@ -266,7 +266,10 @@ def _cells(row: Sequence[Tokens]) -> list[Tokens]:
     dots = (Token("…", 0, 0),)
     cells = [dots if spell(c) in ("·", ":") else c for c in row if spell(c) not in ("", "|", "-")]
     ends = split(cells[0], "…") if len(cells) == 1 else []
-    return [ends[0], dots, ends[1]] if len(ends) == 2 and all(ends) else cells
+    is_row = (
+        len(ends) == 2 and all(ends) and ENDS_RUN.isdisjoint([ends[0][-1].text, ends[1][0].text])
+    )
+    return [ends[0], dots, ends[1]] if is_row else cells
 
 
 def _accented(tree: Node, accent: str) -> Node:

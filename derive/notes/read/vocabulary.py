@@ -10,7 +10,7 @@ from derive.notes.read.tokens import Token, spell
 SUM_OF_SQUARES = re.compile(r"[RTE]SS|SS[RE]")  # One word even if typed with spaces.
 _USUAL = re.compile(
     r"[RTEMB]SS|SS[RTEB]|SS(?![A-Z])|R?MS[ER]|MAE|S[XY][XY]|S[DE]R?|[AB]IC|VIF|OLS|df"
-    r"|[Vv]ar|[Cc]o(?:v|rr?)|[Bb]ias|log|exp|cos|sin|tr(?:ace)?|det|diag|sign|rank|mean|arg|min|max"
+    r"|VAR|COV|[Vv]ar|[Cc]o(?:v|rr?)|[Bb]ias|log|exp|cos|sin|tr(?:ace)?|det|diag|sign|rank|mean|arg|min|max"
 )
 _SPELT = re.compile(
     r"[A-Za-z]*(?:[aeiou][a-z]{3}|[a-z][aeiou][a-z]{2}|[a-z]{2}[aeiou][a-z])[A-Za-z]*"
@@ -73,14 +73,19 @@ def _upright(tokens: Sequence[Token]) -> Iterator[str]:
 
 
 def vocabulary(formulas: Sequence[Sequence[Token]]) -> Lexicon:
-    """Three letters or more are a word if they stand alone, or if one of them never does."""
+    """Three letters or more are a word if they stand alone, or if one of them never does.
+
+    A word is never transposed.
+    """
     runs = Counter(run for tokens in formulas for run in _runs(tokens))
     spellings = [spell(tokens) for tokens in formulas]
     alone = {text for text in spellings if text in runs}
+    turned = {run for text in spellings for run in re.findall(r"([A-Z]{3,})\^[T⊤]", text)}
     words = {
         run
         for run in runs
         if len(run) > 2
+        and run not in turned
         and (run in alone or (run.isupper() and runs[run] > 1 and not runs.keys() >= set(run)))
     }
     is_loss, is_adjoint, is_marked, is_primed = (

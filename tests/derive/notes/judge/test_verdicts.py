@@ -15,9 +15,9 @@ SVD = r"""Let $X \in \mathbb{R}^{n \times p}$, $U \in \mathbb{R}^{p \times p}$,
 $D \in \mathbb{R}^{n \times p}$, $V \in \mathbb{R}^{n \times n}$ and $X = U D V^T$."""
 
 NOTES = {
-    "a reading that makes both sides zero": (
+    "a slip that one reading would hide by making both sides zero": (
         r"With $x_i$ and $y_i$, $$\frac{Cov(x, y)}{Var(x)} = \frac{3 Cov(x, y)}{s_x s_x}$$",
-        "u",
+        "r",
     ),
     "centred rows": (
         r"The data are centred, and $y_i = \mathbf{x}_i^T \mathbf{a}$."
