@@ -188,6 +188,8 @@ class SectionWalk:
             return undecided(str(s.error), s.error.cause)
         if not self.is_judged:
             return Ruling(Judgement("undecided", "it is not judged"))
+        if roles.is_a_range(s):
+            return undecided("it is no identity, and may be a range", Cause.CONDITION)
         environment = self.environment
         for fact in self.supposed:
             environment = environment.knowing(fact)
@@ -202,6 +204,8 @@ class SectionWalk:
         """Judge a link. One that is not proved may turn out to be a definition or a condition."""
         step = self.equations.assertion(s)
         outcome, choices = self.ruling(s, step)
+        if outcome.status == "refuted" and s.has_a_star:
+            outcome = undecided("* may be another product of arrays", Cause.AMBIGUOUS).outcome
         self.environment = replace(
             self.environment, choices={**self.environment.choices, **choices}
         )

@@ -8,6 +8,7 @@ from derive.notes.judge.doubts import doubt
 from derive.notes.judge.situation import Situation
 from derive.notes.judge.slips import skeleton
 from derive.notes.meaning.environment import Fact
+from derive.notes.meaning.lowering import RELATIONS
 from derive.notes.meaning.reach import held_names
 from derive.notes.read import words
 from derive.notes.read.nodes import (
@@ -44,8 +45,9 @@ def alone(s: Situation) -> Assertion:
     if s.at == 0:
         is_lone = s.is_lone or s.named or any(map(is_constant, relation.args))
         return replace(step, position="lone" if is_lone and not s.is_universal else "first")
-    if is_constant(trees[0]):  # 0 = a = b
-        return replace(step, premises=(Fact(s.chain.link(0), s._replace(at=0).place, "assumed"),))
+    start = s._replace(at=0)
+    if is_constant(trees[0]) and start.sign in RELATIONS:  # 0 = a = b
+        return replace(step, premises=(Fact(s.chain.link(0), start.place, "assumed"),))
     return step
 
 

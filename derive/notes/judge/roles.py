@@ -24,6 +24,7 @@ from derive.notes.read.nodes import (
     Name,
     Neg,
     Node,
+    Pow,
     Slash,
     applied_name,
     is_constant,
@@ -34,7 +35,7 @@ from derive.notes.report.results import Role
 
 _NOISE = re.compile(r"[εeuUηνξ]\W?")
 _COEFFICIENT = re.compile(rf"[abwαβθ]{HAT}|b_[01]")
-_HYPOTHESIS = re.compile(r"H_(0|1|[aA]|o)")
+_HYPOTHESIS = re.compile(r"H_[01aAo]\w?")
 Residual = tuple[str, frozenset[str]]
 
 
@@ -208,6 +209,37 @@ def one_value_for_a_column(s: Situation) -> Role | None:
     )
 
 
+def two_of_a_family(s: Situation) -> Role | None:
+    """β_1 = β_2 is a restriction, and neither is a name for the other."""
+    sides = s.lhs, s.rhs
+    are_numbered = all(
+        isinstance(side, Name) and side.args and not side.names[1:] for side in sides
+    )
+    if s.sign != "=" or not (are_numbered and s.lhs.text == s.rhs.text) or s.is_implied:
+        return None
+    return None if any(has_a_meaning(side, s.environment) for side in sides) else "case"
+
+
+def has_a_meaning(name: Node, environment: Environment) -> bool:
+    usual = environment.find(environment.regression, name)
+    return bool(usual) or is_known(Abbreviation(name, name), environment)
+
+
+def is_a_range(s: Situation) -> bool:
+    """0 < p ≤ 1, for a name that has no formula. An older bound on that letter proves nothing."""
+    bounded = (
+        side.first if isinstance(side, Pow) and side.second.names else side
+        for side in (s.lhs, s.rhs)
+    )
+    names = (*s.lhs.names, *s.rhs.names)
+    is_free = any(
+        isinstance(side, Name) and names.count(side) == 1 and not has_a_meaning(side, s.environment)
+        for side in bounded
+    )
+    is_stated = all(side.sign.text in "≤≥<>" for side in s.chain.sides[1:]) and not s.is_implied
+    return is_free and is_stated and not any(tree.has(Binder, MomentOf) for tree in s.chain.trees)
+
+
 def a_new_name_on_the_left(s: Situation) -> Role | None:
     """S = Σ…, and also the second link of SSE = RSS = Σ…."""
     named = s.named
@@ -263,6 +295,7 @@ RULES: tuple[Callable[[Situation], Role | None], ...] = (
     an_update_or_a_measurement,
     a_value,
     one_value_for_a_column,
+    two_of_a_family,
     a_supposition,
     a_new_name_on_the_left,
     a_new_name_on_the_right,

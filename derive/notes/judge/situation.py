@@ -1,9 +1,11 @@
 """One link of a chain, with all that stands around it."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from derive.notes.meaning import conventions
 from derive.notes.meaning.environment import Abbreviation, Environment, Fact
+from derive.notes.meaning.kinds import has_arrays
 from derive.notes.read import words
 from derive.notes.read.chains import RelationChain
 from derive.notes.read.nodes import (
@@ -88,6 +90,13 @@ class Situation(NamedTuple):
         return any(name.text[0] == "`" for name in (*self.lhs.names, *self.rhs.names))
 
     @property
+    def has_a_star(self) -> bool:
+        """Whether * stands between arrays, which some multiply entry by entry."""
+        tokens = [t.text for side in self.chain.sides[self.at : self.at + 2] for t in side.tokens]
+        is_a_product = any(b == "*" and a not in "^_{" for a, b in pairwise(tokens))
+        return is_a_product and has_arrays(self.chain.link(self.at), self.environment.symbols)
+
+    @property
     def words(self) -> str:
         return f"{self.span.before} {self.chain.remark}"
 
@@ -118,7 +127,7 @@ class Situation(NamedTuple):
         if len(trees) < 3 or chain.carried:
             return False
         if all(side.sign.text in "≤≥<>" for side in chain.sides[1:]):
-            return any(isinstance(tree, Name) or tree.text == "abs" for tree in trees)
+            return any(isinstance(tree, Name | Pow) or tree.text == "abs" for tree in trees)
         if any(tree.has(Add, Div, Slash, Derivative, Stack, Verbatim) for tree in trees):
             return False
         letters = {name.text for tree in trees for name in tree.names}

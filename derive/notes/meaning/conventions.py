@@ -65,7 +65,9 @@ _SAMPLE_FUNCTIONS = [
 _SUMS = {
     r"\mathrm{RSS} \mathrm{SSE} \mathrm{SS}_{res} \mathrm{SS}_E": r"\sum (y_i - \hat y_i)^2",
     r"\mathrm{TSS} \mathrm{SST} \mathrm{SS}_{tot} \mathrm{SS}_T": r"\sum (y_i - \bar y)^2",
-    r"\mathrm{ESS} \mathrm{SSReg} \mathrm{RegSS} \mathrm{SSM} \mathrm{SS}_{reg}": r"\sum (\hat y_i - \bar y)^2",
+    r"\mathrm{ESS} \mathrm{SSReg} \mathrm{RegSS} \mathrm{SSM} \mathrm{SS}_{reg}": (
+        r"\sum (\hat y_i - \bar y)^2"
+    ),
     r"R^2": r"1 - \frac{\sum (y_i - \hat y_i)^2}{\sum (y_i - \bar y)^2}",
     r"e_i \hat{e}_i \hat{u}_i \hat{ε}_i": r"y_i - \hat y_i",
 }
@@ -84,7 +86,7 @@ _MATRICES = {
     "M": f"I - {_PROJECTION}",
 }
 _OF_A_FIT = re.compile(f"[yYuε]{HAT}{BAR}?|e{HAT}?{BAR}?")
-_OF_ANY_FIT = re.compile(f"{_OF_A_FIT.pattern}|[yY]{BAR}?|[nNkp]|s?(?:Var|Cov|Corr?)")
+_OF_ANY_FIT = re.compile(f"{_OF_A_FIT.pattern}|[yY]{BAR}?|[nNkpij]|s?(?:Var|Cov|Corr?)")
 NORMAL_DENSITY = r"\frac{1}{\sqrt{2 π v}} \exp(-\frac{(u - m)^2}{2 v})"
 
 

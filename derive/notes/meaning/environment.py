@@ -198,7 +198,12 @@ class Environment:
         return replace(self, described={**self.described, self.symbols.family(name): self.section})
 
     def knowing(self, fact: Fact) -> "Environment":
-        """A new mean or variance of a name replaces the old one."""
+        """A new mean or variance of a name replaces the old one, and a new recurrence an old."""
+        side = fact.relation.first
+
+        def is_variant(old: Fact) -> bool:
+            are_equations = old.relation.text == fact.relation.text == "="
+            return are_equations and isinstance(side, Name) and old.relation.first == side
 
         def is_replaced(old: Fact) -> bool:
             if not (fact.is_usable and fact.moment and old.moment):
@@ -208,7 +213,11 @@ class Environment:
                 fact.moment.second.text,
             )
 
-        facts = [old for old in self.facts if not is_replaced(old)]
+        facts = [
+            _past(old) if fact.is_usable and is_variant(old) else old
+            for old in self.facts
+            if not is_replaced(old)
+        ]
         passing = [old for old in facts if not (old.is_lasting or old.moment)][:-MAX_FACTS]
         kept = (old for old in facts if not any(old is gone for gone in passing))
         return replace(self, facts=(*kept, fact._replace(section=self.section)))

@@ -87,7 +87,8 @@ class Expansion(CallRules):
         forms = {(name.text, len(name.args)) for name in tree.names}
         twins = {(text, count) for text, count in forms if (text.lower(), count) in forms}
         twins &= {("Y", 0), ("Y", 1), ("X", 1)}
-        if not twins or not self.choices.perhaps("Y is y, and X_i is x_i"):
+        is_an_event = all(isinstance(side, Name) for side in tree.args)  # Y = y
+        if not twins or is_an_event or not self.choices.perhaps("Y is y, and X_i is x_i"):
             return tree
         return tree.rewritten(
             lambda part: (

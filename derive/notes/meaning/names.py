@@ -50,7 +50,8 @@ class NameRules(StatisticRules):
             return Unfolded(name.key, Builtin("sqrt", square))
         if name.key in self.loose and not name.bold:
             return Index(name.key)
-        sign = "1" if name.text == "J" and name.bold and name.args else SPECIAL.get(name.text)
+        is_sized = name.args and not any(map(self.symbols.is_index, name.args))
+        sign = "1" if name.text == "J" and name.bold and is_sized else SPECIAL.get(name.text)
         if sign and not (name.text == "I" and any(part.key in "ijt" for part in name.args)):
             sizes = [size for part in name.args for size in re.split("×", part.key)]
             shape: list[Node] = [
@@ -161,7 +162,10 @@ class NameRules(StatisticRules):
             return self.typical(name, bound)
         elif not name.args and self.symbols.is_array(name):
             entry = Name(name.text, Name("i"))
-            if name.text not in self.unfolding and self.lookup(entry):
+            found = None if name.text in self.unfolding else self.lookup(entry)
+            if found and not (
+                found.body.has(Transpose) and name.text[0] not in "YU" and name.text[0].isupper()
+            ):  # X_i = Z_i'A is no number.
                 return Unfolded(
                     name.text, self(Stack(over("rows", Beside(entry), Name("i"))), UNBOUND)
                 )

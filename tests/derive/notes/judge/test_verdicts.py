@@ -123,6 +123,56 @@ NOTES = {
         "p",
     ),
     "a remark in another language": (r"$$a + a = 2 a \quad \text{e} \quad b + b = 2 b$$", "pp"),
+    "a range that an older one includes": (r"Assume $k > 0$. The moments need $-1 < k < a$.", ""),
+    "a label that looks like a power": (r"It is subject to $0 < p_0^M \leq 1$.", ""),
+    "restrictions": (r"We set $\beta_1 = \beta_2$, $\beta_0 = \beta_1$, $\beta_0 = \beta_2$.", ""),
+    "an event": (r"We observe $X_n = x_n$.", ""),
+    "three variants of a recurrence": (
+        r"$l_t = a y_t + l_{t-1}$ or $l_t = a (y_t - s_t) + l_{t-1}$ or "
+        r"$l_t = a (y_t + s_t) + l_{t-1}$",
+        "",
+    ),
+    "a chain that opens with a defined constant": (r"$$0 \equiv t_0 + a \leq t_1 + a$$", "uu"),
+    "a star between matrices": (
+        r"Let $A \in \mathbb{R}^{n \times p}$ and $B \in \mathbb{R}^{n \times p}$."
+        r"$$(A + B)^T (A * B) = A^T (A * B) + B^T (B * A)$$",
+        "u",
+    ),
+    "a vector's square": (
+        r"$$(\mathbf{y} - \mathbf{X b})^2 = (\mathbf{y} - \mathbf{X b})^T (\mathbf{y} - \mathbf{X b})$$",
+        "p",
+    ),
+    "any fit with an intercept": (
+        r"In least squares, $$\sum_i (y_i - \bar y)^2"
+        r" = \sum_i (y_i - \hat y_i)^2 + \sum_i (\hat y_i - \bar y)^2$$",
+        "p",
+    ),
+    "a fit through the origin": (
+        r"In least squares through the origin, $$\sum_i (y_i - \bar y)^2"
+        r" = \sum_i (y_i - \hat y_i)^2 + \sum_i (\hat y_i - \bar y)^2$$",
+        "u",
+    ),
+    "singular vectors": (
+        r"Take the SVD $X = U D V^T$. $$X^T X = V D^T U^T U D V^T = V D^T D V^T$$",
+        "pp",
+    ),
+    "a projection": (MATRIX + r"$$M_Z Z + Z = P_Z Z$$", "p"),
+    "a minimiser's formula": (
+        DESIGN + r"$$\arg\min_\beta \|y - X\beta\|^2 = (X^T X)^{-1} X^T y$$",
+        "p",
+    ),
+    "a wrong minimiser": (
+        DESIGN + r"$$\arg\min_\beta \|y - X\beta\|^2 = 2 (X^T X)^{-1} X^T y$$",
+        "u",
+    ),
+    "a maximum that is a minimum": (
+        DESIGN + r"$$\arg\max_\beta \|y - X\beta\|^2 = (X^T X)^{-1} X^T y$$",
+        "u",
+    ),
+    "names under braces": (
+        r"$$(a + b)^2 = \underbrace{a^2 + b^2}_{Q} + 2 a b = Q + 2 a b$$",
+        "pp",
+    ),
     "a macro that tests its argument": (
         r"\newcommand{\by}[2][]{#2\ifx\\#1\\\else + #1\fi} $$\by[a]{a} = \by{2a} + 0$$",
         "p",
