@@ -35,7 +35,7 @@ def of_factors(tree: Node, shapes: Shapes, mentions: frozenset[str]) -> Iterator
         names = dict.fromkeys(tree.names) if {kind, "orthonormal"} <= mentions else {}
         for name in (n for n in names if not n.args and shapes.settled(n)[1] != UNIT):
             rows, cols = shapes.settled(name)
-            equations = []
+            equations: list[tuple[Node, Node]] = []
             if name.text[0] in orthonormal and name.text[1:] in ("", HAT):
                 equations.append((Mul(Transpose(name), name), Name("I")))
                 if rows == cols:

@@ -156,16 +156,15 @@ class NameRules(StatisticRules):
         elif len(name.args) == 2 and all(map(self.symbols.is_index, name.args)):
             whole = self.lookup(Name(name.text)) if name.text not in "XY" else None
             if whole and is_capital(name.text) and whole.body.has(Transpose, Prime):
-                entry = Entry(self.name(whole.head, UNBOUND), *self.subscripted(name, bound).args)
-                return Unfolded(self.subscripted(name, bound).key, entry)
+                cell = self.subscripted(name, bound)
+                return Unfolded(cell.key, Entry(self.name(whole.head, UNBOUND), *cell.args))
         elif self.step.has(MomentOf) and not (self.symbols.is_array(name) or self.loose):
             return self.typical(name, bound)
         elif not name.args and self.symbols.is_array(name):
             entry = Name(name.text, Name("i"))
             found = None if name.text in self.unfolding else self.lookup(entry)
-            if found and not (
-                found.body.has(Transpose) and name.text[0] not in "YU" and name.text[0].isupper()
-            ):  # X_i = Z_i'A is no number.
+            is_a_block = found and name.text[0] in "XZW" and found.body.has(Transpose)
+            if found and not is_a_block:
                 return Unfolded(
                     name.text, self(Stack(over("rows", Beside(entry), Name("i"))), UNBOUND)
                 )

@@ -139,7 +139,8 @@ NOTES = {
         "u",
     ),
     "a vector's square": (
-        r"$$(\mathbf{y} - \mathbf{X b})^2 = (\mathbf{y} - \mathbf{X b})^T (\mathbf{y} - \mathbf{X b})$$",
+        r"$$(\mathbf{y} - \mathbf{X b})^2"
+        r" = (\mathbf{y} - \mathbf{X b})^T (\mathbf{y} - \mathbf{X b})$$",
         "p",
     ),
     "any fit with an intercept": (
