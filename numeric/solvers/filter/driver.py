@@ -151,7 +151,7 @@ def _column_of_ones(data: Data) -> int | None:
         for j, column in enumerate(data.columns[:count]):
             values = column.values
             may_be = values[0] == 1 and values[-1] == column.scale == 1
-            if may_be and not feeding.has_hidden_gaps(column) and feeding.are_ones(values):
+            if may_be and not feeding.has_hidden_gaps(column) and (values == 1).all():
                 return j
     return None
 

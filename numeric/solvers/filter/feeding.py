@@ -76,11 +76,3 @@ def spread(task: Callable[[int, slice], None], count: int, chunk: int, threads: 
         other.join()
     if errors:
         raise errors[0]
-
-
-def are_ones(values: Array) -> bool:
-    """In threads, since one column of a long table takes as long to read as all of them."""
-    found: list[np.bool_] = []
-    threads = threads_for(len(values) * abs(values.strides[0]) // 2)
-    spread(lambda _, part: found.append((values[part] == 1).all()), len(values), 2**16, threads)
-    return all(found)
