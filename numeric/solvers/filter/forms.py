@@ -3,10 +3,14 @@
 import math
 
 from numeric.columns import Floats
+from numeric.solvers.filter import lanes
 from numeric.solvers.filter.bounds import U
 from numeric.solvers.filter.double import fma, inner, two_product, two_sum
+from numeric.solvers.filter.lanes import WIDTH
+from numeric.solvers.filter.memory import WORD, Address, prefetch, real
 
 ACCURACY = 2.0**-50
+AHEAD = 4096  # bytes
 
 
 @inner
@@ -59,7 +63,41 @@ def evaluate(
         for i in range(count):
             squares[i] = fma(values[i], values[i], squares[i])
             reach[i] = fma(sizes[i], sizes[i], reach[i])
-    growth = (2 * ((forms.shape[2] + 4 * degree + 10) * U) ** 2 / ACCURACY) ** 2
     for i in range(count):
-        is_right = max(growth * reach[i], 2.0**-900) < squares[i] < math.inf
+        is_right = _is_right(squares[i], reach[i], forms.shape[2], degree)
         first[i] = (squares[i] if squared else first[i]) if is_right else math.nan
+
+
+@inner
+def _is_right(square: float, reach: float, terms: int, degree: int) -> bool:
+    """Given the squares of a value, and of a bound on the sum of its terms' sizes."""
+    growth = (2 * ((terms + 4 * degree + 10) * U) ** 2 / ACCURACY) ** 2
+    return max(growth * reach, 2.0**-900) < square < math.inf
+
+
+@inner
+def evaluate_rows(address: Address, step: int, form: Floats, out: Floats) -> None:
+    """`evaluate` for one form, on a table of floats that lies row by row. Nothing is transposed.
+
+    It takes whole lanes of rows, and bounds each sum of sizes by the Cauchy–Schwarz inequality.
+    """
+    terms, zero = form.shape[2], lanes.spread(0.0)
+    for i in range(0, len(out), WIDTH):
+        high, low = lanes.spread(form[0, 0, 0]), lanes.spread(form[1, 0, 0])
+        squares = lanes.fma(high, high, zero)
+        for term in range(1, terms):
+            at = address + i * step + (term - 1) * WORD
+            t = lanes.join((real(at, 0), real(at, step), real(at, 2 * step), real(at, 3 * step)))
+            prefetch(at + AHEAD + term * (WIDTH - 1) * WORD)  # at the pace of the reading
+            b, b_low = lanes.spread(form[0, 0, term]), lanes.spread(form[1, 0, term])
+            product = lanes.fma(b, t, zero)
+            error = lanes.fma(b_low, t, lanes.fma(b, t, lanes.subtract(zero, product)))
+            high, lost = lanes.two_sum(high, product)
+            low, squares = (
+                lanes.add(low, lanes.add(error, lost)),
+                lanes.fma(product, product, squares),
+            )
+        values = lanes.add(high, low)
+        for k in range(WIDTH):
+            value, reach = lanes.lane(values, k), terms * lanes.lane(squares, k)
+            out[i + k] = value if _is_right(value * value, reach, terms, 1) else math.nan

@@ -36,7 +36,8 @@ from numeric.solvers.filter.blocks import SPARE, Shape
 from numeric.solvers.filter.certify import certify, certify_moments
 from numeric.solvers.filter.double import get, increase, inner, two_product, two_sum
 from numeric.solvers.filter.enclose import Table, accumulate
-from numeric.solvers.filter.forms import evaluate
+from numeric.solvers.filter.forms import evaluate, evaluate_rows
+from numeric.solvers.filter.lanes import WIDTH
 from numeric.solvers.filter.memory import LINE, WORD, Address, floats, item
 from numeric.solvers.filter.rough import add_roughly, factor
 from numeric.solvers.row import places
@@ -171,7 +172,14 @@ def _evaluate(
     table, forms, out = item(job, 2), memory.pairs(item(job, 4), 0), memory.matrix(item(job, 3))
     first = int(memory.matrix(item(job, 1))[0, 0])
     rows = memory.size(item(table, 0), -1)
-    for start in range(0, rows, SHORT_BLOCK):
+    address, step, _, _ = memory.source(item(table, 0), 0, 0, 1)
+    by_rows = not squared and shape[1] == forms.shape[1] == 1 and forms.shape[2] == shape[0] + 1
+    for j in range(shape[0]):
+        expected = address + j * WORD, step, memory.FLOAT, WORD
+        by_rows &= memory.source(item(table, j), 0, 0, 1) == expected and plan[SHIFT, j + 1] == 0
+    done = rows - rows % WIDTH if by_rows else 0
+    evaluate_rows(address, step, forms, out[0, first : first + done])
+    for start in range(done, rows, SHORT_BLOCK):
         count = min(SHORT_BLOCK, rows - start)
         block = table, 0, start, 1, count
         blocks.fill_terms(block, shape, plan, work)

@@ -9,7 +9,7 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import models, register_model
 
 from numeric.columns import Floats
-from numeric.solvers.filter.double import INTEGER, REAL, instruction
+from numeric.solvers.filter.double import INTEGER, REAL, inner, instruction
 
 Lanes = Any
 
@@ -25,9 +25,10 @@ register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, 
 _LANES, _ROW = _LanesType("lanes"), types.Array(REAL, 1, "C")
 
 
-def _spread(code: Any, _: Any, value: Any) -> Any:
+def _join(code: Any, _: Any, values: Any) -> Any:
     lanes = _FLOATS(None)
     for place in range(WIDTH):
+        value = code.extract_value(values, place)
         lanes = code.insert_element(lanes, value, ir.IntType(32)(place))
     return lanes
 
@@ -50,7 +51,7 @@ def _add_bits(code: Any, _: Any, a: Any, b: Any) -> Any:
 
 
 _BINARY = _LANES(_LANES, _LANES)
-spread: Callable[[float], Lanes] = instruction(_LANES(REAL), _spread)
+join: Callable[[tuple[float, ...]], Lanes] = instruction(_LANES(types.UniTuple(REAL, WIDTH)), _join)
 load: Callable[[Floats, int], Lanes] = instruction(_LANES(_ROW, INTEGER), _load)
 fma: Callable[[Lanes, Lanes, Lanes], Lanes] = instruction(_LANES(_LANES, _LANES, _LANES), _fma)
 add: Callable[[Lanes, Lanes], Lanes] = instruction(_BINARY, lambda code, _, a, b: code.fadd(a, b))
@@ -61,3 +62,16 @@ add_bits: Callable[[Lanes, Lanes], Lanes] = instruction(_BINARY, _add_bits)  # a
 lane: Callable[[Lanes, int], float] = instruction(
     REAL(_LANES, INTEGER), lambda code, _, lanes, place: code.extract_element(lanes, place)
 )
+
+
+@inner
+def spread(value: float) -> Lanes:
+    return join((value, value, value, value))
+
+
+@inner
+def two_sum(a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
+    """a + b, exactly."""
+    total = add(a, b)
+    part = subtract(total, a)
+    return total, add(subtract(a, subtract(total, part)), subtract(b, part))

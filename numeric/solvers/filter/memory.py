@@ -38,7 +38,7 @@ def _reader(kind: Any) -> Callable[[Address, int], Any]:
     return instruction(kind(INTEGER, INTEGER), emit)
 
 
-word, _byte = map(_reader, (INTEGER, types.uint8))
+word, real, _byte = map(_reader, (INTEGER, REAL, types.uint8))
 
 
 def _prefetch(code: Any, _: Any, address: Any) -> Any:

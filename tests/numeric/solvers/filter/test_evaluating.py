@@ -37,6 +37,24 @@ def test_what_the_kernels_doubt_is_done_exactly():
     assert_array_equal(fit.predict(np.ma.array([6, 9], mask=[0, 1])), [1, np.nan])
 
 
+@pytest.mark.parametrize("rows", [slice(None), slice(None, None, -2)])
+def test_a_table_by_rows_has_15_digits_or_none_however_much_cancels(rows):
+    rng = np.random.default_rng(1)
+    x, y, points = rng.normal(size=(9, 3)), rng.normal(size=9), rng.normal(size=(62, 3))
+    fit, truth = numeric.fit(x, y), oracle.solve(x, y).coef
+    points[:, 2] = -(fit.coef[0] + points[:, :2] @ fit.coef[1:3]) / fit.coef[3]  # near a root
+    points[:, 2] += 2.0 ** -np.arange(62)
+    points = points[rows]
+    expected = np.array([float(oracle.dot([1, *oracle.exact(row)], truth)) for row in points])
+    columns = read_rows(fit.model, points, expected)[0].columns[:-1]
+    found = fit._curve._values.evaluator(columns, False)[0]
+    known = ~np.isnan(found)
+    assert len(found) / 2 < known.sum() < len(found)
+    assert_allclose(found[known], expected[known], rtol=2.0**-49)
+    points[1, 1], expected[1] = np.inf, np.nan
+    assert_allclose(fit.predict(points), expected, rtol=1e-13)
+
+
 def test_threads_and_times_change_nothing(monkeypatch):
     rng = np.random.default_rng(0)
     x = (17 * 10**17 + rng.integers(0, 10**15, 3001)).astype("datetime64[ns]")
