@@ -103,6 +103,8 @@ def applied(function: Term, argument: Ratio, facts: Facts) -> Ratio:
         argument = _without_turns(argument, facts)
     if not argument:
         return field.number(int(function(0)))
+    if function is sp.exp and argument.num.leading_coefficient() < 0:
+        return field.one / applied(function, -argument, facts)
     name = function(field.term(argument), evaluate=False)
     is_new, atom = name not in field, field.atom(name)
     if is_new and function is sp.exp:

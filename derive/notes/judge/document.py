@@ -133,7 +133,7 @@ class SectionWalk:
         outcomes: list[Judgement | None] = []
         for at in range(chain.carried, chain.length):
             s = self.situation(span, chain, at)
-            with working_on(*s.place):
+            with working_on(*s.place, is_reading=False):
                 role = roles.role(s)
                 if role and self.take(s, role):
                     self.give(s, role)

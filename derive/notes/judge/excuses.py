@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 import sympy as sp
@@ -23,6 +24,7 @@ from derive.notes.read.nodes import (
     Call,
     Div,
     MomentOf,
+    Mul,
     Name,
     Node,
     Numeral,
@@ -226,6 +228,17 @@ def is_under_another_law(attempt: Attempt) -> Excuse | None:
     return None
 
 
+def may_have_differences(attempt: Attempt) -> Excuse | None:
+    """In δF = 2x δx or Δy = b Δx, the letter may be part of the name after it."""
+    products = (part for part in attempt.step.relation.walk() if isinstance(part, Mul))
+    pairs = {pair for product in products for pair in pairwise(product.args)}
+    for mark in map(Name, "δΔd"):
+        marked = {after.names[:1] for before, after in pairs if before == mark}
+        if len(marked) > 1 and not attempt.environment.symbols.is_array(mark):
+            return Excuse(f"{mark.text} may mark a difference, and be no factor", Cause.AMBIGUOUS)
+    return None
+
+
 def ends_in_zero(attempt: Attempt) -> Excuse | None:
     """In ∂S/∂a = -2Σe = Σe = 0 every side is zero, so a factor may be dropped."""
     step = attempt.step
@@ -340,12 +353,14 @@ PRESUMPTIONS: tuple[Rule, ...] = (
     rests_on_something_unproved,
     may_hold_as_the_words_say,
     drops_the_means,
+    may_have_differences,
 )
 # Under these a step is true as it stands, so they spare any.
 DEFENCES: tuple[Rule, ...] = (
     holds_as_the_words_say,
     holds_in_a_supposed_case,
     is_under_another_law,
+    may_have_differences,
     ends_in_zero,
 )
 

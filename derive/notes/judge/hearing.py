@@ -26,6 +26,7 @@ def hearing(section: Section, environment: Environment) -> Environment:
     heard = {
         *constraints.mentioned(text),
         *factorisations(tree for span in section.spans.values() for tree in span.trees),
+        *factorisations(each.body for each in environment.definitions.values()),
         *(name for name, is_in in _CAUTIONS.items() if is_in(text)),
     }
     lasting = {

@@ -139,6 +139,9 @@ def _is_function_of(named: Abbreviation, environment: Environment) -> bool:
     """SE(β̂) = s/√S is a fact about β̂, and gives no formula for SE of anything else."""
     if not all(isinstance(parameter, Name | Pow) for parameter in named.parameters):
         return False
+    is_of_a_fit = any(HAT in name.text for name in Add(*named.parameters).names)
+    if is_of_a_fit and conventions.sample_formula(named.head.text, len(named.parameters)):
+        return False
     inside = {key[0] for key in _reachable(named.body, environment, set())}
     letters = [name.text for name in Add(*named.parameters).names]
     return (

@@ -22,6 +22,7 @@ from derive.notes.read.nodes import (
     Apply,
     Binder,
     Bracket,
+    Builtin,
     Derivative,
     Div,
     Dot,
@@ -79,6 +80,15 @@ def _lost_two(node: Node) -> Iterator[Edit]:
             yield (
                 "a lost factor of 2",
                 node.with_args(*node.args[:at], doubled, *node.args[at + 1 :]),
+            )
+
+
+def _lost_square(node: Node) -> Iterator[Edit]:
+    for at, term in enumerate(node.args if isinstance(node, Add) else ()):
+        if isinstance(term, Builtin) and term.text == "norm":
+            yield (
+                "a lost square",
+                node.with_args(*node.args[:at], Pow(term, TWO), *node.args[at + 1 :]),
             )
 
 
@@ -166,7 +176,7 @@ def _edited_relations(
 
 def arithmetic_slip(search: Search) -> Repair | None:
     """The one sign or factor that keeps a step from being proved, if there is one."""
-    rules: tuple[Rule, ...] = _stray_factor, _wrong_sign, _lost_two, _wrong_inverse
+    rules: tuple[Rule, ...] = _stray_factor, _wrong_sign, _lost_two, _lost_square, _wrong_inverse
     if search.step.is_up_to_scale:
         rules = (_wrong_sign,)
     edits = _edited_relations(search.step.relation, rules, search.environment)

@@ -123,7 +123,7 @@ def _is_no_column(name: Node) -> bool:
 def are_columns(operands: Sequence[Node]) -> bool:
     """Whether each formula has a column of data in it, without an index, as x + a has."""
     return all(
-        any(map(is_bare_column, operand.names))
+        any(is_bare_column(name) or name.key == "1" for name in operand.names)
         and not any(_is_no_column(name) for name in operand.names)
         and not operand.has(Transpose, Prime, MomentOf)
         for operand in operands

@@ -60,6 +60,7 @@ class LeafBuilder(ABC):
         }
         self.has_moments = whole.has(MomentOf)
         self.unknown_sizes: dict[int, Term] = {}
+        self.ranks: dict[str, int] = {}
         self.built: dict[Node, Term] = {}
         self.variables: dict[Node, Term] = {}  # The symbol, matrix or entry behind each leaf.
 
@@ -113,7 +114,9 @@ class LeafBuilder(ABC):
         return result
 
     def datum(self, label: str, indices: Sequence[Term]) -> Term:
-        return sp.IndexedBase(label)[tuple(indices)]
+        """A random column has one number of indices, so X_i and X_ij are then two names."""
+        is_other = self.has_moments and self.ranks.setdefault(label, len(indices)) != len(indices)
+        return sp.IndexedBase(label + "·" * len(indices) if is_other else label)[tuple(indices)]
 
     def symbol(self, label: str) -> Term:
         if label == "π":

@@ -21,14 +21,18 @@ class Fault(Exception):
 
 
 @contextmanager
-def working_on(source: Source, offset: int) -> Iterator[None]:
-    """Give this place to any error but bad input. The innermost place wins."""
+def working_on(source: Source, offset: int, *, is_reading: bool = True) -> Iterator[None]:
+    """Give this place to any error but bad input. The innermost place wins.
+
+    Only reading meets bad input. Later, an error of that kind is about a term that we built.
+    """
     try:
         yield
     except Fault:
         raise
     except Exception as error:
         # The kernel's "undecided" belongs in a verdict. If it gets this far, we dropped it.
-        if isinstance(error, DeriveError | OSError) and not isinstance(error, Undecided):
+        is_bad_input = isinstance(error, DeriveError | OSError) and not isinstance(error, Undecided)
+        if is_bad_input and is_reading:
             raise
         raise Fault(source, offset, error) from error

@@ -187,7 +187,7 @@ class OperatorRules(ScriptRules):
             return letters_of(tokens), BLANK, BLANK
         if found := re.fullmatch(rf"(?:({letter})=1,)?({letter})([<>≠≤≥])({letter})", text):
             left, right = (Name(side.replace("'", "′")) for side in (found[2], found[4]))
-            index = Name(found[1]) if found[1] else left
+            index = Name(found[1].replace("'", "′")) if found[1] else left
             return [index], BLANK, Relation(found[3], left, right)
         if found := re.fullmatch(r"([^\W\d])∈(.+)", text):
             return [Name(found[1])], BLANK, Relation("∈", Name(found[1]), Name(found[2]))

@@ -174,6 +174,20 @@ NOTES = {
         r"$$(a + b)^2 = \underbrace{a^2 + b^2}_{Q} + 2 a b = Q + 2 a b$$",
         "pp",
     ),
+    "differences": (
+        r"With $F = a x^2$, $$\delta F = 2 a x \, \delta x = 2 \, \delta x \, a x$$",
+        "up",
+    ),
+    "the logistic function": (r"$$\frac{1}{1 + e^{-z}} = \frac{e^z}{e^z + 1}$$", "p"),
+    "a primed index that skips one": (
+        r"$$z_i + \sum_{i'=1, i' \neq i}^K z_{i'} = \sum_{j=1}^K z_j$$",
+        "p",
+    ),
+    "a lost square": (
+        r"$$(\mathbf{u} - \mathbf{v})^T (\mathbf{u} - \mathbf{v})"
+        r" = \|\mathbf{u}\|^2 - 2 \mathbf{u}^T \mathbf{v} + \|\mathbf{v}\|$$",
+        "r",
+    ),
     "a macro that tests its argument": (
         r"\newcommand{\by}[2][]{#2\ifx\\#1\\\else + #1\fi} $$\by[a]{a} = \by{2a} + 0$$",
         "p",
