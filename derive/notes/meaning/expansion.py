@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from derive.notes.causes import Cause
 from derive.notes.meaning import conventions
 from derive.notes.meaning.calls import CallRules
+from derive.notes.meaning.kinds import has_arrays
 from derive.notes.meaning.ranges import range_length
 from derive.notes.meaning.scope import MAX_NODES, ROOT, Bindings
 from derive.notes.meaning.symbols import is_capital
@@ -26,6 +27,7 @@ from derive.notes.read.nodes import (
     Call,
     Derivative,
     Div,
+    Dot,
     Entry,
     Index,
     Listed,
@@ -122,6 +124,8 @@ class Expansion(CallRules):
                 return self.name(node, bound)
             case Bracket(inner):
                 return self(inner, bound)
+            case Mul() | Dot() if ZERO in node.args and has_arrays(node, self.symbols):
+                return ZERO  # In 0y, the 0 may be a matrix of any shape.
             case Add():
                 return self.add(node.args, bound)
             case Binder(kind) if kind in RANGED:

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 import derive
+from derive.errors import DeriveError
 from derive.notes.read.faults import Fault
 
 TRUE = "$$ (a + b)^2 = a^2 + 2ab + b^2 $$\n"
@@ -155,3 +156,12 @@ def test_the_notes_that_once_crashed_give_a_report(run, shared):
     for path in sorted(shared.glob("cases/faults/crash_*")):
         status, output = run({}, "--json", str(path))
         assert (status, json.loads(output)["faults"]) == (0, []), path.name
+
+
+def test_the_kernel_refusing_our_term_is_not_bad_input(monkeypatch):
+    def refuse(*_):
+        raise DeriveError("X takes 1 arguments")
+
+    monkeypatch.setattr("derive.notes.judge.document.decide", refuse)
+    with pytest.raises(Fault, match="a fault in provenfit"):
+        derive.check("$$ a + a = 2 a $$")

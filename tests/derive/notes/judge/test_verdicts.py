@@ -188,6 +188,7 @@ NOTES = {
         r" = \|\mathbf{u}\|^2 - 2 \mathbf{u}^T \mathbf{v} + \|\mathbf{v}\|$$",
         "r",
     ),
+    "a zero that is a matrix": (DESIGN + r"$$X^T y - X^T y = 0 \cdot y = 0$$", "pp"),
     "a macro that tests its argument": (
         r"\newcommand{\by}[2][]{#2\ifx\\#1\\\else + #1\fi} $$\by[a]{a} = \by{2a} + 0$$",
         "p",
