@@ -56,6 +56,11 @@ class Mismatch(Unreadable):
         self.suspects = suspects  # The leaves of the part that fails.
 
 
+def _has_one_meaning(part: Node) -> bool:
+    """Authors differ on what a dot, a power, a derivative or a function does to arrays."""
+    return not isinstance(part, Pow) and not part.has(Dot, Derivative, Stack, Call, Entry)
+
+
 class Entries(NamedTuple):
     """How an array is made of the indexed name beside it, as X is of its rows x_i."""
 
@@ -90,6 +95,7 @@ class Shapes:
         is_declared = any(pair == set(shape) - {UNIT} for shape in declared)
         if isinstance(where, Mul) and len(declared) == len(shapes):
             is_declared |= UNIT in pair or all(map(sizes.is_number, pair))
+        is_declared &= _has_one_meaning(where)
         operation = {Mul: "product", Add: "sum", Relation: "relation"}.get(type(where), "term")
         arrays = ", ".join(dict.fromkeys(n.key for n in where.names if self.leaf_of(n) in shapes))
         clash = " meets a size of ".join(sorted(map(sizes.spelt, pair)))
@@ -242,9 +248,9 @@ class Shapes:
                 return SCALAR
             case Pow(base, exponent):
                 self.same([exponent, ONE], node)
-                return self.square(base)
+                return self.square(base, base if exponent == Neg(ONE) else node)
             case Builtin("trace" | "det", inner):
-                self.square(inner)
+                self.square(inner, inner)
                 return SCALAR
             case Builtin("abs" | "norm", inner):
                 self.of(inner)
@@ -279,9 +285,9 @@ class Shapes:
         rows, cols = self.settled(node)
         return cols == UNIT != rows and any(name.bold for name in node.names)
 
-    def square(self, node: Node) -> Shape:
+    def square(self, node: Node, where: Node) -> Shape:
         shape = self.of(node)
-        self.equate(*shape, node)
+        self.equate(*shape, where)
         return shape
 
     def distribution(self, node: Node) -> Shape:

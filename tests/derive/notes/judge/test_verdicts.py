@@ -189,6 +189,9 @@ NOTES = {
         "r",
     ),
     "a zero that is a matrix": (DESIGN + r"$$X^T y - X^T y = 0 \cdot y = 0$$", "pp"),
+    "a power that may be of each entry": (DESIGN + r"$$X^T y + X^T y = 2 X^T X^2 \beta$$", "u"),
+    "a dot that may be another product": (DESIGN + r"$$X + X = 2 X \cdot X$$", "u"),
+    "a product with one meaning": (DESIGN + r"$$X + X = 2 X X$$", "r"),
     "a macro that tests its argument": (
         r"\newcommand{\by}[2][]{#2\ifx\\#1\\\else + #1\fi} $$\by[a]{a} = \by{2a} + 0$$",
         "p",
