@@ -1,6 +1,7 @@
 """`provenfit check`: find the wrong line in least-squares notes."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -35,6 +36,16 @@ def _progress() -> Iterator[Callable[[float], object]]:
 
 
 def run(args: argparse.Namespace) -> int:
+    if "sympy" in sys.modules:  # Then the process is some other program's.
+        return _check(args)
+    gc.set_threshold(100_000)  # Most terms are kept, so searching them, also at exit, is wasted.
+    try:
+        return _check(args)
+    finally:
+        gc.freeze()
+
+
+def _check(args: argparse.Namespace) -> int:
     from derive.display.escape import printable
     from derive.notes import check_files
     from derive.notes.report import render
