@@ -298,7 +298,7 @@ class Shapes:
         if self.settled(mean) != SCALAR:
             self.same([subject, mean], node)
         if self.settled(variance) != SCALAR:
-            self.equate(self.square(variance)[0], shape[0], node)
+            self.equate(self.square(variance, variance)[0], shape[0], node)
         return shape
 
     def derivative(self, value: Shape, variable: Node, where: Node) -> Shape:
