@@ -73,6 +73,7 @@ TRUE = {
     "magnitude": (sqrt(a**2), Abs(a)),
     "roots": (sqrt(a * b), sqrt(a) * sqrt(b)),
     "logarithms": (log(a * b * exp(c)), log(a) + log(b) + c),
+    "the logistic function": (1 / (1 + exp(-a)), exp(a) / (1 + exp(a))),
     "circle, sine first": (
         Sum(a * sin(x[i]) ** 2, (i, 1, N)) + S((sin(x[i]) + cos(x[i])) ** 2),
         a * S(sin(x[i]) ** 2) + N + 2 * S(sin(x[i]) * cos(x[i])),
