@@ -1,6 +1,5 @@
 """One link of a chain, with all that stands around it."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 from derive.notes.meaning import conventions
@@ -92,8 +91,8 @@ class Situation(NamedTuple):
     @property
     def has_a_star(self) -> bool:
         """Whether * stands between arrays, which some multiply entry by entry."""
-        tokens = [t.text for side in self.chain.sides[self.at : self.at + 2] for t in side.tokens]
-        is_a_product = any(b == "*" and a not in "^_{" for a, b in pairwise(tokens))
+        sides = self.chain.sides[self.at : self.at + 2]
+        is_a_product = any(token.text == "*" for side in sides for token in side.tokens)
         return is_a_product and has_arrays(self.chain.link(self.at), self.environment.symbols)
 
     @property

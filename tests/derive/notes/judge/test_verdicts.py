@@ -135,7 +135,7 @@ NOTES = {
     "a chain that opens with a defined constant": (r"$$0 \equiv t_0 + a \leq t_1 + a$$", "uu"),
     "a star between matrices": (
         r"Let $A \in \mathbb{R}^{n \times p}$ and $B \in \mathbb{R}^{n \times p}$."
-        r"$$(A + B)^T (A * B) = A^T (A * B) + B^T (B * A)$$",
+        r"$$A^T * B^T + A^T = B^T * A^T + A^T$$",
         "u",
     ),
     "a vector's square": (
