@@ -33,7 +33,7 @@ def _proves_too_much(found: Success) -> bool:
     claim, given = attempt.lowered(found.facts)[:2]
     is_meant = step.premises or any(map(is_constant, (*step.chain, *step.relation.args)))
     is_strained = any(attempt.choices.trying.values())
-    is_borrowed = attempt.depth > Depth.SECTION or found.facts or is_strained
+    is_borrowed = attempt.depth > Depth.WRITTEN or found.facts or is_strained
     if is_meant or not is_borrowed or not isinstance(claim, sp.Eq):
         return False
     twice = doubled(claim)

@@ -18,7 +18,8 @@ from derive.notes.report.results import Judgement, Used
 
 def misfit(step: Assertion, environment: Environment, error: Mismatch) -> Judgement | None:
     """The refutation, if the step starts soundly and the author's own words rule its shapes out."""
-    if step.relation.text != "=" or (step.doubt and not error.is_declared):
+    is_doubted = step.doubt and not error.is_declared
+    if step.relation.text != "=" or is_doubted or error.is_of_a_derivative:
         return None
     calls = (part.first for part in step.relation.walk() if isinstance(part, Apply))
     definitions = (environment.definition(head) for head in calls if isinstance(head, Name))

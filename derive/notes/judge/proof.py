@@ -20,6 +20,7 @@ from derive.notes.read.nodes import (
     Binder,
     Node,
     Numeral,
+    Relation,
     Stack,
     is_constant,
     is_zero,
@@ -105,7 +106,10 @@ class Search:
             uses_facts = self.step.chain[2:] and not attempt.choices.trying
             facts = attempt.background + (attempt.facts if uses_facts else [])
             if not screen.has_stray_name(attempt.tree, *(fact.relation for fact in facts)):
-                found.setdefault(attempt.signature, (attempt, facts))
+                found.setdefault(
+                    Relation("", attempt.signature, *(f.relation for f in attempt.moments)),
+                    (attempt, facts),
+                )
         return [*found.values()]
 
     def proof_of(self, edited: Node, is_likely: bool) -> Success | None:

@@ -48,6 +48,8 @@ ROW_GRADIENT = "a gradient is a row"
 class Mismatch(Unreadable):
     """Shapes that do not fit. It `is_declared` if the notes' own declarations rule it out."""
 
+    is_of_a_derivative = False  # Authors lay those out in several ways.
+
     def __init__(
         self, message: str, is_declared: bool, shapes: Mapping[Node, Shape], suspects: set[Node]
     ) -> None:
@@ -104,7 +106,9 @@ class Shapes:
         place = f" in the {operation} with {arrays}" if arrays else ""
         calls = (part for part in where.walk() if isinstance(part, Call)) if where.has(Call) else ()
         suspects = {*map(self.leaf_of, {*where.names, *calls})}
-        raise Mismatch(clash + place, is_declared, involved, suspects)
+        error = Mismatch(clash + place, is_declared, involved, suspects)
+        error.is_of_a_derivative = where.has(Derivative)
+        raise error
 
     def leaf_of(self, node: Node) -> Node:
         return leaf_of(node, self.symbols)

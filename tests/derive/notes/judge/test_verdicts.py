@@ -192,6 +192,17 @@ NOTES = {
     "a power that may be of each entry": (DESIGN + r"$$X^T y + X^T y = 2 X^T X^2 \beta$$", "u"),
     "a dot that may be another product": (DESIGN + r"$$X + X = 2 X \cdot X$$", "u"),
     "a product with one meaning": (DESIGN + r"$$X + X = 2 X X$$", "r"),
+    "a slip that the solution would hide": (
+        r"The answer is $w = (X^T X)^{-1} X^T y$."
+        r"$$g = X^T X w + X^T X w - 2 X^T y = X^T X w - X^T y$$",
+        "u",
+    ),
+    "a derivative's layout": (r"$$\frac{\partial}{\partial A} A B = B^T = 2 B^T - B^T$$", "up"),
+    "a slip under the usual moments": (
+        MATRIX
+        + r"$$E[\hat\beta] + c = \beta + (X^T X)^{-1} X^T E[\varepsilon] + c = 3 \beta + c$$",
+        "pr",
+    ),
     "a macro that tests its argument": (
         r"\newcommand{\by}[2][]{#2\ifx\\#1\\\else + #1\fi} $$\by[a]{a} = \by{2a} + 0$$",
         "p",
