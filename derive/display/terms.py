@@ -313,6 +313,8 @@ class _Text(_Printer):
     }
 
     def name(self, name: str) -> str:
+        if call := re.fullmatch(r"([^(]*[^(_^])\((.*)\)", name):  # As f_1(x_i) is.
+            return f"{self.name(call[1])}({', '.join(map(self.name, call[2].split(', ')))})"
         stem, accent, subscript = _name_parts(name)
         letter = _greek(stem) + ACCENTS.get(accent, "")
         letter, subscript = normalize("NFC", letter), _greek(subscript)

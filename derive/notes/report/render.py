@@ -99,9 +99,7 @@ def _evidence(step: Step) -> Iterator[tuple[str, str]]:
         yield "", display.text(outcome.term).removeprefix(left).strip()
     yield from (("where", convention) for convention in outcome.conventions)
     yield from _grounds(step)
-    yield "fails", outcome.reason
-    if outcome.values:
-        yield "", outcome.values
+    yield from zip(("fails", ""), filter(None, (outcome.reason, outcome.values)), strict=False)
     if outcome.would_hold:
         yield "", f"it would hold if {outcome.would_hold}"
     if end := step.recovery:
