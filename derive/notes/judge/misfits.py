@@ -37,12 +37,16 @@ def misfit(step: Assertion, environment: Environment, error: Mismatch) -> Judgem
 
 
 def _contradicts_a_definition(error: Mismatch, environment: Environment) -> bool:
-    """If X = UΣVᵀ does not fit the declared shapes either, it is they that are wrong."""
+    """A declared shape is the slip if X = UΣVᵀ does not fit it either, or if nothing has so far."""
     letters = {leaf.text for leaf in error.shapes if leaf.text.isupper()}
     relations = [Add(a.head, a.body) for a in environment.definitions.values() if not a.parameters]
     relations += [Add(*f.relation.args) for f in environment.facts]
     about = (r for r in relations if len(letters & {name.text for name in r.names}) > 1)
-    return any(is_misshapen(relation, environment) for relation in about)
+    if any(is_misshapen(relation, environment) for relation in about):
+        return True
+    relations += [Add(model.head, model.body) for model in environment.models.values()]
+    uses = ([r for r in relations if leaf in r.names] for leaf in error.shapes)
+    return any(each and all(is_misshapen(r, environment) for r in each) for each in uses)
 
 
 def is_misshapen(formula: Node, environment: Environment) -> bool:

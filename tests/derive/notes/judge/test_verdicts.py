@@ -203,6 +203,12 @@ NOTES = {
         + r"$$E[\hat\beta] + c = \beta + (X^T X)^{-1} X^T E[\varepsilon] + c = 3 \beta + c$$",
         "pr",
     ),
+    "a declared shape that nothing fits": (
+        r"Let $c \in \mathbb{R}^r$, $R \in \mathbb{R}^{r \times r}$"
+        r" and $S \in \mathbb{R}^{k \times r}$."
+        r"$$A B = \begin{bmatrix} R & S \end{bmatrix}$$ $$R y + c = 2 c - S z$$",
+        "uu",
+    ),
     "a macro that tests its argument": (
         r"\newcommand{\by}[2][]{#2\ifx\\#1\\\else + #1\fi} $$\by[a]{a} = \by{2a} + 0$$",
         "p",
