@@ -95,6 +95,8 @@ def _lost_square(node: Node) -> Iterator[Edit]:
 def _wrong_inverse(node: Node) -> Iterator[Edit]:
     if isinstance(node, Pow) and node.second == Neg(ONE) and not isinstance(node.first, Name):
         yield "a stray inverse", node.first
+    elif isinstance(node, Transpose) and _is_a_gram(node.first.bare):
+        yield "a transpose for an inverse", Pow(node.first, Neg(ONE))
     elif isinstance(node, Apply) and node.second == HOLE and _is_a_gram(node.args[-1]):
         yield "a lost inverse", node.with_args(node.first, Pow(HOLE, Neg(ONE)), *node.args[2:])
     for at, factor in enumerate(node.args if isinstance(node, Mul) else ()):

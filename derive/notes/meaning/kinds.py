@@ -88,12 +88,13 @@ def _is_a_random_response(leaf: Node, whole: Node, symbols: SymbolTable) -> bool
 
 
 def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
-    """The kinds that each leaf may have, likeliest first. A known matrix is never a number."""
+    """The kinds that each leaf may have, likeliest first. What is transposed is no number."""
     numbers, looks = _uses(whole, symbols)
     is_written_out = _is_written_out(whole, symbols)
     declared = (side for name in whole.names for side in symbols.sense(name).shape or ())
     numbers |= {leaf_of(name, symbols) for side in declared for name in side.names}
     parts = (part for part in whole.walk() if isinstance(part, Call))
+    transposed = {part.first for part in whole.walk() if isinstance(part, Transpose)}
     options: dict[Node, list[Kind]] = {}
     for leaf in dict.fromkeys(leaf_of(part, symbols) for part in (*whole.names, *parts)):
         sense, array = symbols.sense(leaf), symbols.sense(leaf.in_bold()).kind
@@ -110,7 +111,7 @@ def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
             options[leaf] = ["number"]
         elif sense.shape and symbols.is_array(leaf):
             options[leaf] = [sense.kind]
-        elif leaf.bold:
+        elif leaf.bold or (leaf in transposed and not leaf.args):
             options[leaf] = [array, *rivals]
         elif is_written_out and not symbols.is_array(leaf):
             options[leaf] = ["number", array]

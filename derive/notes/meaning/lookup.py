@@ -11,6 +11,7 @@ from derive.notes.meaning.trading import stem
 from derive.notes.read.nodes import (
     BAR,
     Angles,
+    Apply,
     Binder,
     Derivative,
     Entry,
@@ -53,6 +54,9 @@ class LookupRules(RangeRules):
             return None
         if found.earlier and self.choices.rivalled(f"{found.key} keeps its earlier definition"):
             return found.earlier
+        usual = self.usual_formula(name, is_square) if found.place else None
+        if usual and self.choices.rivalled(f"{found.key} has its usual formula"):
+            return usual
         if found.other and self.choices.perhaps(f"{found.key} is the other end of its chain"):
             return found._replace(body=found.other)
         return found
@@ -118,7 +122,11 @@ class LookupRules(RangeRules):
         has_design = any(n.key in self.symbols.values for n in found.body.names if n.text != "I")
         is_other_matrix = name.text in "HMP" and not (has_design or "_X" in name.key)
         is_array = name.bold or self.symbols.is_array(name)
-        is_other = is_other_matrix or (is_square and (is_array or self.step.has(Transpose, Stack)))
+        is_called = any(isinstance(p, Apply) and p.first == name for p in self.step.walk())
+        is_no_root = (
+            is_array or is_called or self.step.has(Transpose, Stack)
+        )  # R is not always √R².
+        is_other = is_other_matrix or (is_square and is_no_root)
         return None if self.is_noise(name) or is_other else found
 
     def is_in_the_way(self, found: Abbreviation) -> bool:

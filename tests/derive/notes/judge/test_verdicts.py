@@ -209,6 +209,23 @@ NOTES = {
         r"$$A B = \begin{bmatrix} R & S \end{bmatrix}$$ $$R y + c = 2 c - S z$$",
         "uu",
     ),
+    "a transpose for an inverse": (
+        MATRIX + r"$$\hat\beta = (X^T X)^T X^T y$$ $$X \hat\beta + y = X (X^T X)^{-1} X^T y + y$$",
+        "rp",
+    ),
+    "a typo in a usual formula": (
+        MATRIX + r"we assume $\hat\beta = (X^T X)^T X^T y$."
+        r"$$c + \hat\beta = c + (X^T X)^{-1} X^T y = (X^T X)^{-1} X^T y + c$$",
+        "up",
+    ),
+    "a transposed name is no number": (
+        r"$$z^T (X^T X + c I) z = z^T X^T X z + c z I z$$",
+        "u",
+    ),
+    "a function called R": (
+        r"In least squares, $$R(a) + b = b + R(a) \leq b + R(a + c^2)$$",
+        "pu",
+    ),
     "a macro that tests its argument": (
         r"\newcommand{\by}[2][]{#2\ifx\\#1\\\else + #1\fi} $$\by[a]{a} = \by{2a} + 0$$",
         "p",
