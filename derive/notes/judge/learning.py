@@ -200,7 +200,7 @@ def modelling(s: Situation) -> Environment:
     if HAT in noise.text or any(HAT in name.text for name in signal.names):  # y = ŷ + e
         return environment.defining(rest)
     whole = Abbreviation(s.lhs, s.rhs, place=place, section=environment.section)
-    environment = environment.forgetting(s.lhs).forgetting(noise)
+    environment = environment.forgetting(s.lhs).forgetting(noise).without_example(s.lhs)
     regression = conventions.linear_model(environment, s.lhs, signal)
     for key, usual in regression.items():  # Formulas for the last model's fit give way.
         old = environment.definitions.get(key)

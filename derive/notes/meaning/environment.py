@@ -222,6 +222,15 @@ class Environment:
         kept = (old for old in facts if not any(old is gone for gone in passing))
         return replace(self, facts=(*kept, fact._replace(section=self.section)))
 
+    def without_example(self, response: Node) -> "Environment":
+        """y ∼ N(0, I) was about another y than the one that now gets a model."""
+
+        def is_example(fact: Fact) -> bool:
+            is_numeric = all(name.text == "I" for name in fact.relation.second.names)
+            return bool(fact.moment and fact.moment.second.text == response.text and is_numeric)
+
+        return replace(self, facts=tuple(_past(f) if is_example(f) else f for f in self.facts))
+
     def doubting(self) -> "Environment":
         """A proof begins, and must not lean on what it sets out to show."""
         facts = (_past(fact) if fact.standing == "asserted" else fact for fact in self.facts)

@@ -226,6 +226,11 @@ NOTES = {
         r"In least squares, $$R(a) + b = b + R(a) \leq b + R(a + c^2)$$",
         "pu",
     ),
+    "moments of an earlier y": (
+        r"Take $y \sim N(0, 1)$. Now $y = b x + \varepsilon$. Let $$q = E[y^2]$$"
+        r"$$t = q + c = 1 + c$$",
+        "u",
+    ),
     "a macro that tests its argument": (
         r"\newcommand{\by}[2][]{#2\ifx\\#1\\\else + #1\fi} $$\by[a]{a} = \by{2a} + 0$$",
         "p",
