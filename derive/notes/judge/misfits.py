@@ -21,6 +21,8 @@ def misfit(step: Assertion, environment: Environment, error: Mismatch) -> Judgem
     is_doubted = step.doubt and not error.is_declared
     if step.relation.text != "=" or is_doubted or error.is_of_a_derivative:
         return None
+    if any(isinstance(leaf, Name) and leaf.text[1:2].isalpha() for leaf in error.shapes):
+        return None  # An array called SS may be the product of S and S.
     calls = (part.first for part in step.relation.walk() if isinstance(part, Apply))
     definitions = (environment.definition(head) for head in calls if isinstance(head, Name))
     if any(found and found.parameters for found in definitions) and step.doubt:

@@ -231,6 +231,10 @@ NOTES = {
         r"$$t = q + c = 1 + c$$",
         "u",
     ),
+    "a word that may be a product": (
+        r"$$c + 2 S^T f - f^T SS^T f = c + 2 S^T f - f^T SS^T SS^T (SS^T)^{-1} f$$",
+        "u",
+    ),
     "a macro that tests its argument": (
         r"\newcommand{\by}[2][]{#2\ifx\\#1\\\else + #1\fi} $$\by[a]{a} = \by{2a} + 0$$",
         "p",
