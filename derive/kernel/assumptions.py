@@ -77,18 +77,16 @@ class Assumptions(Normaliser):
             yield self.words.subtract(self.matrix(lhs, scope), self.matrix(rhs, scope))
             return
         entries.require_same(*(getattr(side, "shape", (1, 1)) for side in (lhs, rhs)))
-        for row in self._positions(lhs.rows, scope):
-            for column in self._positions(lhs.cols, scope):
+        for row in self._positions(lhs.rows, 0, scope):
+            for column in self._positions(lhs.cols, 1, scope):
                 pair = (entries.entry(side, row, column) for side in (lhs, rhs))
                 yield Sides(*(self.scalar(entry, scope) for entry in pair))
 
-    def _positions(self, size: Term, scope: Scope) -> list[Term]:
-        """Every index, or a new one that stands for any."""
+    def _positions(self, size: Term, axis: int, scope: Scope) -> list[Term]:
+        """Every index, or one that stands for any."""
         if entries.is_small(size):
             return [*map(sp.Integer, range(size))]
-        index = Bound(integer=True)
-        index.depth, index.bounds = 0, (sp.S.One, self.size(size, scope))
-        return [index - 1]
+        return [self.any_index(size, axis, scope)]
 
     def assume(self, fact: Term, scope: Scope = ()) -> None:
         if isinstance(fact, ForAll):

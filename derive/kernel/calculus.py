@@ -140,6 +140,12 @@ def differential(e: Term, variable: Term, direction: Term = sp.S.One) -> Term:
                 return times(e, sp.Trace(sp.MatMul(sp.Inverse(e.arg), d(e.arg))))
             case sp.ImmutableMatrix():
                 return e.applyfunc(d)
+            case sp.BlockMatrix():
+                return sp.BlockMatrix([[*map(d, line)] for line in e.blocks.tolist()])
+            case sp.FunctionMatrix() if source not in free(sp.Tuple(*e.shape)):
+                renamed = {index: sp.Dummy(integer=True) for index in e.lamda.variables}
+                slope = d(substitute(e.lamda.expr, renamed))
+                return sp.FunctionMatrix(*e.shape, sp.Lambda(tuple(renamed.values()), slope))
         if e.func in DERIVATIVES and len(e.args) == 1:
             return times(DERIVATIVES[e.func](*e.args), d(*e.args))
         raise Undecided(f"cannot differentiate {text(e)} with respect to {text(variable)}")

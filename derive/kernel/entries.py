@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from math import prod
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -80,11 +81,17 @@ def entry(m: Term, row: Term, column: Term) -> Term:
         case Unit():
             return delta(row + 1, m.args[1])
         case sp.BlockMatrix():
-            (down, row), (across, column) = (
-                _block(m.rowblocksizes, row),
-                _block(m.colblocksizes, column),
+            places = product(_blocks(m.rowblocksizes, row), _blocks(m.colblocksizes, column))
+            return plus(
+                *(
+                    times(
+                        down.weight,
+                        across.weight,
+                        entry(m.blocks[down.block, across.block], down.index, across.index),
+                    )
+                    for down, across in places
+                )
             )
-            return entry(m.blocks[down, across], row, column)
         case MatrixSum():
             body, (index, *bounds) = peel(m)
             fresh = sp.Dummy(index.name, integer=True)
@@ -119,15 +126,25 @@ def table(m: Term) -> Term:
     return sp.IndexedBase(sp.Dummy(getattr(m, "name", "inverse")))
 
 
-def _block(sizes: list[Term], index: Term) -> tuple[int, Term]:
-    """The block in which an index falls, and the index within it."""
+class Place(NamedTuple):
+    block: int
+    index: Term  # Within the block.
+    weight: Term  # 1 if the entry lies there, and 0 if not.
+
+
+def _blocks(sizes: list[Term], index: Term) -> list[Place]:
+    """The blocks in which an index may fall."""
+    places, unplaced = list[Place](), sp.S.One
     for block, size in enumerate(sizes[:-1]):
+        if (index - size).is_Integer and index - size < 0:
+            return [*places, Place(block, index, unplaced)]
         if not (index - size).is_Integer:
-            raise Undecided("cannot tell in which block of a matrix an entry lies")
-        if index - size < 0:
-            return block, index
+            if size != 1:
+                raise Undecided("cannot tell in which block of a matrix an entry lies")
+            places.append(Place(block, sp.S.Zero, delta(index, sp.S.Zero)))
+            unplaced = plus(unplaced, times(-1, delta(index, sp.S.Zero)))
         index -= size
-    return len(sizes) - 1, index
+    return [*places, Place(len(sizes) - 1, index, unplaced)]
 
 
 def _summands(m: Term) -> Term:

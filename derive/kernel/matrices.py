@@ -12,6 +12,7 @@ from derive.kernel import entries
 from derive.kernel.calculus import differential
 from derive.kernel.chance import Moment
 from derive.kernel.contraction import contracted, marks
+from derive.kernel.facts import Bound
 from derive.kernel.field import MAX_DEGREE, Ratio
 from derive.kernel.inverses import Inverses
 from derive.kernel.scope import Scope, relevant
@@ -40,6 +41,8 @@ class MatrixRules(SeriesRules):
         self.words = Words(self.facts, self.scalar)
         self.inverses = Inverses(self.words, lambda c, size: self.raised(c, self.scalar(size)))
         self.matrices: dict[tuple[Term, Scope], Matrix] = {}
+        self._any_index: dict[tuple[Term, int], Term] = {}
+        self._tabled: list[Term] = []  # The inverses whose entries are atoms.
 
     @abstractmethod
     def _moment(self, e: Term, scope: Scope) -> Matrix: ...
@@ -69,7 +72,34 @@ class MatrixRules(SeriesRules):
         if relevant(scope, m):
             raise Undecided("an inverse of symbolic size changes with the index of a sum")
         self.require_nonzero(sp.Determinant(m.base), ())
-        return self.scalar(entries.table(m)[row + 1, column + 1], scope)
+        known, scale = self._multiple_of_tabled(m)
+        return self.scalar(entries.table(known)[row + 1, column + 1], scope) * scale
+
+    def any_index(self, size: Term, axis: int, scope: Scope = ()) -> Term:
+        """One that stands for any row, or any column. Facts and claims meet at the same one."""
+        key = self.size(size, scope), axis
+        if key not in self._any_index:
+            index = self._any_index[key] = Bound(integer=True)
+            index.depth, index.bounds = 0, (sp.S.One, key[0])
+        return self._any_index[key] - 1
+
+    def _multiple_of_tabled(self, inverse: Term) -> tuple[Term, Ratio]:
+        """One matrix has many spellings, as XᵀX and Σxxᵀ are, and must get one inverse."""
+        if inverse not in self._tabled:
+            for known in (other for other in self._tabled if other.shape == inverse.shape):
+                if scale := self._quotient(known.base, inverse.base):
+                    return known, scale
+            self._tabled.append(inverse)
+        return inverse, self.field.one
+
+    def _quotient(self, a: Term, b: Term) -> Ratio | None:
+        """The number by which one invertible matrix is a multiple of another, if it is."""
+        at = self.any_index(a.rows, 0), self.any_index(a.cols, 1)
+        top, bottom = (self.facts.reduce(self.scalar(entries.entry(m, *at))) for m in (a, b))
+        if not (top and bottom):
+            return None
+        atoms = sp.Tuple(*self.field.atoms_of(top / bottom))
+        return top / bottom if free(atoms).isdisjoint(free(sp.Tuple(*at))) else None
 
     def _determinant_by_blocks(self, m: Term, scope: Scope) -> Ratio | None:
         """Of two by two blocks: a corner's, times that of its Schur complement."""
