@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import Literal, NamedTuple
+
+import sympy as sp
 
 from derive.display.terms import text
 from derive.errors import DeriveError
@@ -13,17 +16,18 @@ from derive.kernel.terms import Term, free
 from derive.notes.causes import Cause
 from derive.notes.judge import screen
 from derive.notes.judge.admissible import admissible
-from derive.notes.meaning import chance
+from derive.notes.meaning import chance, conventions
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.expansion import Expansion
 from derive.notes.meaning.implied import implied_facts, of_factors
 from derive.notes.meaning.kinds import infer
-from derive.notes.meaning.leaves import free_indices
+from derive.notes.meaning.leaves import MOVED, free_indices
 from derive.notes.meaning.lowering import RELATIONS, TermBuilder
 from derive.notes.meaning.reach import stems, with_open_sum
 from derive.notes.meaning.scope import ROOT, Depth
 from derive.notes.meaning.shapes import Shapes
+from derive.notes.meaning.variation import Variation
 from derive.notes.read.nodes import (
     SIZES,
     ZERO,
@@ -58,7 +62,8 @@ class Assertion:
     doubt: str = ""  # Why not even a wrong sign or factor refutes it, if none does.
     is_independent: bool = False  # Whether the words beside it call things independent.
     is_set_to_zero: bool = False  # Whether its chain is one of equations, and has a side 0.
-    is_up_to_scale: bool = False  # Whether its sides are only said to have one minimiser.
+    is_up_to_scale: bool = False  # Whether a lost factor may be meant, as in a minimisation.
+    variation: Variation | None = None  # If its sides are only said to agree up to a constant.
 
     def about(self, relation: Node) -> "Assertion":
         return replace(self, relation=Relation(relation.text, *relation.args))
@@ -88,7 +93,8 @@ class Attempt:
         if opened and choices.rivalled("the first sum reaches to the sign"):
             relation = relation.with_args(opened, relation.second)
         context = relation.with_args(*relation.args, *(fact.relation for fact in step.premises))
-        self.expand = Expansion(environment, choices, depth, context, step.held)
+        known = conventions.without_cases(environment) if depth == Depth.USUAL else environment
+        self.expand = Expansion(known, choices, depth, context, step.held)
         if depth == Depth.TRADED:
             self.expand.trade(relation, (fact.relation for fact in step.premises))
         self.tree = self.expand.whole(relation)
@@ -115,7 +121,7 @@ class Attempt:
     @property
     def is_in_context(self) -> bool:
         """Whether what is usual in the linear model applies."""
-        return self.depth in (Depth.TRADED, Depth.CONTEXT)
+        return self.depth in (Depth.TRADED, Depth.CONTEXT, Depth.USUAL)
 
     def plainly_fails(self) -> bool:
         """Whether it is no use to ask the kernel if this is an identity."""
@@ -219,6 +225,8 @@ class Attempt:
         if not self.fits(facts):
             return None
         claim, given = self.lowered(facts)[:2]
+        if self.step.variation and isinstance(claim, sp.Gt):  # A tie shows nothing.
+            claim = sp.Ge(*claim.args, evaluate=False)
         conditions = admissible([claim, *given[: len(facts)]], bool(self.premises))
         key = claim, *given, smallest
         if key not in self._examples:
@@ -230,6 +238,11 @@ class Attempt:
         symbols = self.environment.symbols
         builder = TermBuilder(relations, infer(relations, symbols, self.choices))
         claim, given = builder.relation(self.tree), []
+        if variation := self.step.variation:
+            moves = partial(variation.moves, environment=self.environment)
+            elsewhere = TermBuilder(relations, builder.shapes, moves).relation(self.tree)
+            claim = variation.claim(claim, elsewhere)
+            self.choices.note(f"{MOVED} marks another value of what varies")
         for fact in facts:
             condition = builder.relation(fact.relation)
             for index in free_indices(condition) if fact.relation.text != "∼" else ():
@@ -284,7 +297,8 @@ class Attempt:
             if fact.is_usable and not self.has_in_its_moments(fact)
             if (may_cite and fact.standing == "assumed") or set(fact.relation.args) not in goals
         ]
-        implied = [*implied_facts(self.tree), *self.expanded(self._of_factors())]
+        made = (*self.expand.implied.values(), self._of_factors())
+        implied = [*implied_facts(self.tree), *self.expanded([*chain(*made)])]
         implied = [fact for fact in implied if fact.relation.first not in self.tree.args]
         found = self.related(usable) + [fact for fact in implied if self.fits([fact])]
         return found if self.fits([*self.premises, *self.moments, *found]) else []

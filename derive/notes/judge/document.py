@@ -10,6 +10,7 @@ from derive.notes.judge.attempt import Assertion
 from derive.notes.judge.equations import MAX_PREMISES, Equations, alone
 from derive.notes.judge.hearing import hearing
 from derive.notes.judge.misfits import is_misshapen
+from derive.notes.judge.proof import Search
 from derive.notes.judge.recovery import mark_recovery
 from derive.notes.judge.situation import Situation, abbreviation
 from derive.notes.judge.verdict import Ruling, decide, undecided
@@ -17,6 +18,7 @@ from derive.notes.meaning import chance, conventions
 from derive.notes.meaning.declarations import declared
 from derive.notes.meaning.environment import Abbreviation, Environment, Fact, Standing
 from derive.notes.meaning.lowering import RELATIONS
+from derive.notes.meaning.properties import properties
 from derive.notes.read import words
 from derive.notes.read.chains import RelationChain
 from derive.notes.read.faults import Fault, working_on
@@ -81,6 +83,8 @@ class SectionWalk:
         if span.passage.error:
             self.unreadable(span)
         self.name_braces(span)
+        for fact in properties(span, self.environment):
+            self.learn(fact)
         if not any(chain.carried for chain in span.chains) and not span.is_mention:
             self.derivation = []
         for chain in sorted(span.chains, key=lambda chain: not _explains(chain)):
@@ -161,9 +165,12 @@ class SectionWalk:
         if relation.text in RELATIONS and not s.has_code:
             relation = chance.as_variance(relation, self.environment)
             fact = Fact(relation, s.place, "unread" if s.error else stands)
-            self.environment = self.environment.knowing(fact)
-            if fact.standing == "supposed":
-                self.supposed.append(fact._replace(standing="assumed"))
+            self.learn(fact)
+
+    def learn(self, fact: Fact) -> None:
+        self.environment = self.environment.knowing(fact)
+        if fact.standing == "supposed":
+            self.supposed.append(fact._replace(standing="assumed"))
 
     def take(self, s: Situation, role: Role) -> bool:
         """Learn from a relation that is no step. False if it cannot have that role after all."""
@@ -185,6 +192,8 @@ class SectionWalk:
 
     def ruling(self, s: Situation, step: Assertion) -> Ruling:
         if s.error:
+            if self.is_judged and s.mended and (success := self.proof_if_mended(step, s.mended)):
+                return Ruling(success)
             return undecided(str(s.error), s.error.cause)
         if not self.is_judged:
             return Ruling(Judgement("undecided", "it is not judged"))
@@ -199,6 +208,14 @@ class SectionWalk:
             ruling = decide(replace(step, doubt="it may be a condition"), environment)
             return ruling if ruling.outcome.status == "proved" else decide(alone(s), environment)
         return decide(step, environment)
+
+    def proof_if_mended(self, step: Assertion, mended: Relation) -> Judgement | None:
+        if mended.text != "=" or not (
+            found := Search(step.about(mended), self.environment).proof()
+        ):
+            return None
+        found.attempt.choices.note("its brackets are made to match, and its spaces part nothing")
+        return found.outcome
 
     def step(self, s: Situation) -> Judgement | None:
         """Judge a link. One that is not proved may turn out to be a definition or a condition."""
@@ -274,7 +291,9 @@ class SectionWalk:
             if not (
                 sides[0].error or (end.names and named and self.environment.definition(named.head))
             ):
-                self.state(s, Relation("=", start, end), stands)
+                ends = Relation("=", start, end)
+                is_model = stands == "asserted" and standing.gives_a_moment(s, ends)
+                self.state(s, ends, "assumed" if is_model else stands)
 
     def record(self, step: Assertion, result: Step) -> None:
         self.results.steps.append(result)

@@ -107,6 +107,8 @@ def defining(named: Abbreviation, place: Place, environment: Environment) -> Env
     if named.parameters and not _is_function_of(named, environment):
         named = named._replace(head=applied_name(head, named.parameters), parameters=())
         head = named.head
+    elif named.parameters:
+        environment = environment.forgetting(applied_name(head, named.parameters))
     for name in body.names:  # a = ȳ - b x̄ after b = (ȳ - a)/x̄: the older one gives way.
         older = environment.definition(name)
         if (

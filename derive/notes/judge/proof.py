@@ -11,6 +11,7 @@ from derive.notes.judge import screen
 from derive.notes.judge.attempt import Assertion, Attempt, Success
 from derive.notes.judge.deduction import theorem_of
 from derive.notes.judge.emptiness import is_empty
+from derive.notes.meaning import conventions
 from derive.notes.meaning.choices import MAX_READINGS, readings
 from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.reach import written
@@ -56,8 +57,18 @@ class Search:
         relation = self.step.relation
         if depth == Depth.VALUES:
             return bool(self.environment.values) and _is_worked(relation)
+        if depth == Depth.USUAL and not self._has_met_a_case():
+            return False
         is_a_bound = self.step.position == "lone" and relation.text != "="  # As |e| > 2 is.
         return depth <= Depth.SECTION or not is_a_bound or relation.has(Apply, Binder)
+
+    def _has_met_a_case(self) -> bool:
+        """Whether a formula that the depth USUAL sets aside may have been in the way."""
+        plain = conventions.without_cases(self.environment)
+        used = (each for attempt in self.attempts for each in attempt.definitions.values())
+        kept = (*plain.definitions.values(), *plain.models.values(), *plain.noises.values())
+        has_met = any(each.place and each not in kept for each in used)
+        return plain is not self.environment and (has_met or Depth.CONTEXT in self.errors)
 
     def _attempts(self) -> Iterator[Attempt]:
         expanded: list[Attempt] = []

@@ -20,6 +20,7 @@ from derive.notes.read.nodes import (
     Node,
     Pow,
     Prime,
+    Relation,
     Slash,
     Stack,
     Transpose,
@@ -69,6 +70,13 @@ class Situation(NamedTuple):
     @property
     def error(self) -> Unreadable | None:
         return self.chain.sides[self.at].error or self.chain.sides[self.at + 1].error
+
+    @property
+    def mended(self) -> Relation | None:
+        """The link with a guess at each side that cannot be read, if there is one for each."""
+        sides = self.chain.sides[self.at : self.at + 2]
+        trees = [side.guess if side.error else side.tree for side in sides]
+        return Relation(self.sign, *filter(None, trees)) if all(trees) else None
 
     @property
     def unknowns(self) -> set[str]:

@@ -21,7 +21,7 @@ def _is_derived(s: Situation) -> bool:
     return not (is_stated or _is_set_to_a_constant(s))
 
 
-def _gives_a_moment(s: Situation, relation: Relation) -> bool:
+def gives_a_moment(s: Situation, relation: Relation) -> bool:
     """E[ε] = 0 is part of a model, and E[β̂] = β a result."""
     moment = Fact(chance.as_variance(relation, s.environment), None, "assumed").moment
     return moment is not None and HAT not in moment.second.text
@@ -38,7 +38,7 @@ def standing(s: Situation, relation: Relation) -> Standing:
         return "assumed"
     if is_claimed or s.is_denied or s.is_implied:
         return "claimed"
-    return "assumed" if relation.text != "=" or _gives_a_moment(s, relation) else "asserted"
+    return "assumed" if relation.text != "=" or gives_a_moment(s, relation) else "asserted"
 
 
 def role(s: Situation, stands: Standing) -> Role | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from derive.notes.causes import Cause
 from derive.notes.judge import distributions, excuses, minimisers, rounding, slips
 from derive.notes.judge.attempt import Assertion, Attempt
+from derive.notes.judge.constants import up_to_a_constant
 from derive.notes.judge.excuses import Excuse
 from derive.notes.judge.misfits import misfit
 from derive.notes.judge.proof import Search
@@ -17,6 +18,8 @@ from derive.notes.meaning.scope import Depth
 from derive.notes.meaning.shapes import Mismatch
 from derive.notes.read.nodes import ZERO, Index, MomentOf, Name, Relation, Special, Stack
 from derive.notes.report.results import Judgement
+
+_PENALTY = Fact(Relation("≥", Name("λ"), ZERO), None, "assumed", label="λ being a penalty")
 
 
 class Ruling(NamedTuple):
@@ -35,11 +38,8 @@ def _spared(attempt: Attempt, excuse: Excuse) -> Ruling:
 def decide(step: Assertion, environment: Environment) -> Ruling:
     if parts := distributions.equations(step.relation):
         return _distribution(step, parts, environment)
-    if objectives := minimisers.objectives(step.relation):
-        inner = replace(step.about(objectives), position="lone", is_up_to_scale=True, premises=())
-        if (of_objectives := decide(inner, environment)).outcome.status != "undecided":
-            return of_objectives
-        return undecided("it may be that both have one minimiser", Cause.PROVER)
+    if objectives := [*minimisers.objectives(step)]:
+        return _same_extremum(objectives, environment)
     if (parts := minimisers.optimality(step.relation)) and (
         best := _best(step, parts, environment)
     ):
@@ -47,6 +47,11 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
     if step.relation.text not in (*RELATIONS, "≈", "∝") or step.relation.text == "≠":
         cause = Cause.PROBABILITY if step.relation.text == "∼" else Cause.NOTATION
         return undecided(f"{step.relation.text} is not an identity", cause)
+    if not step.variation and (relaxed := up_to_a_constant(step)):
+        exact = Search(replace(relaxed, variation=None), environment)
+        if success := exact.proof() or Search(relaxed, environment).proof():
+            return Ruling(success.outcome)
+        return decide(replace(relaxed, position="lone"), environment)
     sign = step.relation.text
     is_approximate = sign in "≈∝"
     if is_approximate:
@@ -74,14 +79,23 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
     return _refutation(settled, search)
 
 
+def _same_extremum(objectives: Sequence[Assertion], environment: Environment) -> Ruling:
+    environment = environment.knowing(_PENALTY._replace(relation=_PENALTY.relation.with_text(">")))
+    for compared in objectives:
+        if success := Search(compared, environment).proof():
+            return Ruling(success.outcome)
+    if (ruling := decide(objectives[-1], environment)).outcome.status == "refuted":
+        return ruling
+    return undecided("it may be that both have one minimiser", Cause.PROVER)
+
+
 def _best(step: Assertion, parts: list[Relation], environment: Environment) -> Ruling | None:
     """A penalty is not negative. A name in the objective might hide the variable in its formula."""
     held = step.held | held_names(step.relation.args, environment)
     inner = replace(step, position="later", premises=(), held=held)
-    penalty = Fact(Relation("≥", Name("λ"), ZERO), None, "assumed", label="λ being a penalty")
     outcomes: list[Judgement] = []
     for part in parts:
-        found = Search(inner.about(part), environment.knowing(penalty)).proof()
+        found = Search(inner.about(part), environment.knowing(_PENALTY)).proof()
         if not found or (not outcomes and (found.attempt.folded or found.attempt.definitions)):
             return None
         outcomes.append(found.outcome)

@@ -20,6 +20,7 @@ from derive.notes.read.nodes import (
     BLANK,
     HAT,
     HOLE,
+    PROBABILITY,
     TWO,
     Add,
     Apply,
@@ -39,7 +40,9 @@ from derive.notes.read.nodes import (
     Pow,
     Prime,
     Relation,
+    Transpose,
     applied_name,
+    subjects,
 )
 from derive.notes.read.tokens import Unreadable
 
@@ -60,6 +63,10 @@ class CallRules(NameRules):
             call = self(Div(MomentOf("Cov", BLANK, *args), Mul(*variances)), bound)
         elif (statistic := self.of_the_sample(head.text, args)) and not self.is_defined(head):
             call = self(statistic, bound)
+        elif self.is_a_probability(head):
+            call = self.probability(head, args, bound)
+        elif self.is_a_hypothesis(head, args):
+            call = self(Mul(Transpose(head.first.in_bold()), Bracket(*args)), bound)
         elif isinstance(base, Name) and base.key not in bound:
             found = self.environment.find(self.environment.definitions, base, is_square)
             whole = applied_name(head, args)
@@ -99,6 +106,31 @@ class CallRules(NameRules):
         if call is None:
             return self(Mul(head, _around(scripts, Bracket(*args))), bound)
         return self(_around(scripts, Name("□")), {**bound, "□": call})
+
+    def is_a_probability(self, head: Node) -> bool:
+        """Whether p(…) has no formula, and may be read by the rules of probability."""
+        calls = (part.first for part in self.step.walk() if isinstance(part, Apply))
+        has_a_bar = any(call.text[:2] == head.text[:1] + "·" for call in calls)
+        is_open = isinstance(head, Name) and not (head.args or self.is_defined(head))
+        is_a_p = is_open and head.text.partition("·")[0] in ("p", "P") and has_a_bar
+        return is_a_p and self.choices.perhaps("p(a | b) is p(a, b) / p(b)")
+
+    def probability(self, head: Node, args: tuple[Node, ...], bound: Bindings) -> Node:
+        def joint(events: Sequence[Node]) -> Node:
+            ordered = sorted((self(event, bound) for event in events), key=lambda each: each.key)
+            return Call(PROBABILITY, *ordered)
+
+        conditions = args[len(subjects(head, args)) :]
+        return Div(joint(args), joint(conditions)) if conditions else joint(args)
+
+    def is_a_hypothesis(self, head: Node, args: tuple[Node, ...]) -> bool:
+        """Whether it is the h_θ(x) of a linear regression, without a formula."""
+        is_usual = head.key in ("h_θ", "h_w") and len(args) == 1 and not self.is_defined(head)
+        is_linear = self.environment.regression and "another fit" not in self.environment.mentions
+        if not (is_usual and is_linear and self.depth == Depth.CONTEXT):
+            return False
+        self.choices.note(f"{head.key}(x) is {head.first.key}ᵀx")
+        return True
 
     def of_the_sample(self, function: str, operands: Sequence[Node]) -> Node | None:
         """The statistic for which Cov(x, y), a Var under a hat or Cor(x, y) may stand."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from derive.notes.meaning.environment import Abbreviation, Environment, Table
+from derive.notes.meaning.environment import Abbreviation, Environment, Table, is_an_example
 from derive.notes.meaning.symbols import SymbolTable
 from derive.notes.read.formulas import read_formula
 from derive.notes.read.nodes import (
@@ -14,6 +14,7 @@ from derive.notes.read.nodes import (
     HAT,
     TWO,
     Add,
+    Apply,
     Div,
     Dot,
     MomentOf,
@@ -87,6 +88,8 @@ _MATRICES = {
 }
 _OF_A_FIT = re.compile(f"[yYuε]{HAT}{BAR}?|e{HAT}?{BAR}?")
 _OF_ANY_FIT = re.compile(f"{_OF_A_FIT.pattern}|[yY]{BAR}?|[nNkpij]|s?(?:Var|Cov|Corr?)")
+_UNKNOWNS = tuple("xyXYβθγσΩΣ")
+_FITS = "y" + HAT, "Y" + HAT
 NORMAL_DENSITY = r"\frac{1}{\sqrt{2 π v}} \exp(-\frac{(u - m)^2}{2 v})"
 
 
@@ -209,16 +212,19 @@ def default_model() -> Table:
 
 def default_line(names: set[str], symbols: SymbolTable) -> Table:
     """The usual names of a straight line, in a section that has two numbered coefficients."""
-    digits = {key.partition("_")[2] for key in names if re.fullmatch(f"β{HAT}?_.+", key)}
-    has_column = not names.isdisjoint(["x_i", "X_i"])
-    has_two = digits == {"1", "2"} and names.isdisjoint(["x_2", "X_2", "x_2i", "X_2i", "x_i2"])
-    pair = "12" if has_two and has_column else "01"
-    is_shown = f"β{HAT}_{pair[1]}" in names or (has_column and digits == {*pair})
-    if not is_shown or digits - {*pair} or symbols.is_array(Name("X")):
+    if symbols.is_array(Name("X")):
         return {}
     x, y = (Name(symbols.column(letter)) for letter in "xy")
-    a, b = (Name("β" + HAT, Numeral(digit)) for digit in pair)
-    return {entry.key: entry for entry in _entries(_LINE, x=x, y=y, a=a, b=b)}
+    for letter, fitted in (("β", "β" + HAT), ("θ", "θ" + HAT), ("b", "b")):
+        digits = {key.partition("_")[2] for key in names if re.fullmatch(f"{letter}{HAT}?_.+", key)}
+        has_column = not names.isdisjoint(["x_i", "X_i"])
+        has_two = digits == {"1", "2"} and names.isdisjoint(["x_2", "X_2", "x_2i", "X_2i", "x_i2"])
+        pair = "12" if has_two and has_column else "01"
+        is_shown = f"{letter}{HAT}_{pair[1]}" in names or (has_column and digits == {*pair})
+        if is_shown and digits <= {*pair}:
+            a, b = (Name(fitted, Numeral(digit)) for digit in pair)
+            return {entry.key: entry for entry in _entries(_LINE, x=x, y=y, a=a, b=b)}
+    return {}
 
 
 def projection(name: Node) -> Abbreviation | None:
@@ -255,10 +261,33 @@ def with_any_fit(environment: Environment) -> Environment:
     return replace(environment, definitions=kept, noises={}, regression=usual)
 
 
+def without_cases(environment: Environment) -> Environment:
+    """Set aside the formulas for data and parameters, and those for an earlier plain fit.
+
+    What holds for any y holds for the y of an example. A fit with a penalty or weights stays.
+    """
+    if not environment.regression:
+        return environment
+    is_plain = environment.has_intercept and "another fit" not in environment.mentions
+
+    def is_a_case(entry: Abbreviation) -> bool:
+        if entry.head.text in _UNKNOWNS:
+            return True
+        is_passing = entry.section < environment.section or is_an_example(entry)
+        is_of_data = all(name.text[0] in "xyXYnNβθb" for name in entry.body.names)
+        is_usual = environment.find(environment.regression, entry.head) or entry.head.text in _FITS
+        return bool(is_plain and is_usual and is_passing and is_of_data)
+
+    definitions = {k: a for k, a in environment.definitions.items() if not is_a_case(a)}
+    models = {k: a for k, a in environment.models.items() if not a.body.has(Apply)}
+    return replace(environment, definitions=definitions, models=models)
+
+
 def usual_model(regression: Table, response: Node) -> Abbreviation | None:
     """y = Xβ + ε or y_i = α + βx_i + ε_i, from the usual formula for ŷ."""
     index = (Name("i"),) if response.args else ()
-    fitted = regression.get(Name(response.text + HAT, *index).key)
+    keys = (Name(letter + HAT, *index).key for letter in (response.text, response.text.swapcase()))
+    fitted = next(filter(None, map(regression.get, keys)), None)
     if fitted is None or response.text not in "yY" or response.args[1:]:
         return None
     signal = fitted.body.rewritten(lambda part: unhatted(part) if isinstance(part, Name) else None)

@@ -132,8 +132,7 @@ class Environment:
         head, body = definition.head, definition.body.bare
         is_usual = head.text.rstrip(HAT) in ("y", "Y") or self.find(self.regression, head)
         is_case = isinstance(body, Name) and head.text[0] in "yYebβθ"
-        is_example = isinstance(body, Add) and isinstance(unsigned(body.first), Numeral)
-        is_passing = is_usual and (is_case or (is_example and not definition.is_square))
+        is_passing = is_usual and (is_case or is_an_example(definition))
         return definition.earlier if is_passing else definition
 
     def find(self, table: Table, name: Node, is_square: bool = False) -> Abbreviation | None:
@@ -235,6 +234,13 @@ class Environment:
         """A proof begins, and must not lean on what it sets out to show."""
         facts = (_past(fact) if fact.standing == "asserted" else fact for fact in self.facts)
         return replace(self, facts=tuple(facts))
+
+
+def is_an_example(definition: Abbreviation) -> bool:
+    """Whether it is like Y = 2 + 3X."""
+    body = definition.body.bare
+    has_numbers = isinstance(body, Add) and isinstance(unsigned(body.first), Numeral)
+    return has_numbers and not definition.is_square
 
 
 def _past(fact: Fact) -> Fact:

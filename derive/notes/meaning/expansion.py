@@ -5,14 +5,17 @@ from collections.abc import Iterable
 from derive.notes.causes import Cause
 from derive.notes.meaning import conventions
 from derive.notes.meaning.calls import CallRules
+from derive.notes.meaning.implied import generalised_inverse_of, root_of
 from derive.notes.meaning.kinds import has_arrays
 from derive.notes.meaning.ranges import range_length
+from derive.notes.meaning.reach import free_indices
 from derive.notes.meaning.scope import MAX_NODES, ROOT, Bindings
 from derive.notes.meaning.symbols import is_capital
 from derive.notes.meaning.trading import Trade
 from derive.notes.read.nodes import (
     BLANK,
     DOTS,
+    GENERALISED,
     ONE,
     RANGED,
     TWO,
@@ -20,6 +23,7 @@ from derive.notes.read.nodes import (
     Add,
     Angles,
     Apply,
+    At,
     Binder,
     Bracket,
     Bracketless,
@@ -160,6 +164,10 @@ class Expansion(CallRules):
                 return self(Pow(base, Name(node.text)), bound)
             case Pow(base, exponent):
                 return self.power(base, exponent, bound)
+            case At(body, name):
+                return self.at(body, name, node.args[2], bound)
+            case Call("norm_1", Name() as vector):
+                return self.sum_of_magnitudes(vector, bound)
             case Entry(base):
                 return Entry(self(base, bound), *(self.index(i, bound) for i in node.args[1:]))
             case Listed(row):
@@ -168,6 +176,32 @@ class Expansion(CallRules):
         if node == DOTS:
             raise Unreadable("cannot tell what the dots stand for")
         return None
+
+    def at(self, body: Node, name: Node, value: Node, bound: Bindings) -> Node:
+        """A derivative at a point that is a new name is one by that name."""
+        if not body.has(Derivative):
+            return self(body, {**bound, name.key: self(value, bound)})
+        general = self(body, bound)
+        if not isinstance(value, Name) or value.key in {other.key for other in general.names}:
+            raise Unreadable("there is no rule for a derivative at this point")
+        if any(other.text == name.text and other.key != name.key for other in general.names):
+            value, name = value.with_args(), name.with_args()
+        return general.rewritten(
+            lambda part: (
+                value.with_args(*(value.args or part.args))
+                if isinstance(part, Name) and (part.key == name.key or part.with_args() == name)
+                else None
+            )
+        )
+
+    def sum_of_magnitudes(self, vector: Node, bound: Bindings) -> Node | None:
+        """‖w‖₁, in the index with which the step writes all the entries of w."""
+        sums = (p for p in self.step.walk() if isinstance(p, Binder) and p.low in (BLANK, ONE))
+        for part in sums:
+            entry = Name(vector.text, *vector.args, part.index)
+            if entry in part.first.names and part.condition == BLANK:
+                return self(part.with_args(Builtin("abs", entry), *part.args[1:]), bound)
+        return self(Builtin("abs", vector), bound) if vector.args and not vector.bold else None
 
     def slash(self, top: Node, first: Node, *rest: Node) -> Node:
         """1/2 x and 1/n Σx are products, and a/bc is a/(bc). The other reading is a rival."""
@@ -196,7 +230,9 @@ class Expansion(CallRules):
 
     def power(self, base: Node, exponent: Node, bound: Bindings) -> Node | None:
         if not isinstance(base, Name):
-            return None
+            return self.function_of_a_matrix(base.bare, exponent)
+        if exponent == GENERALISED:
+            return self.function_of_a_matrix(base, exponent)
         if exponent in (ZERO, ONE) and base.text in "YD" and base.args:  # Y_i^1, if treated.
             return self(base.with_text(f"{base.text}^{exponent.text}"), bound)
         if base.key in ("x", "y", "z") and self.symbols.is_index(exponent):
@@ -211,6 +247,21 @@ class Expansion(CallRules):
             root = self.subscripted(base.with_text(base.text + ROOT), bound)
             return Pow(root, Neg(ONE)) if "-" in exponent.key else root
         return None
+
+    def function_of_a_matrix(self, base: Node, exponent: Node) -> Node | None:
+        """A root or a generalised inverse is a new name, of which only some equations are known."""
+        is_fixed = all(is_capital(n.key) and not self.symbols.is_random(n) for n in base.names)
+        is_matrix = is_fixed and has_arrays(base, self.symbols) and not self.variables
+        is_root = _is_half(exponent)
+        if not (is_matrix and (is_root or exponent in (GENERALISED, Name("g")))) or base.has(
+            Binder, Builtin
+        ):
+            return None
+        if any(free_indices(base, self.symbols)):
+            return None
+        name, self.implied[name] = (root_of if is_root else generalised_inverse_of)(base)
+        self.guesses.add(f"the value of {name.key}")
+        return Pow(name, Neg(ONE)) if is_root and "-" in exponent.key else name
 
 
 def _has_one_index(name: Node) -> bool:

@@ -10,9 +10,11 @@ from derive.notes.meaning.sizes import UNIT
 from derive.notes.read.nodes import (
     HAT,
     Binder,
+    Bracket,
     Mul,
     Name,
     Node,
+    Prime,
     Relation,
     Transpose,
     over,
@@ -45,6 +47,33 @@ def of_factors(tree: Node, shapes: Shapes, mentions: frozenset[str]) -> Iterator
             label = f"{name.key} being a factor of {kind}"
             for lhs, rhs in equations:
                 yield Fact(Relation("=", lhs, rhs), None, "assumed", label=label)
+
+
+def _spelt(matrix: Node) -> str:
+    if isinstance(matrix, Transpose | Prime):
+        return _spelt(matrix.first) + "ᵀ"
+    return "".join(map(_spelt, matrix.args)) if isinstance(matrix, Mul) else matrix.key
+
+
+def _meaning(name: Node, *equations: tuple[Node, Node]) -> tuple[Node, list[Fact]]:
+    label = f"the meaning of {name.key}"
+    return name, [Fact(Relation("=", *sides), None, "assumed", label=label) for sides in equations]
+
+
+def root_of(matrix: Node) -> tuple[Node, list[Fact]]:
+    """A name for the symmetric square root, and what is known of it."""
+    root = Name(f"R[{_spelt(matrix)}]").in_bold()
+    return _meaning(root, (Transpose(root), root), (Mul(root, root), matrix))
+
+
+def generalised_inverse_of(matrix: Node) -> tuple[Node, list[Fact]]:
+    """Any G with AGA = A. If A is XᵀX, then XGXᵀ projects on the columns of X."""
+    inverse = Name(f"G[{_spelt(matrix)}]").in_bold()
+    design = matrix.args[-1] if isinstance(matrix, Mul) else matrix
+    if matrix not in (Mul(Transpose(design), design), Mul(Prime(design), design)):
+        return _meaning(inverse, (Mul(Bracket(matrix), inverse, Bracket(matrix)), matrix))
+    hat = Mul(design, inverse, Transpose(design))
+    return _meaning(inverse, (Mul(hat, design), design), (Transpose(hat), hat))
 
 
 def implied_facts(tree: Node) -> Iterator[Fact]:

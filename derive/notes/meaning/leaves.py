@@ -1,7 +1,7 @@
 """Give each size, name and unknown function of a step one of the kernel's variables."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import sympy as sp
 
@@ -16,6 +16,7 @@ from derive.notes.meaning.algebra import (
 from derive.notes.meaning.shapes import SCALAR, Shapes
 from derive.notes.meaning.sizes import Size
 from derive.notes.read.nodes import (
+    PROBABILITY,
     SIZES,
     Binder,
     Index,
@@ -27,6 +28,8 @@ from derive.notes.read.nodes import (
 )
 from derive.notes.read.tokens import Unreadable
 
+MOVED = "″"
+
 
 def index_symbol(text: str) -> Term:
     return sp.Symbol(text, integer=True)
@@ -36,13 +39,21 @@ def free_indices(relation: Term) -> list[Term]:
     return sorted((s for s in free(relation) if s.is_Symbol and s == index_symbol(s.name)), key=str)
 
 
+def _sign(label: str) -> dict[str, bool]:
+    is_positive = label[0] == "σ" or label.partition("(")[0].rstrip(MOVED) == PROBABILITY
+    return {"positive": True} if is_positive else {}
+
+
 def _is_design(variable: Term) -> bool:
     return isinstance(variable, sp.MatrixSymbol) and variable.name == "X" and variable.cols != 1
 
 
 class LeafBuilder(ABC):
-    def __init__(self, trees: Sequence[Node], shapes: Shapes) -> None:
-        self.shapes = shapes
+    def __init__(
+        self, trees: Sequence[Node], shapes: Shapes, moves: Callable[[Node], bool] = lambda _: False
+    ) -> None:
+        """A leaf that `moves` gets another variable than it otherwise would."""
+        self.shapes, self.moves = shapes, moves
         whole = Relation("", *trees)
         binders = [part for part in whole.walk() if isinstance(part, Binder)]
         sides = (shapes.solver.value(side) for shape in shapes.known.values() for side in shape)
@@ -99,12 +110,13 @@ class LeafBuilder(ABC):
     def leaf(self, node: Node, label: str, indices: list[Term]) -> Term:
         rows, cols = self.shape(node)
         entries = None if indices else self.shapes.entries.get(label)
+        label = self.marked(node, entries.label if entries else label)
         if (rows, cols) == (1, 1):
             result = variable = self.datum(label, indices) if indices else self.symbol(label)
         elif indices or entries:
             places = [k + 1 for k, side in ((ROW, rows), (COLUMN, cols)) if side != 1]
             if entries:
-                label, places = entries.label, places[::-1] if entries.is_by_column else places
+                places = places[::-1] if entries.is_by_column else places
                 places[0] += self(entries.first) - 1
             variable = self.datum(label, indices + places)
             result = by_formula(rows, cols, variable)
@@ -112,6 +124,9 @@ class LeafBuilder(ABC):
             result = variable = sp.MatrixSymbol(label, rows, cols)
         self.variables[node] = variable
         return result
+
+    def marked(self, node: Node, label: str) -> str:
+        return label + MOVED if label not in self.sizes and self.moves(node) else label
 
     def datum(self, label: str, indices: Sequence[Term]) -> Term:
         """A random column has one number of indices, so X_i and X_ij are then two names."""
@@ -123,7 +138,7 @@ class LeafBuilder(ABC):
             return sp.pi
         if label in self.sizes:
             return sp.Symbol(label, integer=True, positive=True)
-        return sp.Symbol(label, positive=True) if label[0] == "σ" else sp.Symbol(label)
+        return sp.Symbol(label, **_sign(label))
 
     def name(self, node: Node) -> Term:
         indices, labels = [], []
@@ -144,7 +159,8 @@ class LeafBuilder(ABC):
         """A function of numbers, or else a name of its own that varies with its indices."""
         is_plain = all(self.shapes.settled(part) == SCALAR for part in (node, *node.args))
         if is_plain and not self.has_moments:
-            return sp.Function(node.text.replace("_•", ""))(*map(self, node.args))
+            label = self.marked(node, node.text.replace("_•", ""))
+            return sp.Function(label, **_sign(label))(*map(self, node.args))
         bound = {part.index for part in node.walk() if isinstance(part, Binder)}
         indices: dict[Node, None] = dict.fromkeys(
             p for p in node.walk() if isinstance(p, Index) and p not in bound

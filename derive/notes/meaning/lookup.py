@@ -10,6 +10,7 @@ from derive.notes.meaning.scope import Bindings, Depth
 from derive.notes.meaning.trading import stem
 from derive.notes.read.nodes import (
     BAR,
+    HAT,
     Angles,
     Apply,
     Binder,
@@ -23,6 +24,7 @@ from derive.notes.read.nodes import (
     Transpose,
     Unfolded,
     Verbatim,
+    unhatted,
 )
 
 
@@ -127,7 +129,18 @@ class LookupRules(RangeRules):
             is_array or is_called or self.step.has(Transpose, Stack)
         )  # R is not always √R².
         is_other = is_other_matrix or (is_square and is_no_root)
-        return None if self.is_noise(name) or is_other else found
+        return None if self.is_noise(name) or is_other else self.at_any_coefficients(found)
+
+    def at_any_coefficients(self, found: Abbreviation) -> Abbreviation:
+        """Beside β_0 and β_1 without their hats, ŷ is the line that those give."""
+        hatted = {name for name in found.body.names if HAT in name.text}
+        shown = {name.key for name in self.step.names}
+        is_meant = hatted and all(unhatted(n).key in shown and n.key not in shown for n in hatted)
+        if not is_meant or found.head.text.lower() != "y" + HAT or self.step.has(MomentOf):
+            return found
+        body = found.body.rewritten(lambda part: unhatted(part) if part in hatted else None)
+        is_taken = self.choices.perhaps(f"{found.key} is the prediction at any coefficients")
+        return found._replace(body=body) if is_taken else found
 
     def is_in_the_way(self, found: Abbreviation) -> bool:
         """Entries with dots are of no use to a step that is about whole arrays."""

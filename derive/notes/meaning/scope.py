@@ -7,7 +7,7 @@ from itertools import count
 
 from derive.notes.causes import Cause
 from derive.notes.meaning.choices import Choices
-from derive.notes.meaning.environment import Abbreviation, Environment
+from derive.notes.meaning.environment import Abbreviation, Environment, Fact
 from derive.notes.meaning.reach import (
     free_indices,
 )
@@ -37,7 +37,8 @@ class Depth(IntEnum):
     TRADED = 2  # Of all formulas, only those that lead from one side to the other.
     BOOK = 3  # As SECTION, and earlier definitions too.
     CONTEXT = 4  # The usual names of the linear model too.
-    VALUES = 5  # As SECTION, with the numbers of a worked example in place of their names.
+    USUAL = 5  # As CONTEXT, without the examples and special cases that have taken those names.
+    VALUES = 6  # As SECTION, with the numbers of a worked example in place of their names.
 
 
 class ExpansionScope(ABC):
@@ -62,6 +63,7 @@ class ExpansionScope(ABC):
         self.random: set[str] = set()  # Folded names that stand for something random.
         self.ranges: dict[str, Range] = {}  # Of each index letter, within this step.
         self.roots: dict[str, Node] = {}
+        self.implied: dict[Node, list[Fact]] = {}  # What is known of each name of our making.
         self.unfolding: list[str] = []
         self.variables: list[Node] = []  # Those of the derivatives around the present node.
         self.known: dict[object, tuple[Node, int]] = {}  # Each unfolded name, and its size.

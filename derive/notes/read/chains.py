@@ -14,11 +14,14 @@ from derive.notes.read.vocabulary import Lexicon
 RELATIONS = frozenset("=≔≕≟≤≥<>≠≈∼∝∈∉→←⪰≻⪯≺≪≫⊂⊥")
 MAX_CARRIED = 8
 _OPERATORS = frozenset("+-·×/*")
+_LOOSE = "a loose term"
 _START = Token("start", 0, 0)
 _CONNECTIVE = re.compile(
     r"(?i)and|or|where|with|for|if|so|thus|hence|then|since|because|as|by|when|gives|s\.t\.|i\.e\."
     r"|vs\.?"
 )
+_TAG = re.compile(r"[(\[][\w.*]{1,5}[)\]]|…+|\|[^|]*")
+_PREDICATE = re.compile(r"\s*(is|are|has|being)\b")
 _IMPLIES = re.compile(r"(?i)\W*(so|so that|thus|hence|therefore|i\.e\.|that is|giving)\W*")
 
 
@@ -29,6 +32,7 @@ class Side(NamedTuple):
     tokens: Tokens
     tree: Node  # Verbatim, if there is an error.
     error: Unreadable | None = None
+    guess: Node | None = None  # What it would be without that error. It can only prove a step.
 
     @property
     def extent(self) -> tuple[int, int]:
@@ -65,6 +69,7 @@ class _Piece:
     starts_row: bool
     tokens: list[Token] = field(default_factory=list)
     remark: str = ""
+    followed_by: str = ""  # The words that end it.
 
 
 @dataclass
@@ -119,7 +124,8 @@ def _pieces(tokens: Tokens) -> Iterator[_Piece]:
         elif text == "⇒" or (text == "→" and not piece.tokens):
             opener, depth = "⇒", 0
         elif text == r"\quad":
-            opener = text if depth <= 0 else ""
+            is_alone = not any(t.text in RELATIONS for t in piece.tokens)
+            opener = text if depth <= 0 and not (is_alone and after.text in RELATIONS) else ""
         elif depth <= 0 and text in ",;:." and not _is_in_number(tokens[at - 1], token, after):
             opener = text
         else:
@@ -128,6 +134,7 @@ def _pieces(tokens: Tokens) -> Iterator[_Piece]:
                 token = token._replace(text=f"{text} in brackets")
             piece.tokens.append(token)
         if opener and piece.tokens:
+            piece.followed_by = remark
             yield piece
             piece = _Piece(opener, False)
         elif opener not in ("", r"\quad") and piece.opener != "⇒":
@@ -167,6 +174,14 @@ def _continues(piece: _Piece, draft: _Draft) -> bool:
     return first in _OPERATORS
 
 
+def _is_a_tag(piece: _Piece) -> bool:
+    """Whether a piece is an equation's number or a comment, as "(σ² is a scalar)" is."""
+    text = spell(piece.tokens)
+    has_words = any(t.text == r"\text" and " " in spell(t.args[0]) for t in piece.tokens)
+    is_a_comment = (text[:1] == "(" and has_words) or _PREDICATE.match(piece.followed_by)
+    return bool(is_a_comment or _TAG.fullmatch(text) or _CONNECTIVE.fullmatch(text))
+
+
 def _unconditional(side: list[Token]) -> list[Token]:
     """ε for ε | X in a chain with ∼, since what is not declared random is fixed anyway."""
     bars = [at for at, token in enumerate(side) if token.text == "|"]
@@ -193,7 +208,20 @@ def _side(tokens: Sequence[Token], vocabulary: Lexicon) -> Side:
     try:
         return Side(sign, rest, parse(rest, vocabulary))
     except Unreadable as error:
-        return Side(sign, rest, opaque(rest), error)
+        return Side(sign, rest, opaque(rest), error, _guess(rest, vocabulary))
+
+
+def _guess(tokens: Tokens, vocabulary: Lexicon) -> Node | None:
+    """Join what stands apart, drop a bracket that closes nothing, and close those left open."""
+    mended: list[Token] = []
+    for token in tokens:
+        if token.text != _LOOSE and (token.text not in ")]" or _open_brackets(mended)):
+            mended.append(token)
+    mended += [Token(")", 0, 0)] * _open_brackets(mended)
+    try:
+        return parse(mended, vocabulary) if tuple(mended) != tokens else None
+    except Unreadable:
+        return None
 
 
 def _finished(draft: _Draft, vocabulary: Lexicon) -> RelationChain:
@@ -225,9 +253,9 @@ def chains(
         if draft is None or not _continues(piece, draft):
             is_loose = not any(token.text in RELATIONS for token in piece.tokens)
             if draft and is_loose and piece.opener in ("\\\\", r"\quad"):
-                is_tag = re.fullmatch(r"[(\[][\w.*]{1,5}[)\]]|…|\|[^|]*", spell(piece.tokens))
+                is_tag = _is_a_tag(piece)
                 if draft.sides[1:] and not is_tag:
-                    draft.sides[-1].append(piece.tokens[0]._replace(text="a loose term"))
+                    draft.sides[-1] += [piece.tokens[0]._replace(text=_LOOSE), *piece.tokens]
                 if draft.sides[1:] or is_tag:
                     continue
             is_aside = draft is not None and not piece.starts_row and piece.opener != "⇒"

@@ -146,7 +146,7 @@ class Verbatim(Labelled):
 
 
 class Mark(Labelled):
-    """BLANK, HOLE or DOTS."""
+    """BLANK, HOLE, DOTS or GENERALISED."""
 
 
 class Bracket(Plain): ...
@@ -204,6 +204,10 @@ class Apply(Plain):
 
 class Call(Labelled):
     """A function of which nothing is known."""
+
+
+class At(Plain):
+    """A formula, a name, and the value that a bar after the formula gives the name."""
 
 
 class Entry(Plain):
@@ -272,7 +276,9 @@ DOTS = Mark("dots")
 ZERO: Node = Numeral("0")
 ONE: Node = Numeral("1")
 TWO: Node = Numeral("2")
+GENERALISED: Node = Mark("+ or − above a formula")  # The exponent of a generalised inverse.
 RANGED = ("sum", "product", "rows", "columns")
+PROBABILITY = "Pr"  # The Call that gives a joint probability or density.
 
 
 def over(kind: str, body: Node, index: Node = BLANK, low: Node = BLANK, high: Node = BLANK) -> Node:
@@ -290,6 +296,12 @@ def applied_name(head: Node, items: tuple[Node, ...]) -> Node:
     return Name(f"{head.key}({spelling})", *subscripts)
 
 
+def subjects(head: Node, items: tuple[Node, ...]) -> tuple[Node, ...]:
+    """The items before the bar of p(a, b | c), whose head holds its punctuation."""
+    marks = [mark for mark in head.text if mark in ",;|"]
+    return items[: marks.index("|") + 1] if "|" in marks else items
+
+
 def _without_subscripts(node: Node) -> Node | None:
     return node.with_args() if isinstance(node, Name) else None
 
@@ -303,6 +315,11 @@ def is_constant(node: Node) -> bool:
     if isinstance(node, Name):
         return node.text in ("0", "I")
     return not node.names and not node.has(Mark, Index)
+
+
+def is_any_constant(node: Node) -> bool:
+    """Whether it is the word in "+ const", which may be another number each time."""
+    return isinstance(node, Name) and node.text.lower().strip(".s") in ("const", "constant")
 
 
 def is_zero(node: Node) -> bool:

@@ -35,6 +35,7 @@ from derive.notes.read.nodes import (
     Numeral,
     Pow,
     Relation,
+    Transpose,
     is_size,
     product,
 )
@@ -50,6 +51,16 @@ _EXTREMUM = re.compile(r"(arg)? ?(min|max)(imi[sz]e)?|sup|inf|p?lim")
 
 def _moment_word(token: Token) -> str:
     return spell(token.args[0]) if token.text == r"\mathcal" else word_of(token)
+
+
+def _of_items(function: str, items: Sequence[Node]) -> Node:
+    """cos(x, y) is that of the angle between two vectors."""
+    if function == "cos" and len(items) == 2:
+        lengths = (Builtin("norm", item) for item in items)
+        return Bracket(Div(Mul(Transpose(items[0]), items[1]), Mul(*lengths)))
+    if items[1:]:
+        raise Unreadable(f"cannot read a list in {function}")
+    return Builtin(function, *items)
 
 
 class OperatorRules(ScriptRules):
@@ -82,7 +93,9 @@ class OperatorRules(ScriptRules):
         if power and spell(power.args[0]) == "-1":
             raise Unreadable(f"there is no rule for the inverse of {name}")
         if self.ahead().text in ("(", "["):
-            tree = self.scripts(Builtin(name, self.inner(self.enclosed())))
+            content = self.enclosed()
+            items = [self.inner(item) for item in cut(content, at_top(content, ","))]
+            tree = self.scripts(_of_items(name, items))
             if name == "log" and isinstance(tree, Pow):
                 raise Unreadable("log(…)^k may be a power of either", Cause.AMBIGUOUS)
         else:

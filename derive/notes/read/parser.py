@@ -25,6 +25,7 @@ from derive.notes.read.nodes import (
     Add,
     Angles,
     Apply,
+    At,
     Bracket,
     Builtin,
     Call,
@@ -45,6 +46,7 @@ from derive.notes.read.nodes import (
     Transpose,
     applied_name,
     product,
+    unhatted,
 )
 from derive.notes.read.operators import OperatorRules
 from derive.notes.read.spellings import ACCENTS, is_standard
@@ -104,6 +106,8 @@ class Parser(OperatorRules):
                 else:
                     factors += run
             tree = product(*(folded("product", factors) if factors[1:] else factors))
+            if self.is_at_a_point():
+                tree = self.at_a_point(tree)
         self.depth -= 1
         return tree
 
@@ -111,8 +115,24 @@ class Parser(OperatorRules):
         """Factors that stand side by side."""
         factors = [self.factor()]
         while self.ahead().text not in ENDS_RUN and self.ahead().text != self.closer:
+            if self.is_at_a_point():
+                break
             factors.append(self.factor())
         return factors
+
+    def is_at_a_point(self) -> bool:
+        return (self.ahead().text, self.ahead(1).text) == ("|", "_") and self.closer != "|"
+
+    def at_a_point(self, tree: Node) -> Node:
+        """f|_{β = b}, or f|_β̂ for β = β̂."""
+        point = self.take(2)[1].args[0]
+        for item in cut(point, at_top(point, ",")):
+            sides = [self.inner(side).bare for side in split(item, "=")]
+            name = unhatted(sides[0]) if len(sides) == 1 else sides[0]
+            if not isinstance(name, Name) or name == sides[-1] or sides[2:]:
+                raise Unreadable("cannot tell which name is given a value after the bar")
+            tree = At(tree, name, sides[-1])
+        return tree
 
     def factor(self) -> Node:
         self.join_word()
@@ -231,6 +251,8 @@ class Parser(OperatorRules):
             raise Unreadable(f"cannot read a list in {opener}")
         if opener in "|‖":
             return Builtin("abs" if opener == "|" else "norm", *items)
+        if opener == "[" and _are_blocks(items[0]):
+            return stacked([items[0].args])
         return Angles(*items) if opener == "⟨" else Bracket(*items)
 
     def number(self) -> Node:
@@ -259,6 +281,13 @@ class Parser(OperatorRules):
         if token.text == r"\mathcal":
             return tree
         return tree.rewritten(lambda part: part.in_bold() if isinstance(part, Name) else None)
+
+
+def _are_blocks(tree: Node) -> bool:
+    """Whether it is like the X_1 X_2 of a partitioned matrix."""
+    numbered = [Name(tree.names[0].text, Numeral(k)).key for k in "123"] if tree.names else []
+    are_parts = [part.key for part in tree.args] == numbered[: len(tree.args)]
+    return isinstance(tree, Mul) and are_parts and tree.first.text in tuple("XZUVQW")
 
 
 def _cells(row: Sequence[Tokens]) -> list[Tokens]:

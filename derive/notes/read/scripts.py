@@ -11,6 +11,7 @@ from derive.notes.read.cursor import (
     letters_of,
 )
 from derive.notes.read.nodes import (
+    GENERALISED,
     HOLE,
     ONE,
     ZERO,
@@ -77,8 +78,12 @@ class ScriptRules(Cursor):
         text = spell(content)
         if text in ("T", "⊤", "t", "H"):  # All values are real, so H only transposes.
             return Transpose(tree).with_text("t" if text == "t" else "")
-        if text in ("-T", "-⊤", "-H"):
+        if text in ("-T", "-⊤", "-H", "-1T", "-1⊤"):
             return Pow(Transpose(tree), Neg(ONE))
+        if text in ("-", "+", r"\dagger"):
+            return Pow(tree, GENERALISED)
+        if text in ("gT", "g⊤", "-'"):
+            return Transpose(Pow(tree, GENERALISED))
         if text in ("'", "''"):
             return Prime(tree) if text == "'" else Prime(Prime(tree))
         return Pow(tree, self.inner(content))

@@ -10,7 +10,7 @@ from derive.notes.read.tokens import Token, spell
 SUM_OF_SQUARES = re.compile(r"[RTE]SS|SS[RE]")  # One word even if typed with spaces.
 _USUAL = re.compile(
     r"[RTEMB]SS|SS[RTEB]|SS(?![A-Z])|R?MS[ER]|MAE|S[XY][XY]|S[DE]R?|[AB]IC|VIF|OLS|df"
-    r"|VAR|COV|[Vv]ar|[Cc]o(?:v|rr?)|[Bb]ias|log|exp|cos|sin|tr(?:ace)?|det|diag|sign|rank|mean|arg|min|max"
+    r"|VAR|COV|[Vv]ar|[Cc]o(?:v|rr?)|[Bb]ias|log|exp|cos|sin|[Tt]r(?:ace)?|det|diag|sign|rank|mean|arg|min|max"
 )
 _SPELT = re.compile(
     r"[A-Za-z]*(?:[aeiou][a-z]{3}|[a-z][aeiou][a-z]{2}|[a-z]{2}[aeiou][a-z])[A-Za-z]*"
@@ -37,7 +37,8 @@ class Lexicon(NamedTuple):
         if letters in self.words or _SPELT.fullmatch(letters):
             return letters
         if usual := _USUAL.match(letters):
-            return usual[0] if usual[0] == letters or len(usual[0]) > 2 else ""
+            is_trace = usual[0].lower() == "tr" and letters[2:3].isupper()
+            return usual[0] if usual[0] == letters or len(usual[0]) > 2 or is_trace else ""
         return max((word for word in self.words if letters.startswith(word)), key=len, default="")
 
 

@@ -111,7 +111,7 @@ NOTES = {
     "one minimiser": (
         r"$$\arg\min_b \sum_i (y_i - b)^2 = \arg\min_b \sum_i (b - y_i)^2"
         r" = \arg\min_b 2 \sum_i (b - y_i)^2 = \arg\min_b 2 \sum_i (b + y_i)^2$$",
-        "pur",
+        "ppr",
     ),
     "a polynomial with dots": (
         r"$$c_1 x + \dots + c_d x^d = \sum_{j=1}^d c_j x^j = c_d x^d + \dots + c_1 x$$",

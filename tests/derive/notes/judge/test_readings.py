@@ -1,0 +1,134 @@
+"""Notation with a reading of its own: for each, a true step, and a false one that is not proved."""
+
+import pytest
+
+from derive.notes import check
+from tests.derive.notes.judge.test_verdicts import LINE, MATRIX
+
+SQUARES = r"\sum_{i=1}^n (y_i - w x_i)^2"
+DENSITY = r"\frac{1}{\sqrt{2 \pi \sigma^2}} e^{-\frac{(y_i - w x_i)^2}{2 \sigma^2}}"
+NORM = r"\|y - X w\|"
+GRAM = r"(X^T X)"
+
+
+def argmins(*objectives):
+    return "$$" + " = ".join(rf"\arg\min_w {objective}" for objective in objectives) + "$$"
+
+
+NOTES = {
+    "a minimiser under a positive factor": (
+        argmins(rf"\frac{{1}}{{2 \sigma^2}} {SQUARES} + n \log \sigma", SQUARES),
+        "p",
+    ),
+    "under a factor of either sign": (argmins(f"c {SQUARES}", SQUARES), "u"),
+    "under a negative factor": (argmins(f"-2 {SQUARES}", SQUARES), "r"),
+    "a penalty that is scaled too": (
+        argmins(rf"\frac12 {SQUARES} + \frac{{\lambda}}{{2}} w^2", rf"{SQUARES} + \lambda w^2"),
+        "p",
+    ),
+    "a penalty that is not": (
+        argmins(rf"\frac12 {SQUARES} + \lambda w^2", rf"{SQUARES} + \lambda w^2"),
+        "u",
+    ),
+    "a name that may hide the variable": (argmins(r"\mathrm{RSS} + w^2", "w^2"), "u"),
+    "a constant that is defined by it": ("Let $c = 2 w$. " + argmins("w^2 + c", "w^2"), "u"),
+    "a square of a norm": (argmins(NORM, NORM + "^2"), "p"),
+    "a likelihood": (rf"$$\arg\max_w \prod_{{i=1}}^n {DENSITY} = \arg\min_w {SQUARES}$$", "p"),
+    "its wrong direction": (
+        rf"$$\arg\min_w \prod_{{i=1}}^n {DENSITY} = \arg\min_w {SQUARES}$$",
+        "u",
+    ),
+    "the least values differ": (rf"$$\min_w 2 {SQUARES} = \min_w {SQUARES}$$", "u"),
+    "a proportion": (
+        r"$$p(w | y) \propto p(y | w) p(w)$$ $$q(w) \propto \exp(-(y - w)^2) \propto"
+        r" \exp(-w^2 + 2 y w) \propto \exp(-w^2)$$",
+        "pupu",
+    ),
+    "Bayes' rule": (
+        r"$$\frac{p(w, y)}{p(y)} = \frac{p(y | w) p(w)}{p(y)} = \frac{p(w | y) p(w)}{p(y)}$$",
+        "pu",
+    ),
+    "plus a constant": (
+        r"$$f(w) = (y - w)^2 = w^2 - 2 y w + \text{const} = w^2 + 2 y w + \text{const}"
+        r" = w^2 + \text{const}$$",
+        "pru",
+    ),
+    "an inverse of rows": (
+        r"$$t = (\frac1n \sum_{i=1}^n x_i x_i^T)^{-1} \frac1n \sum_{i=1}^n x_i y_i"
+        r" = (X^T X)^{-1} X^T y = 2 (\sum_{i=1}^n x_i x_i^T)^{-1} \sum_{i=1}^n x_i y_i$$",
+        "pr",
+    ),
+    "normal equations from rows": (
+        r"$$\sum_{i=1}^n x_i (y_i - x_i^T \beta) = 0 \Rightarrow X^T X \beta = X^T y$$",
+        "p",
+    ),
+    "a slope by one entry": (
+        r"$$\frac{\partial}{\partial \beta_j} (y - X\beta)^T (y - X\beta)"
+        r" = -2 \sum_{i=1}^n x_{ij} (y_i - \sum_{k=1}^p x_{ik} \beta_k)$$",
+        "p",
+    ),
+    "a symmetric matrix": (r"Let $W$ be symmetric. $$q = a^T W b = b^T W a$$", "p"),
+    "another one": (r"Let $V$ be symmetric. $$q = a^T W b = b^T W a$$", "u"),
+    "a skew one": (r"Let $W$ be skew-symmetric. $$q = a^T W b = b^T W a$$", "u"),
+    "one that is supposed": (
+        r"If $W$ is symmetric, $a^T W b = b^T W a$. In general, $$q = a^T W b = b^T W a$$",
+        "pu",
+    ),
+    "one that is said not to be": (r"$W$ is not symmetric. $$q = a^T W b = b^T W a$$", "r"),
+    "a projector": (r"Take a projector $P$. $$Q = (I - P)^2 = I - 2P + P^2 = I - P$$", "pp"),
+    "a generalised inverse": (
+        rf"$$t = a^T X {GRAM}^- X^T X b = a^T X b = a^T X {GRAM}^- {GRAM}^- X^T X b$$",
+        "pu",
+    ),
+    "it is no inverse": (rf"$$t = {GRAM}^- X^T X b = b$$", "u"),
+    "a root of a formula": (
+        rf"$$T = X {GRAM}^{{-1}} X^T = X {GRAM}^{{-1/2}} {GRAM}^{{-1/2}} X^T$$",
+        "p",
+    ),
+    "a positive part": (r"$$t = (a b)^+ = (a)^+ (b)^+$$", "u"),
+    "a slope at a point": (
+        rf"$$S(w) = {SQUARES}$$ $$\frac{{dS}}{{dw}} \Big|_{{w = \hat w}}"
+        r" = -2 \sum_i x_i (y_i - \hat w x_i) = 2 \sum_i x_i (y_i - \hat w x_i)$$",
+        "pr",
+    ),
+    "a value at a point": (r"$$t = (x^2 + a)|_{x = 2} = 4 + a = (x^2 + a)|_{x = 3}$$", "pr"),
+    "a sum of magnitudes": (r"$$t = \|w\|_1 = \sum_{j=1}^p |w_j|$$", "p"),
+    "not of all entries": (r"$$t = \|w\|_1 = \sum_{j=2}^p |w_j|$$", "u"),
+    "a cosine": (r"$$t = \|x\| \|y\| \cos(x, y) = x^T y$$", "p"),
+    "blocks without a comma": (
+        r"$$T = [X_1 \; X_2] \begin{bmatrix} X_1' \\ X_2' \end{bmatrix} = X_1 X_1' + X_2 X_2'$$",
+        "p",
+    ),
+    "a trace in plain letters": (r"$$t = TrAB = Tr BA$$", "p"),
+    "a bracket left open": (r"$$t = 2 a + 2 b = 2 (a + b)) = 2 (a - b$$", "pu"),
+    "a wide space in a product": (r"$$t = a (b + c) = (c + b) \quad a$$", "p"),
+    "a comment with a formula": (
+        r"$$t &= 2 (a + b) & (a \text{ is a number}) \\ &= 2 a + b + b$$",
+        "p",
+    ),
+    "an example that took the name": (
+        LINE + r"we draw $y = 2 + 3 x$. Let $\beta_1 = \frac{\sum_i x_i y_i}{\sum_i x_i^2}$."
+        "\n\n# Moments\n"
+        r"$$\mathrm{Var}(\hat\beta_1) = \frac{\sigma^2}{\sum_i (x_i - \bar x)^2}$$",
+        "p",
+    ),
+    "a penalised fit stays": (
+        MATRIX + r"let $\hat\beta = (X^T X + k I)^{-1} X^T y$."
+        "\n\n# Moments\n"
+        r"$$E[\hat\beta] = \beta$$",
+        "u",
+    ),
+    "a capital response": (
+        r"In regression, $$t = (X^T X)^{-1} X^T E[Y] = (X^T X)^{-1} X^T X \beta$$",
+        "p",
+    ),
+    "a line in b": (r"In regression, $$t = \sum_i \hat y_i = \sum_i (b_0 + b_1 x_i)$$", "p"),
+    "a linear hypothesis": (r"In regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "p"),
+    "a logistic one": (r"In logistic regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "u"),
+}
+
+
+@pytest.mark.parametrize("name", NOTES)
+def test_verdicts(name):
+    text, initials = NOTES[name]
+    assert "".join(step.status[0] for step in check(text).steps) == initials
