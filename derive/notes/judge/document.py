@@ -278,12 +278,13 @@ class SectionWalk:
         sides, start, end = s.chain.sides, s.chain.trees[0], s.chain.trees[-1]
         statuses = {outcome.status for outcome in outcomes if outcome}
         named = abbreviation(start, end)
+        is_bodiless = named and named.parameters and not self.environment.definition(named.head)
         if named and not end.names:
             if "refuted" not in statuses:
                 self.environment = learning.valuing(named, s.place, self.environment)
         elif s.is_lone or sides[0].error or sides[-1].error or s.is_in_a_list:
             return
-        elif named and statuses - {"proved"} and not (s.is_implied or s.has_code):
+        elif named and (statuses - {"proved"} or is_bodiless) and not (s.is_implied or s.has_code):
             is_sound = "refuted" not in statuses
             self.environment = learning.ending(named, is_sound, s.place, self.environment)
         if not s.is_lone and statuses - {"proved"} == {"undecided"} and not s.is_in_a_list:

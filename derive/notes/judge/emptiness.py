@@ -1,5 +1,7 @@
 """A proof shows nothing if only absurd data meet its facts: something was then misread."""
 
+import re
+
 import sympy as sp
 
 from derive.kernel import Random
@@ -7,19 +9,22 @@ from derive.kernel.terms import Named, Term, free, is_matrix, rebuild, times, wa
 from derive.notes.judge.admissible import tall, varied
 from derive.notes.judge.attempt import Success
 from derive.notes.judge.deduction import holds
-from derive.notes.judge.screen import plainly_fails
+from derive.notes.judge.screen import is_plainly_zero, plainly_fails
 from derive.notes.meaning.scope import Depth
 from derive.notes.read.nodes import (
+    HAT,
     is_constant,
 )
 from derive.refute import find_witness
 
 MAX_WITNESS_SIDE = 12
+_RESIDUAL = re.compile(f"(e|[eεu]{HAT})(_.)?")
 _FUNCTIONS = (sp.log, sp.exp, sp.sin, sp.cos, sp.tan)
 
 
 def is_empty(found: Success) -> bool:
-    return _inverts_a_singular_matrix(found) or _proves_too_much(found) or _has_no_witness(found)
+    rules = _inverts_a_singular_matrix, _fits_exactly, _proves_too_much, _has_no_witness
+    return any(rule(found) for rule in rules)
 
 
 def doubled(equation: Term) -> Term:
@@ -38,6 +43,13 @@ def _proves_too_much(found: Success) -> bool:
         return False
     twice = doubled(claim)
     return bool(found.facts or not plainly_fails(twice, given)) and holds(twice, given)
+
+
+def _fits_exactly(found: Success) -> bool:
+    """Residuals are zero on all data only if arrays were read as numbers, or a design as square."""
+    parts = (e for e in walk(found.attempt.lowered(found.facts).claim) if isinstance(e, Named))
+    residuals = (e for e in parts if _RESIDUAL.fullmatch(e.definition.name))
+    return any(map(is_plainly_zero, residuals))
 
 
 def _inverts_a_singular_matrix(found: Success) -> bool:

@@ -144,7 +144,13 @@ def _is_function_of(named: Abbreviation, environment: Environment) -> bool:
     is_of_a_fit = any(HAT in name.text for name in Add(*named.parameters).names)
     if is_of_a_fit and conventions.sample_formula(named.head.text, len(named.parameters)):
         return False
-    inside = {key[0] for key in _reachable(named.body, environment, set())}
+    reached = _reachable(named.body, environment, set())
+    if all(
+        parameter.args and parameter.key not in reached
+        for parameter in Add(*named.parameters).names
+    ):
+        return False  # f(x_k) = f(x_{k-1}) + c would make every f(x) the same.
+    inside = {key[0] for key in reached}
     letters = [name.text for name in Add(*named.parameters).names]
     return (
         not any(HAT in letter for letter in letters)

@@ -14,6 +14,7 @@ from derive.notes.judge.emptiness import is_empty
 from derive.notes.meaning import conventions
 from derive.notes.meaning.choices import MAX_READINGS, readings
 from derive.notes.meaning.environment import Environment, Fact
+from derive.notes.meaning.leaves import MOVED
 from derive.notes.meaning.reach import written
 from derive.notes.meaning.scope import Depth
 from derive.notes.read.nodes import (
@@ -181,8 +182,14 @@ class Search:
             if isinstance(theorem, str):
                 self.failure = theorem
                 continue
-            return Success(attempt, facts, tuple(h for h in theorem.hypotheses if h not in given))
+            added = (h for h in theorem.hypotheses if h not in given and not _is_of_two_points(h))
+            return Success(attempt, facts, tuple(added))
         return None
+
+
+def _is_of_two_points(hypothesis: Term) -> bool:
+    """Whether it only repeats a condition at a second point, or says that the two differ."""
+    return any(MOVED in str(variable) for variable in free(hypothesis))
 
 
 def _divisors(equations: Sequence[Term]) -> list[Term]:

@@ -219,6 +219,11 @@ def plainly_fails(claim: Term, given: Sequence[Term]) -> bool:
     return any(abs(left - right) > TOLERANCE * (1 + abs(left)) for left, right in pairs)
 
 
+def is_plainly_zero(e: Term) -> bool:
+    values = _values(e, frozenset())
+    return bool(values) and all(abs(value) < TOLERANCE for value in values)
+
+
 def fails_whatever_the_signs(claim: Term, given: Sequence[Term]) -> bool:
     """Inequalities are of no use to a rational identity that fails: it fails nearly everywhere."""
     is_equation = (

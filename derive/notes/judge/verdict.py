@@ -57,13 +57,8 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
     if is_approximate:
         step = step.about(step.relation.with_text("="))
     search = Search(step, environment)
-    if success := search.proof():
-        return Ruling(success.outcome, success.attempt.choices.answers)
-    if any(isinstance(error, Mismatch) for error in search.errors.values()):
-        shapeless = replace(environment, symbols=environment.symbols.shapeless())
-        if shapeless != environment and (success := Search(step, shapeless).proof()):
-            success.attempt.choices.note("some shapes differ from those declared")
-            return Ruling(success.outcome)
+    if proved := _proved(search):
+        return proved
     attempts = search.attempts
     if not attempts and sign != "∝":
         return _unread(step, environment, search)
@@ -79,11 +74,23 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
     return _refutation(settled, search)
 
 
+def _proved(search: Search) -> Ruling | None:
+    if success := search.proof():
+        return Ruling(success.outcome, success.attempt.choices.answers)
+    environment = search.environment
+    if any(isinstance(error, Mismatch) for error in search.errors.values()):
+        shapeless = replace(environment, symbols=environment.symbols.shapeless())
+        if shapeless != environment and (success := Search(search.step, shapeless).proof()):
+            success.attempt.choices.note("some shapes differ from those declared")
+            return Ruling(success.outcome)
+    return None
+
+
 def _same_extremum(objectives: Sequence[Assertion], environment: Environment) -> Ruling:
     environment = environment.knowing(_PENALTY._replace(relation=_PENALTY.relation.with_text(">")))
     for compared in objectives:
-        if success := Search(compared, environment).proof():
-            return Ruling(success.outcome)
+        if proved := _proved(Search(compared, environment)):
+            return proved
     if (ruling := decide(objectives[-1], environment)).outcome.status == "refuted":
         return ruling
     return undecided("it may be that both have one minimiser", Cause.PROVER)

@@ -166,6 +166,10 @@ class Expansion(CallRules):
                 return self.power(base, exponent, bound)
             case At(body, name):
                 return self.at(body, name, node.args[2], bound)
+            case Call("cos", first) if len(node.args) == 2:
+                self.guesses.add("in which inner product an angle is measured")
+                lengths = Mul(*(Builtin("norm", vector) for vector in node.args))
+                return self(Div(Mul(Transpose(first), node.second), lengths), bound)
             case Call("norm_1", Name() as vector):
                 return self.sum_of_magnitudes(vector, bound)
             case Entry(base):

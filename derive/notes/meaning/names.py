@@ -127,7 +127,9 @@ class NameRules(StatisticRules):
         """An entry of a vector that is defined whole, or a vector whose entries are defined."""
         if len(name.args) == 1 and isinstance(index := self.index(name.first, bound), Index):
             whole = self.lookup(Name(name.text).in_bold(name.bold))
-            if whole == self.environment.listings.get(name.text):
+            is_a_vector = self.symbols.family(name) in self.symbols.senses
+            is_a_vector = is_a_vector and self.symbols.is_array(name) and name.text in "eεur"
+            if is_a_vector or whole == self.environment.listings.get(name.text):
                 return None
             if (
                 not whole

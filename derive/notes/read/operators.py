@@ -35,7 +35,6 @@ from derive.notes.read.nodes import (
     Numeral,
     Pow,
     Relation,
-    Transpose,
     is_size,
     product,
 )
@@ -50,17 +49,7 @@ _EXTREMUM = re.compile(r"(arg)? ?(min|max)(imi[sz]e)?|sup|inf|p?lim")
 
 
 def _moment_word(token: Token) -> str:
-    return spell(token.args[0]) if token.text == r"\mathcal" else word_of(token)
-
-
-def _of_items(function: str, items: Sequence[Node]) -> Node:
-    """cos(x, y) is that of the angle between two vectors."""
-    if function == "cos" and len(items) == 2:
-        lengths = (Builtin("norm", item) for item in items)
-        return Bracket(Div(Mul(Transpose(items[0]), items[1]), Mul(*lengths)))
-    if items[1:]:
-        raise Unreadable(f"cannot read a list in {function}")
-    return Builtin(function, *items)
+    return spell(token.args[0]) if token.text in (r"\mathcal", r"\mathbf") else word_of(token)
 
 
 class OperatorRules(ScriptRules):
@@ -95,7 +84,7 @@ class OperatorRules(ScriptRules):
         if self.ahead().text in ("(", "["):
             content = self.enclosed()
             items = [self.inner(item) for item in cut(content, at_top(content, ","))]
-            tree = self.scripts(_of_items(name, items))
+            tree = self.scripts((Call if items[1:] else Builtin)(name, *items))
             if name == "log" and isinstance(tree, Pow):
                 raise Unreadable("log(…)^k may be a power of either", Cause.AMBIGUOUS)
         else:

@@ -124,6 +124,19 @@ NOTES = {
     ),
     "a line in b": (r"In regression, $$t = \sum_i \hat y_i = \sum_i (b_0 + b_1 x_i)$$", "p"),
     "a linear hypothesis": (r"In regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "p"),
+    "eigenvectors are no residuals": (
+        r"In regression, let $\hat y = x (x y) / x^2$ and $e = y - \hat y$. $$e_i^T e_j = 0$$",
+        "u",
+    ),
+    "residuals that are always zero": (
+        r"In regression, let $\hat y = x (x y) / x^2$ and $e = y - \hat y$. $$c e = 0$$",
+        "u",
+    ),
+    "a recurrence is no formula": (
+        r"$$f(a_k) = f(a_{k-1}) + c$$ $$t = f(a_1) + c = f(a_2) + c$$",
+        "u",
+    ),
+    "a bold expectation": (r"$$t = \mathbf{E}(y + u) = \mathbf{E}(y) + \mathbf{E}(u)$$", "p"),
     "a logistic one": (r"In logistic regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "u"),
 }
 
