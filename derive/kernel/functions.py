@@ -11,9 +11,13 @@ from derive.kernel.field import Ratio, summands
 from derive.kernel.signs import weigh
 from derive.kernel.terms import Delta, Term
 
+MAX_RADICAND_BITS = 1_000  # sympy factors a radicand by way of a float, which ends at 2¹⁰²⁴.
+
 
 def _factors(constant: fmpq) -> list[tuple[int, int]]:
     """The small primes of a non-zero rational's magnitude, and what is left, with exponents."""
+    if max(abs(constant.p), constant.q).bit_length() > MAX_RADICAND_BITS:
+        raise Undecided(f"it has a root or a logarithm of more than {MAX_RADICAND_BITS:,} bits")
     above, below = (sp.factorint(abs(int(n)), limit=1000) for n in (constant.p, constant.q))
     return [*above.items(), *((prime, -k) for prime, k in below.items())]
 

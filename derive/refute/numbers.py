@@ -7,6 +7,7 @@ from operator import add, mul
 import sympy as sp
 from flint import arb, ctx, fmpq
 
+from derive.kernel.functions import MAX_RADICAND_BITS
 from derive.kernel.terms import Term
 
 MAX_RANGE = 2_000
@@ -31,7 +32,16 @@ def added(values: Iterable[Term]) -> Term:
 
 def multiplied(values: Iterable[Term]) -> Term:
     values = list(values)
-    return reduce(mul, values, sp.S.One) if _are_rational(values) else sp.Mul(*values)
+    if _are_rational(values):
+        return reduce(mul, values, sp.S.One)
+    radicands = (e.base for value in values for e in sp.Mul.make_args(value) if e.is_Pow)
+    if sum(map(_bits, radicands)) > MAX_RADICAND_BITS:
+        raise Undefined
+    return sp.Mul(*values)
+
+
+def _bits(value: Term) -> int:
+    return int((value.p * value.q).bit_length()) if value.is_Rational else 0
 
 
 def _are_rational(values: Sequence[Term]) -> bool:
@@ -72,8 +82,10 @@ def sign(value: Term) -> int:
 def raised(base: Term, exponent: Term) -> Term:
     if exponent.is_number and abs(exponent) > MAX_EXPONENT:
         raise Undefined
-    bits = (base.p * base.q).bit_length() if base.is_Rational else 0
+    bits = _bits(base.as_coeff_Mul()[0])
     if exponent.is_Rational and bits * abs(exponent) > MAX_BITS:
+        raise Undefined
+    if bits > MAX_RADICAND_BITS and not exponent.is_Integer:
         raise Undefined
     if base.is_number and not (exponent.is_Integer and exponent >= 0):
         base_sign = sign(base)

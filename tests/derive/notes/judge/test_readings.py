@@ -137,6 +137,10 @@ NOTES = {
         "u",
     ),
     "a bold expectation": (r"$$t = \mathbf{E}(y + u) = \mathbf{E}(y) + \mathbf{E}(u)$$", "p"),
+    "a root past the range of floats": (
+        r"$$t = a \sqrt{1000003^{60} + 2} = a \sqrt{1000003^{60} + 4} + b$$",
+        "u",
+    ),
     "a logistic one": (r"In logistic regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "u"),
 }
 
