@@ -52,15 +52,17 @@ def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term
     yield from tall(relations)
 
 
-def tall(relations: Sequence[Term]) -> Iterator[Term]:
+def tall(relations: Sequence[Term], only_designs: bool = False) -> Iterator[Term]:
     """A matrix that is not square has full rank, and more rows than columns unless shown wide."""
     parts = list(walk(*relations))
     sizes = [s for s in free(sp.Tuple(*relations)) if isinstance(s, sp.Symbol)]
     inverted = {e.base.rows for e in parts if isinstance(e, sp.MatPow) and e.base.is_MatMul}
     ordered = {(cols, rows) for rows in inverted for cols in sizes if cols not in inverted}
     matrices = (e for e in parts if isinstance(e, sp.MatrixSymbol))
+    has_a_design = only_designs and any(getattr(e, "name", "") == "X" for e in parts)
     for matrix in sorted(matrices, key=lambda m: (m.name not in "XAΦ", m.name)):
-        if matrix.rows != matrix.cols and 1 not in matrix.shape:
+        is_asked = not has_a_design or matrix.name[0] in "XZ"
+        if is_asked and matrix.rows != matrix.cols and 1 not in matrix.shape:
             is_wide = matrix.shape[::-1] in ordered or (matrix.cols - matrix.rows).is_positive
             upright = sp.Transpose(matrix) if is_wide else matrix
             ordered.add(upright.shape)

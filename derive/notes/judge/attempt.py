@@ -20,7 +20,7 @@ from derive.notes.meaning import chance, conventions
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.expansion import Expansion
-from derive.notes.meaning.implied import implied_facts, of_factors
+from derive.notes.meaning.implied import implied_facts, of_factors, of_the_design
 from derive.notes.meaning.kinds import infer
 from derive.notes.meaning.leaves import MOVED, free_indices
 from derive.notes.meaning.lowering import RELATIONS, TermBuilder
@@ -28,6 +28,7 @@ from derive.notes.meaning.reach import stems, with_open_sum
 from derive.notes.meaning.scope import ROOT, Depth
 from derive.notes.meaning.shapes import Shapes
 from derive.notes.meaning.variation import Variation
+from derive.notes.read import words
 from derive.notes.read.nodes import (
     SIZES,
     ZERO,
@@ -60,7 +61,8 @@ class Assertion:
     earlier: tuple[Node, ...] = ()  # Those before it.
     held: frozenset[str] = frozenset()  # Names that are variables here, whatever defines them.
     doubt: str = ""  # Why not even a wrong sign or factor refutes it, if none does.
-    is_independent: bool = False  # Whether the words beside it call things independent.
+    lead: str = ""  # The words that lead up to it.
+    beside: str = ""  # Those, and the words in and after its display.
     is_set_to_zero: bool = False  # Whether its chain is one of equations, and has a side 0.
     is_up_to_scale: bool = False  # Whether a lost factor may be meant, as in a minimisation.
     variation: Variation | None = None  # If its sides are only said to agree up to a constant.
@@ -182,7 +184,8 @@ class Attempt:
             spread, label = usual._replace(facts=()), "the usual moments of the errors"
         is_correlated = "correlated" in environment.mentions and bool(leaf.args)
         is_sample = leaf.has(Index) and "independent" in environment.mentions and not is_correlated
-        is_independent = self.step.is_independent or (is_sample and is_alone and self.is_in_context)
+        is_said = words.INDEPENDENT.search(self.step.beside)
+        is_independent = is_said or (is_sample and is_alone and self.is_in_context)
         if spread is None and not (is_independent and isinstance(leaf, Name)):
             return
         subject, mean, variance, facts = spread or unknown
@@ -297,7 +300,8 @@ class Attempt:
             if fact.is_usable and not self.has_in_its_moments(fact)
             if (may_cite and fact.standing == "assumed") or set(fact.relation.args) not in goals
         ]
-        made = (*self.expand.implied.values(), self._of_factors())
+        of_design = of_the_design(self.tree, self.environment) if self.is_in_context else ()
+        made = (*self.expand.implied.values(), of_design, self._of_factors())
         implied = [*implied_facts(self.tree), *self.expanded([*chain(*made)])]
         implied = [fact for fact in implied if fact.relation.first not in self.tree.args]
         found = self.related(usable) + [fact for fact in implied if self.fits([fact])]

@@ -36,7 +36,7 @@ def _proves_too_much(found: Success) -> bool:
     """Whether twice a side is proved as well, although the sides are not meant to be zero."""
     attempt, step = found.attempt, found.attempt.step
     claim, given = attempt.lowered(found.facts)[:2]
-    is_meant = step.premises or any(map(is_constant, (*step.chain, *step.relation.args)))
+    is_meant = step.premises or step.is_set_to_zero or any(map(is_constant, step.relation.args))
     is_strained = any(attempt.choices.trying.values())
     is_borrowed = attempt.depth > Depth.WRITTEN or found.facts or is_strained
     if is_meant or not is_borrowed or not isinstance(claim, sp.Eq):
@@ -62,7 +62,8 @@ def _is_flat(matrix: Term) -> bool:
     """Whether a product passes through fewer dimensions than it has."""
     matrix = getattr(matrix, "unfolded", matrix)
     factors = [e for e in matrix.args if is_matrix(e)] if matrix.is_MatMul else []
-    grams = {e.rows for e in factors if isinstance(e, sp.MatPow) and e.base.is_MatMul}
+    inverted = (e.base for e in factors if isinstance(e, sp.MatPow) and e.base.is_MatMul)
+    grams = {e.rows for e in inverted if getattr(e.args[-1], "rows", None) == matrix.rows}
     inner = {e.cols for e in factors} - {matrix.rows}
     return any(size in grams or size == 1 or (size - matrix.rows).is_negative for size in inner)
 
@@ -78,7 +79,7 @@ def _has_no_witness(found: Success) -> bool:
     if any(side.is_Integer and side > MAX_WITNESS_SIDE for side in sides):
         return True
     rational = [_without_functions(c) if c in stated else c for c in given]
-    return find_witness([*rational, *varied(stated), *tall(stated)]) is None
+    return find_witness([*rational, *varied(stated), *tall(stated, only_designs=True)]) is None
 
 
 def _without_functions(e: Term) -> Term:

@@ -36,11 +36,10 @@ def alone(s: Situation) -> Assertion:
     if not relation.has(Derivative):
         held = frozenset(key for key in held if HAT not in key)
     beside = f"{s.words} {s.span.remarks} {s.span.after[:200]}"
-    is_independent = bool(words.INDEPENDENT.search(beside))
     are_equal = all(side.sign.text in "=≔≕≟" for side in s.chain.sides[1:])
     is_set_to_zero = are_equal and any(map(is_zero, trees))
     step = Assertion(
-        relation, "later", (), trees, trees[: s.at], held, doubt(s), is_independent, is_set_to_zero
+        relation, "later", (), trees, trees[: s.at], held, doubt(s), s.words, beside, is_set_to_zero
     )
     if s.at == 0:
         is_lone = s.is_lone or s.named or any(map(is_constant, relation.args))

@@ -19,6 +19,7 @@ from derive.notes.judge.slips import dropped_terms
 from derive.notes.meaning.environment import Fact
 from derive.notes.meaning.reach import stems
 from derive.notes.meaning.scope import ROOT
+from derive.notes.read import words
 from derive.notes.read.nodes import (
     BAR,
     Call,
@@ -171,6 +172,20 @@ def follows_an_unread_condition(attempt: Attempt) -> Excuse | None:
             )
             if not is_read:
                 return Excuse(f"it may rest on {fact}, which was not understood", Cause.CONDITION)
+    return None
+
+
+def cites_a_result(attempt: Attempt) -> Excuse | None:
+    """As in "by the lemma", which may be in another file or in the question."""
+    cited = words.CITES.search(attempt.step.lead)
+    return cited and Excuse("it may rest on the result that it cites", Cause.CONDITION)
+
+
+def drops_a_constant(attempt: Attempt) -> Excuse | None:
+    """It only leaves out terms, and the words say that constants do not matter."""
+    is_said = words.UP_TO_A_CONSTANT.search(attempt.step.beside)
+    if is_said and dropped_terms(*attempt.step.relation.args):
+        return Excuse("it may leave out a constant, as the text suggests", Cause.CONSTRAINT)
     return None
 
 
@@ -348,6 +363,8 @@ PRESUMPTIONS: tuple[Rule, ...] = (
     rests_on_a_guess,
     follows_unread_words,
     follows_an_unread_condition,
+    cites_a_result,
+    drops_a_constant,
     ends_in_zero,
     drops_what_may_be_zero,
     rests_on_something_unproved,

@@ -82,6 +82,18 @@ def _listing(named: Abbreviation, place: Place, environment: Environment) -> Env
 
 def defining(named: Abbreviation, place: Place, environment: Environment) -> Environment | None:
     """The environment with a definition, or None if this cannot be one."""
+    extended = _with_formula(named, place, environment)
+    cell = next((part for part in named.body.walk() if isinstance(part, Mul)), ZERO)
+    is_diagonal = named.body.key.lower().startswith("apply(diag") or cell.key.startswith("delta(")
+    if extended and is_diagonal and is_capital(named.key) and not named.parameters:
+        symmetry = Relation("=", Transpose(named.head), named.head)
+        return extended.knowing(Fact(symmetry, place, "assumed"))
+    return extended
+
+
+def _with_formula(
+    named: Abbreviation, place: Place, environment: Environment
+) -> Environment | None:
     head, body, symbols = named.head, named.body, environment.symbols
     if listed := _listing(named, place, environment):
         return listed
@@ -99,11 +111,7 @@ def defining(named: Abbreviation, place: Place, environment: Environment) -> Env
     )
     is_unknown |= is_capital(head.key) and _is_made_by_a_word(body, environment)
     if is_unknown or (stray & {"i", "j"} and not body.has(Binder)):
-        environment = environment.forgetting(head).describing(head)
-        if "diag" in body.key[:20].lower():
-            symmetry = Relation("=", Transpose(head), head)
-            environment = environment.knowing(Fact(symmetry, place, "assumed"))
-        return environment
+        return environment.forgetting(head).describing(head)
     if named.parameters and not _is_function_of(named, environment):
         named = named._replace(head=applied_name(head, named.parameters), parameters=())
         head = named.head

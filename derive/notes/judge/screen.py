@@ -66,7 +66,7 @@ class Point:
 
     def whole(self, e: Term, at: Mapping[Term, int]) -> int:
         """A size, a limit or a subscript."""
-        value = self(sp.S(e), at).unique_fmpz()
+        value = None if is_matrix(e) else self(sp.S(e), at).unique_fmpz()
         if value is None or abs(value) > MAX_SIDE:
             raise Unsupported
         return int(value)
@@ -130,6 +130,8 @@ class Point:
                 return matrix[r, c]
             case sp.Derivative():
                 return self.derivative(e, at)
+            case sp.KroneckerDelta():
+                return arb(int(len({self.whole(k, at) for k in e.args}) == 1))
             case sp.Abs():
                 return abs(self(e.args[0], at))
             case AppliedUndef():  # Any smooth positive function will do.

@@ -6,7 +6,7 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.kernel import Named
-from derive.kernel.terms import Term, free, is_matrix, power, substitute, times
+from derive.kernel.terms import Term, delta, free, is_matrix, power, substitute, times
 from derive.notes.causes import Cause
 from derive.notes.read.tokens import Unreadable
 
@@ -87,6 +87,8 @@ def special(sign: str, rows: Term, cols: Term) -> Term:
 def builtin(function: str, e: Term) -> Term:
     if function == "sqrt":
         return power(e, sp.S.Half)
+    if function == "delta":
+        return delta(sp.S.Zero, e.doit())
     if function in _FUNCTIONS:
         return _FUNCTIONS[function](e, evaluate=False)
     if not is_matrix(e):

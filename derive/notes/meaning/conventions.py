@@ -85,6 +85,7 @@ _MATRICES = {
     r"e \hat{e} \hat{u} \hat{ε}": r"y - \hat y",
     "H P": _PROJECTION,
     "M": f"I - {_PROJECTION}",
+    "h_{ii}": "x_i^T (X^T X)^{-1} x_i",
 }
 _OF_A_FIT = re.compile(f"[yYuε]{HAT}{BAR}?|e{HAT}?{BAR}?")
 _OF_ANY_FIT = re.compile(f"{_OF_A_FIT.pattern}|[yY]{BAR}?|[nNkpij]|s?(?:Var|Cov|Corr?)")
@@ -235,6 +236,13 @@ def projection(name: Node) -> Abbreviation | None:
     design = Name(found[1] or "X", *map(Numeral, found[2] or found[3] or "")).in_bold(name.bold)
     body = f"I - {_PROJECTION}" if name.text == "M" else _PROJECTION
     return Abbreviation(name, filled(body, X=design))
+
+
+def relabelled(name: Node, regression: Table) -> Abbreviation | None:
+    """β̂_OLS and β^LS are β̂."""
+    found = re.fullmatch(f"(?i)([βθwy]){HAT}?[_^]o?ls", name.key)
+    usual = regression.get(found[1] + HAT) if found else None
+    return usual and usual._replace(head=name)
 
 
 def is_about_any_fit(names: set[Node], environment: Environment) -> bool:

@@ -15,15 +15,14 @@ from derive.notes.read.tokens import Token, Unreadable, spell, split
 from derive.notes.read.vocabulary import Lexicon
 
 _NOUN = r"(?P<kind>row vector|matri|vector|scalar|number)"
-_OTHERS = r"(?:(?:,| and|, and) □)*"
 _SHAPE_AFTER = re.compile(
-    rf"{_OTHERS},?(?: (?:is|are|be|has|have|as|an?|the|of|with|size|shape|order|dimensions?"
+    rf"{words.OTHERS},?(?: (?:is|are|be|has|have|as|an?|the|of|with|size|shape|order|dimensions?"
     r"|dimensionality"
     r"|matrix|vector|design))* \(?(?P<shape>□)"
 )
 _SHAPE_BEFORE = re.compile(r"(?P<shape>□)\)? (?:[\w-]+ ){0,3}(?:matrix|vector),? $")
 _KIND_AFTER = re.compile(
-    rf"{_OTHERS} (?:is|are|be) (?:an? )?(?:[\w□-]+ ){{0,2}}?{_NOUN}(?!\w* of [a-z]+ [a-z]+ed)"
+    rf"{words.OTHERS} (?:is|are|be) (?:an? )?(?:[\w□-]+ ){{0,2}}?{_NOUN}(?!\w* of [a-z]+ [a-z]+ed)"
 )
 _KIND_BEFORE = re.compile(rf"\b{_NOUN}(?:x|ces|s)? $")
 _KINDS: dict[str, Kind] = {

@@ -68,6 +68,7 @@ class Fact(NamedTuple):
             and len(side.args) == 2
             and isinstance(side.second, Name)
             and not self.relation.second.has(MomentOf)
+            and not (side.text == "Var" and is_zero(self.relation.second))
             and all(name.text != side.second.text for name in self.relation.second.names)
         )
         return (

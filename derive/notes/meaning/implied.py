@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from derive.notes.meaning.environment import Fact
+from derive.notes.meaning import conventions
+from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.scope import ROOT
 from derive.notes.meaning.shapes import Shapes
 from derive.notes.meaning.sizes import UNIT
@@ -20,7 +21,10 @@ from derive.notes.read.nodes import (
     over,
 )
 
-_FACTORISATIONS = {"the SVD": re.compile(r"U[ΣDΔS]V"), "QR": re.compile(f"Q{HAT}?R{HAT}?")}
+_FACTORISATIONS = {
+    "the SVD": re.compile(r"U[ΣDΔS]V.*|.*V[ΣDΔS]U.*"),
+    "QR": re.compile(f"Q{HAT}?R{HAT}?"),
+}
 
 
 def factorisations(trees: Iterable[Node]) -> Iterator[str]:
@@ -33,8 +37,9 @@ def factorisations(trees: Iterable[Node]) -> Iterator[str]:
 
 def of_factors(tree: Node, shapes: Shapes, mentions: frozenset[str]) -> Iterator[Fact]:
     """Q, U and V have orthonormal columns, and a square Σ is diagonal."""
-    for kind, orthonormal, diagonal in (("QR", "Q", ""), ("the SVD", "UV", "ΣDΔ")):
-        names = dict.fromkeys(tree.names) if {kind, "orthonormal"} <= mentions else {}
+    for kind, orthonormal, diagonal in (("QR", "Q", ""), ("the SVD", "UV", "ΣDΔS")):
+        is_said = kind in mentions and (kind == "the SVD" or "orthonormal" in mentions)
+        names = dict.fromkeys(tree.names) if is_said else {}
         for name in (n for n in names if not n.args and shapes.settled(n)[1] != UNIT):
             rows, cols = shapes.settled(name)
             equations: list[tuple[Node, Node]] = []
@@ -47,6 +52,22 @@ def of_factors(tree: Node, shapes: Shapes, mentions: frozenset[str]) -> Iterator
             label = f"{name.key} being a factor of {kind}"
             for lhs, rhs in equations:
                 yield Fact(Relation("=", lhs, rhs), None, "assumed", label=label)
+
+
+def of_the_design(tree: Node, environment: Environment) -> Iterator[Fact]:
+    """In the linear model X_1 is some columns of X, and UDVᵀ is X if nothing else is."""
+    names = {name.key: name for name in tree.names}
+    if not (environment.regression and (design := names.get("X"))):
+        return
+    for part in filter(None, map(names.get, ("X_1", "X_2"))):
+        projected = conventions.filled("X (X^T X)^{-1} X^T Z", X=design, Z=part)
+        label = f"{part.key} being columns of X"
+        yield Fact(Relation("=", projected, part), None, "assumed", label=label)
+    middle = next(filter(None, map(names.get, "ΣDΔS")), None)
+    is_open = "the SVD" in environment.mentions and not environment.definition(design)
+    if is_open and middle and names.keys() >= {"U", "V"}:
+        factors = Mul(names["U"], middle, Transpose(names["V"]))
+        yield Fact(Relation("=", design, factors), None, "assumed", label="X having that SVD")
 
 
 def _spelt(matrix: Node) -> str:

@@ -45,7 +45,7 @@ def _sign(label: str) -> dict[str, bool]:
 
 
 def _is_design(variable: Term) -> bool:
-    return isinstance(variable, sp.MatrixSymbol) and variable.name == "X" and variable.cols != 1
+    return isinstance(variable, sp.MatrixSymbol) and variable.name[0] == "X" and variable.cols != 1
 
 
 class LeafBuilder(ABC):

@@ -113,7 +113,7 @@ class LookupRules(RangeRules):
         regression = self.environment.regression
         found = self.environment.find(regression, name, is_square)
         if regression and not (found or is_square):
-            found = conventions.projection(name)
+            found = conventions.projection(name) or conventions.relabelled(name, regression)
         if not found:
             if is_square or self.is_noise(name):
                 return None
@@ -122,6 +122,7 @@ class LookupRules(RangeRules):
                 regression, name
             )
         has_design = any(n.key in self.symbols.values for n in found.body.names if n.text != "I")
+        has_design |= "idempotent" in self.environment.mentions and name.text != "H"
         is_other_matrix = name.text in "HMP" and not (has_design or "_X" in name.key)
         is_array = name.bold or self.symbols.is_array(name)
         is_called = any(isinstance(p, Apply) and p.first == name for p in self.step.walk())

@@ -23,7 +23,7 @@ from derive.notes.meaning.algebra import (
     tidy,
     transposed,
 )
-from derive.notes.meaning.leaves import LeafBuilder, index_symbol
+from derive.notes.meaning.leaves import MOVED, LeafBuilder, index_symbol
 from derive.notes.meaning.shapes import JACOBIAN, ROW_GRADIENT, SCALAR, flattened, place_of
 from derive.notes.read.nodes import (
     TWO,
@@ -52,6 +52,7 @@ from derive.notes.read.nodes import (
 from derive.notes.read.tokens import Unreadable
 
 RELATIONS = {"=": sp.Eq, "≠": sp.Ne, "≤": sp.Le, "≥": sp.Ge, "<": sp.Lt, ">": sp.Gt}
+RELATIONS |= {"⪰": sp.Ge, "⪯": sp.Le}
 _MOMENTS: dict[str, Term] = {"E": E, "Var": Var, "Cov": Cov}
 
 
@@ -66,6 +67,9 @@ class TermBuilder(LeafBuilder):
         if node.text == "∼":
             return self.distribution(*node.args)
         lhs, rhs = self.alike(node.args)
+        if node.text in "⪰⪯≥≤" and is_matrix(lhs) and is_matrix(rhs) and lhs.rows == lhs.cols:
+            probe = sp.MatrixSymbol("v" + MOVED, lhs.rows, 1)
+            lhs, rhs = (multiplied([sp.Transpose(probe), side, probe]) for side in (lhs, rhs))
         if node.text != "=" and (is_matrix(lhs) or is_matrix(rhs)):
             raise Unreadable(f"there is no rule for {node.text} between matrices")
         return RELATIONS[node.text](lhs, rhs, evaluate=False)
@@ -223,6 +227,11 @@ class TermBuilder(LeafBuilder):
             return multiplied([by_root, power(times(2, self(variable.first)), -1)])
         is_transposed = isinstance(variable, Transpose)
         by = self(variable.first if is_transposed else variable)
+        if isinstance(by, sp.FunctionMatrix) and by.cols == 1 and not is_matrix(operand):
+            cell = sp.Dummy("r", integer=True), sp.Dummy("c", integer=True)
+            slope = sp.Expr.__new__(sp.Derivative, operand, sp.Tuple(by.lamda(*cell), 1))
+            gradient = sp.FunctionMatrix(*by.shape, sp.Lambda(cell, slope))
+            return self.laid_out(gradient, is_transposed)
         if not isinstance(by, sp.Symbol | sp.Indexed | sp.MatrixSymbol) or by.is_integer:
             raise Unreadable(f"cannot differentiate by {variable.key}")
         if not is_matrix(by):
@@ -231,8 +240,10 @@ class TermBuilder(LeafBuilder):
             return sp.Expr.__new__(sp.Derivative, operand, sp.Tuple(by, 1))
         if is_matrix(operand):
             return self.jacobian(operand, by, is_transposed)
-        gradient = Gradient(operand, by)
-        is_row = 1 in by.shape and self.shapes.choices.maybe(ROW_GRADIENT)
+        return self.laid_out(Gradient(operand, by), is_transposed)
+
+    def laid_out(self, gradient: Term, is_transposed: bool) -> Term:
+        is_row = 1 in gradient.shape and self.shapes.choices.maybe(ROW_GRADIENT)
         return sp.Transpose(gradient) if is_transposed != is_row else gradient
 
     def jacobian(self, operand: Term, by: Term, is_transposed: bool) -> Term:

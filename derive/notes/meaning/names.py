@@ -30,10 +30,33 @@ from derive.notes.read.nodes import (
     Stack,
     Transpose,
     Unfolded,
+    kronecker,
     over,
 )
+from derive.notes.read.tokens import Unreadable
 
 SPECIAL = {"I": "I", "1": "1", "ι": "1", "0": "0"}
+
+
+def _with_entries_of(argument: Node, parameter: Node, body: Node) -> Node:
+    """Called with z, a formula in the entries x_j of its parameter is one in z_j."""
+
+    def is_entry(part: Node) -> bool:
+        is_longer = len(part.args) > len(parameter.args)
+        return isinstance(part, Name) and part.text == parameter.text and is_longer
+
+    if argument.key == parameter.key or not any(map(is_entry, body.names)):
+        return body
+    if not isinstance(argument, Name):
+        raise Unreadable(f"cannot take the entries of {argument.key[:30]}")
+    subscripts = argument.args if argument.args and not parameter.args else ()
+    return body.rewritten(
+        lambda part: (
+            part.with_text(argument.text).with_args(*subscripts, *part.args)
+            if is_entry(part)
+            else None
+        )
+    )
 
 
 class NameRules(StatisticRules):
@@ -48,6 +71,8 @@ class NameRules(StatisticRules):
             return defined
         if square := self.unfolded(name, bound, is_square=True):
             return Unfolded(name.key, Builtin("sqrt", square))
+        if name.text == "δ" and len(name.args) == 2 and all(map(self.symbols.is_index, name.args)):
+            return kronecker(*self.subscripted(name, bound).args)
         if name.key in self.loose and not name.bold:
             return Index(name.key)
         is_sized = name.args and not any(map(self.symbols.is_index, name.args))
@@ -91,16 +116,18 @@ class NameRules(StatisticRules):
         for slot, part in zip(found.head.args, subscripts, strict=False):
             if isinstance(slot, Name) and (slot != part or isinstance(part, Index)):
                 inner[slot.key] = part
+        body = found.body
         for parameter, argument in zip(found.parameters, arguments, strict=False):
             if isinstance(parameter, Pow):  # ℓ(μ, σ²) is written in σ.
                 parameter = parameter.first
                 is_squared = isinstance(argument, Pow) and argument.second == TWO
                 argument = argument.first if is_squared else Builtin("sqrt", argument)
             inner[parameter.key] = self(argument, bound)
+            body = _with_entries_of(argument.bare, parameter, body)
         label = name.with_args(*subscripts).key + ("²" if is_square else "")
         if arguments:
             label += f"({', '.join(argument.key for argument in arguments)})"
-        return self.unfold(found, found.body, label, inner)
+        return self.unfold(found, body, label, inner)
 
     def is_tied(self, name: Node, bound: Bindings) -> bool:
         """Whether a name's formula depends on a parameter to which a call has given a value."""

@@ -21,7 +21,7 @@ _PROPERTIES = {
     r"orthonormal columns": [_ORTHONORMAL],
 }
 _WORD = r"(?:(?!(?:of|to|if|when|for|where|that|which|we|so|then|or|only|in|by|on)\b)[\w□-]+,? ?)"
-_AFTER = re.compile(rf"(?:(?:,| and|, and) □)* (?:is|are|be|has|have) ({_WORD}{{1,7}}(?:to\b)?)")
+_AFTER = re.compile(rf"{words.OTHERS} (?:is|are|be|has|have) ({_WORD}{{1,7}}(?:to\b)?)")
 _BEFORE = re.compile(rf"\b(?:an?|the|any) ({_WORD}{{0,4}}?(?:matrix|projector)) $")
 
 

@@ -75,6 +75,7 @@ class SymbolTable:
     size: str = "n"  # The letter for the number of data.
     are_angles_means: bool = False
     has_matrices: bool = False
+    is_of_a_regression: bool = False  # Then X_i is given, unless the section shows it random.
     may_be_square: bool = False  # Whether the words allow a design with as many columns as rows.
 
     def is_index(self, part: Node) -> bool:
@@ -137,6 +138,8 @@ class SymbolTable:
             return False
         if name.text.replace(BAR, "") in self.random or _USUALLY_RANDOM.fullmatch(name.text):
             return True
+        if name.text[0] == "X" and self.is_of_a_regression and (name.args or BAR in name.text):
+            return False
         return name.text[0] in "XZVW" and self.sense(name.with_args()).origin == "default"
 
     def declaring(self, name: Node, kind: Kind, shape: Range | None, place: Place) -> "SymbolTable":
@@ -262,6 +265,8 @@ def survey(section: Section, earlier: SymbolTable, number: int) -> SymbolTable:
         random=frozenset(_random(parts)),
         has_matrices=bool(words.MATRICES.search(section.text))
         or any(t.has(Transpose) for t in trees),
+        is_of_a_regression=earlier.is_of_a_regression
+        or bool(words.LEAST_SQUARES.search(section.text)),
         may_be_square=bool(words.SQUARE.search(section.text)),
         are_angles_means=bool(averaged) and not any("∫" in part.text for part in parts),
     )

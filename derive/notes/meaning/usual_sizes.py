@@ -69,9 +69,10 @@ def _link(
 def assume_usual_sizes(shapes: Shapes, whole: Node) -> None:
     """Settle what authors leave unsaid: R in QR is square, and n counts the rows."""
     names = {leaf.key: shape for leaf, shape in shapes.known.items() if isinstance(leaf, Name)}
-    for key in sorted(names.keys() & set("RLDΔΛΣQUV")):
+    for key in sorted(names.keys() & set("RLDΔΛΣSQUV")):
         is_open = len({*map(shapes.solver.value, names[key]), UNIT}) == 3
-        if is_open and (key not in "QUV" or shapes.choices.rivalled(f"{key} is square")):
+        ask = shapes.choices.perhaps if key == "V" else shapes.choices.rivalled
+        if is_open and (key not in "QUV" or ask(f"{key} is square")):
             shapes.solver.equate(*names[key])
     specials = [leaf for leaf in shapes.known if isinstance(leaf, Special) and leaf.text[0] != "0"]
     designs = [names[key] for key in "XΦ" if key in names]

@@ -20,7 +20,9 @@ _CONNECTIVE = re.compile(
     r"(?i)and|or|where|with|for|if|so|thus|hence|then|since|because|as|by|when|gives|s\.t\.|i\.e\."
     r"|vs\.?"
 )
-_TAG = re.compile(r"[(\[][\w.*]{1,5}[)\]]|…+|\|[^|]*")
+_TAG = re.compile(
+    r"[(\[][\w.*]{1,5}[)\]]|\([\w+-]+(?:×|[≠=∈] in brackets).*\)|…+|\\(?:Down|down)arrow|\|[^|]*"
+)
 _PREDICATE = re.compile(r"\s*(is|are|has|being)\b")
 _IMPLIES = re.compile(r"(?i)\W*(so|so that|thus|hence|therefore|i\.e\.|that is|giving)\W*")
 

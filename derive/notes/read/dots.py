@@ -1,6 +1,7 @@
 """Read what an ellipsis stands for, from the items before it and the one after it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 
 from derive.notes.read.nodes import (
     DOTS,
@@ -10,6 +11,7 @@ from derive.notes.read.nodes import (
     Beside,
     Binder,
     Bracket,
+    Mul,
     Name,
     Neg,
     Node,
@@ -17,6 +19,7 @@ from derive.notes.read.nodes import (
     Pow,
     Stack,
     Transpose,
+    kronecker,
     over,
     unsigned,
 )
@@ -24,6 +27,7 @@ from derive.notes.read.tokens import Unreadable
 
 # A matrix with dots in both directions has one run inside another, so each has its own letter.
 _INDICES = {"sum": "ι", "product": "ι", "columns": "κ", "rows": "ϱ"}
+_ROW, _COLUMN = Name(_INDICES["rows"]), Name(_INDICES["columns"])
 _UNCLEAR = "cannot tell what the dots stand for"
 
 
@@ -90,12 +94,63 @@ def added(terms: Sequence[Node]) -> Node:
     return terms[0] if len(terms) == 1 else Add(*terms)
 
 
+def _square(entry: Node, low: Node, high: Node) -> Node:
+    line = Beside(over("columns", entry, _COLUMN, low, high))
+    return Stack(over("rows", line, _ROW, low, high))
+
+
+def diagonal(items: Sequence[Node]) -> Node:
+    """diag(d_1, …, d_n)"""
+    run, *others = folded("rows", items)
+    if others or not isinstance(run, Binder):
+        raise Unreadable(_UNCLEAR)
+    return _square(Mul(kronecker(_ROW, _COLUMN), Bracket(run.first)), run.low, run.high)
+
+
+def _renumbered(tree: Node, subscripts: Mapping[Node, Node]) -> Node:
+    return tree.rewritten(
+        lambda part: (
+            part.with_args(*(subscripts.get(k, k) for k in part.args))
+            if isinstance(part, Name)
+            else None
+        )
+    )
+
+
+def _with_a_diagonal(rows: Sequence[Sequence[Node]]) -> Node | None:
+    """A square matrix with dots both ways, one formula on its diagonal and another off it."""
+    shown = [[cell for cell in row if cell != DOTS] for row in rows if set(row) - {DOTS}]
+    has_dots = len(shown) < len([row for row in rows if row]) and DOTS in rows[0]
+    if not (has_dots and shown[1:] and all(len(row) == len(shown) for row in shown)):
+        return None
+    first, corner, last = shown[0][0], shown[0][-1], shown[-1][-1]
+    if all(
+        cell == (first if r == c else ZERO)
+        for r, row in enumerate(shown)
+        for c, cell in enumerate(row)
+    ):
+        return Bracket(Mul(Bracket(first), Name("I")))
+    run = _run("rows", first, last)
+    if run is None:
+        return None
+    on, off = run.first, _renumbered(corner, {run.low: _ROW, run.high: _COLUMN})
+    numbers = [*(Numeral(str(int(run.low.text) + k)) for k in range(len(shown) - 1)), run.high]
+    for (r, i), (c, j) in product(enumerate(numbers), repeat=2):
+        if shown[r][c] != _renumbered(on if r == c else off, {_ROW: i, _COLUMN: j}):
+            return None
+    across = _renumbered(off, {_COLUMN: _ROW})
+    extra = Mul(kronecker(_ROW, _COLUMN), Bracket(Add(on, Neg(Bracket(across)))))
+    return _square(off if on == across else Add(off, extra), run.low, run.high)
+
+
 def stacked(rows: Sequence[Sequence[Node]]) -> Node:
     """A matrix from its cells, with its runs of rows and of columns folded."""
     cells = [cell for row in rows for cell in row]
     if set(cells) in ({DOTS, ONE}, {DOTS, ZERO}) and len(cells) in (len(rows), len(rows[0])):
         column = Name(next(cell.text for cell in cells if cell != DOTS)).in_bold()
         return column if rows[1:] else Transpose(column)
+    if square := _with_a_diagonal(rows):
+        return square
     lines = [DOTS if set(row) == {DOTS} else Beside(*folded("columns", row)) for row in rows if row]
     if len({len(line.args) for line in lines if line != DOTS}) != 1:
         raise Unreadable("the rows of a matrix differ in length")

@@ -191,7 +191,7 @@ class Angles(Plain):
 
 
 class Builtin(Labelled):
-    """sqrt, abs, norm, log, exp, sin, cos, tan, trace or det, of one argument."""
+    """sqrt, abs, norm, log, exp, sin, cos, tan, trace, det, or delta (1 at 0), of one argument."""
 
 
 class Bracketless(Labelled):
@@ -287,6 +287,10 @@ def over(kind: str, body: Node, index: Node = BLANK, low: Node = BLANK, high: No
 
 def product(*factors: Node) -> Node:
     return factors[0] if len(factors) == 1 else Mul(*factors)
+
+
+def kronecker(i: Node, j: Node) -> Node:
+    return Builtin("delta", Add(i, Neg(j)))
 
 
 def applied_name(head: Node, items: tuple[Node, ...]) -> Node:

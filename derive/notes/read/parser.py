@@ -15,7 +15,7 @@ from derive.notes.read.cursor import (
     opaque,
     word_of,
 )
-from derive.notes.read.dots import added, folded, stacked
+from derive.notes.read.dots import added, diagonal, folded, stacked
 from derive.notes.read.nodes import (
     DOTS,
     HOLE,
@@ -179,6 +179,8 @@ class Parser(OperatorRules):
         bars = at_top(content, "|")
         places = sorted(at_top(content, ",", ";") + (bars if len(bars) == 1 else []))
         is_event = any(token.text[1:] == " in brackets" for token in content)  # P(X > 1)
+        if head.text == "diag" and at_top(content, "…"):
+            return self.scripts(Bracket(diagonal([*map(self.inner, cut(content, places))])))
         if is_event or (places and at_top(content, "…")):
             return self.scripts(opaque([*written, opener, *content, Token(")", 0, 0)]))
         items = [self.inner(item) for item in cut(content, places)]

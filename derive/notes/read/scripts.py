@@ -12,6 +12,7 @@ from derive.notes.read.cursor import (
 )
 from derive.notes.read.nodes import (
     GENERALISED,
+    HAT,
     HOLE,
     ONE,
     ZERO,
@@ -30,7 +31,7 @@ from derive.notes.read.nodes import (
 from derive.notes.read.tokens import Token, Tokens, Unreadable, spell
 
 _LABEL = re.compile(
-    r"\*+|\+([A-Z][\w,]*)?|\\dagger.*|\(\w+\)|[A-Za-z]{3,}|[A-Z]{2}|c"
+    r"\*+|\+([A-Z][\w,]*)?|\\dagger.*|\(\w+\)|[A-Za-z]{3,}|[A-Z]{2}|ls|ml|iv|c"
 )  # β^*, β^{OLS}, z^{(x)}
 
 
@@ -58,7 +59,7 @@ class ScriptRules(Cursor):
                 tree = tree.with_text(tree.text + "′")
             elif re.fullmatch(r"\([ijknt]([+-]\d)?\)", text):
                 tree = tree.with_args(self.inner(content).bare, *tree.args)
-            elif _LABEL.fullmatch(text):
+            elif _LABEL.fullmatch(text) or (HAT in tree.text and re.fullmatch("[A-GRUWZ]", text)):
                 tree = tree.with_text(f"{tree.text}^{text}")
             elif text[0] == "*":  # X^{*T}
                 tree = tree.with_text(f"{tree.text}^*")

@@ -9,8 +9,8 @@ from derive.notes.read.tokens import Token, spell
 
 SUM_OF_SQUARES = re.compile(r"[RTE]SS|SS[RE]")  # One word even if typed with spaces.
 _USUAL = re.compile(
-    r"[RTEMB]SS|SS[RTEB]|SS(?![A-Z])|R?MS[ER]|MAE|S[XY][XY]|S[DE]R?|[AB]IC|VIF|OLS|df"
-    r"|VAR|COV|[Vv]ar|[Cc]o(?:v|rr?)|[Bb]ias|log|exp|cos|sin|[Tt]r(?:ace)?|det|diag|sign|rank|mean|arg|min|max"
+    r"[RTEMB]SS|SS[RTEB]|SS(?![A-Z])|R?MS[ER]|MAE|S[XY][XY]|S[DE]R?|[AB]IC|VIF|OLS|df|MS|DW|JB"
+    r"|VAR|COV|[Vv]ar|[Cc]o(?:v|rr?)|[Bb]ias|log|ln|exp|cos|sin|[Tt]r(?:ace)?|det|diag|sign|rank|mean|arg|min|max"
 )
 _SPELT = re.compile(
     r"[A-Za-z]*(?:[aeiou][a-z]{3}|[a-z][aeiou][a-z]{2}|[a-z]{2}[aeiou][a-z])[A-Za-z]*"
@@ -18,7 +18,7 @@ _SPELT = re.compile(
 _ADJOINT = re.compile(r"([AQUVquv])\^\*\1|([AQUVquv])\2\^\*")
 _MARKED = re.compile(r"\^[T⊤]")
 _PRIMED = re.compile(r"\w\^?'[^\W\d]|[)\]A-Z]\^?'|(\w)\1\^?'")  # x'y, (…)', X' and xx'
-_LOSS = re.compile(r"[∂∇](?:_\w)?E|E\(([wθβab])\)=.*\1")
+_LOSS = re.compile(r"[∂∇](?:_\w)?E|E(?:_[DW])?\(([wθβab])\)=.*\1")
 
 
 class Lexicon(NamedTuple):
@@ -34,6 +34,8 @@ class Lexicon(NamedTuple):
 
     def word_at(self, letters: str) -> str:
         """The word with which a run of letters starts, or nothing."""
+        if re.fullmatch(r"[mnN](?:log|ln|exp)", letters):
+            return ""
         if letters in self.words or _SPELT.fullmatch(letters):
             return letters
         if usual := _USUAL.match(letters):

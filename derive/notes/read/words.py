@@ -7,6 +7,8 @@ def words(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})", re.I)
 
 
+# The rest of a list of names. In "the span of X, V is square" there is no list.
+OTHERS = r"(?:(?:(?:,| and|, and) □)++(?! is\b| has\b))?"
 ASSUMES = words(
     r"assum|suppos|subject to|such that|constrain|satisf|normal equation|condition|setting|to zero"
     r"|requir|impos|system"
@@ -43,6 +45,11 @@ EXPLAINS = re.compile(
 UNIVERSAL = words(
     r"for (?:all|any|every) (?:\w+ )?(?:values|numbers|data)|always (?:holds|true|have)"
 )
+CITES = words(
+    r"(?:from|by|using|under|per) (?:the |our |this |that )?(?:\w+ )?"
+    r"(?:lemma|theorem|propos|corollar|assum|hypothes|premise|condition|hint|part\b|problem|exerc)"
+)
+UP_TO_A_CONSTANT = words(r"constants?\b|up to\b|irrelevant|(?:not|n't) depend|independent of")
 EXACT = words(r"exact|perfect|noise-?(?:free|less)|lies? on")
 PROOF = re.compile(r"\b(?:Proof|PROOF|Solution|Answer)\b")
 LEAST_SQUARES = re.compile(

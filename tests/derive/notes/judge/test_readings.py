@@ -141,6 +141,68 @@ NOTES = {
         r"$$t = a \sqrt{1000003^{60} + 2} = a \sqrt{1000003^{60} + 4} + b$$",
         "u",
     ),
+    "another vector in a formula in entries": (
+        r"$$f(x) = \sum_{j=1}^p w_j x_j$$ $$t = f(z) = \sum_{j=1}^p w_j z_j = 2 f(z) - f(z)$$",
+        "pp",
+    ),
+    "a name at the end of a clause": (
+        r"Take the $n \times p$ matrix $X$, and $$X = U D V^T$$ where $U$ is an $n \times p$ basis "
+        r"for the span of $X$, $V$ is a $p \times p$ matrix, and $D$ is a $p \times p$ matrix.",
+        "",
+    ),
+    "a result from elsewhere": (
+        r"By the lemma, $$t = \sum_i (x_i + y_i)^2 = \sum_i x_i^2 + \sum_i y_i^2$$",
+        "u",
+    ),
+    "a constant that is left out": (
+        r"Dropping constants, $$t = \sum_i (y_i - w)^2 + n \log \pi = \sum_i (y_i - w)^2$$",
+        "u",
+    ),
+    "a limit is no value": (
+        r"Let $s = z^2$. $$t = \mathrm{Var}(s + 1) = 3 \mathrm{Var}(s) \to 0$$",
+        "r",
+    ),
+    "a cross term that vanishes": (
+        MATRIX + r"we have $$A X = 0$$ $$T = (A + (X^T X)^{-1} X^T) (A + (X^T X)^{-1} X^T)^T"
+        r" = A A^T + (X^T X)^{-1} \succeq (X^T X)^{-1} \succeq 2 A A^T$$",
+        "uppu",
+    ),
+    "restrictions": (
+        r"Let $V = R (X^T X)^{-1} R^T$. $$t = R (X^T X)^{-1} R^T V^{-1} q = q$$",
+        "p",
+    ),
+    "a matrix of second moments": (
+        r"$$T = E[e e^T] = \begin{bmatrix} E[e_1^2] & \dots & E[e_1 e_n] \\ \vdots & & \vdots \\"
+        r" E[e_n e_1] & \dots & E[e_n^2] \end{bmatrix}$$",
+        "p",
+    ),
+    "one number on a diagonal": (
+        r"$$T = \begin{bmatrix} c & \dots & 0 \\ \vdots & \ddots & \vdots \\ 0 & \dots & c"
+        r" \end{bmatrix} = c I = 2 c I$$",
+        "pr",
+    ),
+    "a diagonal of weights": (
+        r"$$t = e^T \mathrm{diag}(w_1, \dots, w_n) e = \sum_{i=1}^n w_i e_i^2"
+        r" = \sum_{i=1}^n \sum_{j=1}^n \delta_{ij} w_i e_i e_j$$",
+        "pp",
+    ),
+    "a gradient of entries": (
+        r"$$g = \frac{\partial}{\partial \mathbf{x}} (x_1^2 + \dots + x_n^2) = 2 \mathbf{x}$$",
+        "p",
+    ),
+    "columns of the design": (MATRIX + r"$$T = X_1^T X (X^T X)^{-1} X^T y = X_1^T y$$", "p"),
+    "ridge by the SVD": (
+        MATRIX + r"$$t = X (X^T X + \lambda I)^{-1} X^T y"
+        r" = U D V^T (V D U^T U D V^T + \lambda I)^{-1} V D U^T y$$",
+        "p",
+    ),
+    "a labelled estimate": (MATRIX + r"$$t = X \hat\beta^{ls} = X (X^T X)^{-1} X^T y$$", "p"),
+    "a fixed capital regressor": (
+        r"In regression, $$t = E[\sum_i X_i Y_i] = \sum_i X_i E[Y_i]$$",
+        "p",
+    ),
+    "a random one": (r"In regression, $$t = E[X_i Y_i] = E[X_i] E[Y_i]$$", "u"),
+    "an empty script in a script": (r"$$t = S_{^{}x} + 0 = S_{^{}x}$$", "p"),
     "a logistic one": (r"In logistic regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "u"),
 }
 

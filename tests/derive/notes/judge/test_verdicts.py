@@ -73,7 +73,7 @@ NOTES = {
     "declared shapes": (DESIGN + r"$$\|y - X\beta\|^2 = \|y - X^T\beta\|^2$$", "r"),
     "shapes that a definition belies": (
         SVD + r"$$X^T X = V D^T U^T U D V^T = V D^T D V^T$$",
-        "ruu",
+        "rup",
     ),
     "a typo in a definition's chain": (
         r"$$S = \sum_i (x_i - c)^2 = \sum_i x_i^2 + 2 c \sum_i x_i + n c^2$$"
