@@ -46,10 +46,10 @@ def _proves_too_much(found: Success) -> bool:
 
 
 def _fits_exactly(found: Success) -> bool:
-    """Residuals are zero on all data only if arrays were read as numbers, or a design as square."""
+    """Residuals are zero on all data only if a design was read as a number."""
     parts = (e for e in walk(found.attempt.lowered(found.facts).claim) if isinstance(e, Named))
     residuals = (e for e in parts if _RESIDUAL.fullmatch(e.definition.name))
-    return any(map(is_plainly_zero, residuals))
+    return any(is_plainly_zero(e) for e in residuals if not any(map(is_matrix, walk(e))))
 
 
 def _inverts_a_singular_matrix(found: Success) -> bool:

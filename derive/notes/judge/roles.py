@@ -220,6 +220,13 @@ def two_of_a_family(s: Situation) -> Role | None:
     return None if any(has_a_meaning(side, s.environment) for side in sides) else "case"
 
 
+def a_parameter_at_one_value(s: Situation) -> Role | None:
+    """β = β̂ says where an objective is least, and β goes on being the true coefficient."""
+    is_parameter = isinstance(s.lhs, Name) and s.lhs.text in tuple("βθ")
+    is_estimate = isinstance(s.rhs, Name) and (s.rhs.text[0] == "b" or s.rhs.text[1:] != "")
+    return "case" if s.sign == "=" and s.is_lone and is_parameter and is_estimate else None
+
+
 def has_a_meaning(name: Node, environment: Environment) -> bool:
     usual = environment.find(environment.regression, name)
     return bool(usual) or is_known(Abbreviation(name, name), environment)
@@ -296,6 +303,7 @@ RULES: tuple[Callable[[Situation], Role | None], ...] = (
     a_value,
     one_value_for_a_column,
     two_of_a_family,
+    a_parameter_at_one_value,
     a_supposition,
     a_new_name_on_the_left,
     a_new_name_on_the_right,

@@ -122,7 +122,6 @@ class LookupRules(RangeRules):
                 regression, name
             )
         has_design = any(n.key in self.symbols.values for n in found.body.names if n.text != "I")
-        has_design |= "idempotent" in self.environment.mentions and name.text != "H"
         is_other_matrix = name.text in "HMP" and not (has_design or "_X" in name.key)
         is_array = name.bold or self.symbols.is_array(name)
         is_called = any(isinstance(p, Apply) and p.first == name for p in self.step.walk())

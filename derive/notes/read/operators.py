@@ -49,7 +49,8 @@ _EXTREMUM = re.compile(r"(arg)? ?(min|max)(imi[sz]e)?|sup|inf|p?lim")
 
 
 def _moment_word(token: Token) -> str:
-    return spell(token.args[0]) if token.text in (r"\mathcal", r"\mathbf") else word_of(token)
+    is_bold = token.text == r"\mathbf" and spell(token.args[0]) != "V"  # A bold V is a matrix.
+    return spell(token.args[0]) if is_bold or token.text == r"\mathcal" else word_of(token)
 
 
 class OperatorRules(ScriptRules):

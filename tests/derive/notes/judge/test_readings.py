@@ -203,6 +203,11 @@ NOTES = {
     ),
     "a random one": (r"In regression, $$t = E[X_i Y_i] = E[X_i] E[Y_i]$$", "u"),
     "an empty script in a script": (r"$$t = S_{^{}x} + 0 = S_{^{}x}$$", "p"),
+    "a bold V": (r"$$T = \mathbf{V}(A + B) = \mathbf{V} A + \mathbf{V} B$$", "p"),
+    "a parameter is not its estimate": (
+        r"Let $b = q / r$. The least value is taken only for $\beta = b$. $$r \beta = q$$",
+        "u",
+    ),
     "a logistic one": (r"In logistic regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "u"),
 }
 
