@@ -1,6 +1,7 @@
 """Decide whether a relation follows from others, by comparing normal forms."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
@@ -18,7 +19,11 @@ CAPACITIES = (32, 128, 320, 1024)
 
 
 def decide(
-    claim: Term, given: Sequence[Term], folded: Collection[Term], randomness: Randomness
+    claim: Term,
+    given: Sequence[Term],
+    folded: Collection[Term],
+    randomness: Randomness,
+    most_parts: int,
 ) -> list[Term]:
     """The further hypotheses under which the claim follows. Raises Undecided if it does not."""
     if not isinstance(claim, sp.Rel):
@@ -28,16 +33,19 @@ def decide(
     if any(isinstance(e, MatrixElement) and (e.i.is_negative or e.j.is_negative) for e in parts):
         raise Undecided("it counts a matrix's entries from the end")
     randomness.require_clear(claim, *given)
-    *first_ways, last_way = _ways(parts)
+    *first_ways, last_way = (
+        partial(Prover, folded=folded, entrywise=entrywise, randomness=randomness)
+        for entrywise in _ways(parts)
+    )
     try:
-        for entrywise in first_ways:
+        for way in first_ways:
             try:
-                return _decide(claim, given, folded, entrywise, randomness)
+                return _decide(claim, given, way, most_parts)
             except ShapeError:
                 raise
             except Undecided:
                 continue
-        return _decide(claim, given, folded, last_way, randomness)
+        return _decide(claim, given, last_way, most_parts)
     except sp.ShapeError as error:
         raise ShapeError(f"the shapes do not match: {error}") from None
 
@@ -51,15 +59,13 @@ def _ways(parts: list[Term]) -> list[bool]:
 
 
 def _decide(
-    claim: Term,
-    given: Sequence[Term],
-    folded: Collection[Term],
-    entrywise: bool,
-    randomness: Randomness,
+    claim: Term, given: Sequence[Term], new_prover: Callable[[int], "Prover"], most_parts: int
 ) -> list[Term]:
     for capacity in CAPACITIES:
+        prover = new_prover(capacity)
+        prover.most_parts = most_parts
         try:
-            return Prover(capacity, folded, entrywise, randomness).prove(claim, given)
+            return prover.prove(claim, given)
         except OutOfAtoms:
             continue
     raise Undecided(f"it has more than {CAPACITIES[-1]:,} different sums and symbols")

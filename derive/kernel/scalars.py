@@ -25,6 +25,7 @@ class ScalarRules(ABC):
         self.field = Field(capacity)
         self.facts = Facts(self.field)
         self.folded = folded
+        self.most_parts = MAX_PARTS
         self.is_first_reading = True
         self.hid_something = False  # The first reading left whole what a second may take apart.
         self.hypotheses: list[Term] = []
@@ -44,8 +45,8 @@ class ScalarRules(ABC):
     def scalar(self, e: Term, scope: Scope = ()) -> Ratio:
         key = e, relevant(scope, e)
         if key not in self.scalars:
-            if len(self.scalars) > MAX_PARTS:
-                raise Undecided(f"written out, it has more than {MAX_PARTS:,} parts")
+            if len(self.scalars) > self.most_parts:
+                raise Undecided(f"written out, it has more than {self.most_parts:,} parts")
             self.scalars[key] = self._scalar(*key)
         return self.scalars[key]
 

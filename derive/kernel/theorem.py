@@ -12,6 +12,7 @@ from derive import display
 from derive.errors import ShapeError, Undecided
 from derive.kernel.chance import Randomness, averaged
 from derive.kernel.decide import decide
+from derive.kernel.scalars import MAX_PARTS
 from derive.kernel.terms import Definition, Term, is_matrix, substitute, term
 
 
@@ -132,10 +133,12 @@ def deduce(
     *,
     reason: str = "",
     folded: Collection[Definition] = (),
+    parts: int = MAX_PARTS,
 ) -> Theorem:
     """Prove a claim from assumptions and earlier theorems, or raise Undecided.
 
     Definitions in `folded` are not opened: the claim is proved whatever their values are.
+    The kernel gives up once it has written out so many `parts`.
     """
     given, cited = [*map(term, given)], [_contents[theorem] for theorem in using]
     assumed = _distinct([*given, *(h for c in cited for h in c.hypotheses)])
@@ -144,7 +147,7 @@ def deduce(
     known = [content.statement for content in cited]
     randomness, needed, folded = _joined(cited, assumed), [], frozenset(folded)
     if claim not in known:
-        needed = decide(claim, [*inherited, *known], folded, randomness)
+        needed = decide(claim, [*inherited, *known], folded, randomness, parts)
     hypotheses = _distinct([*assumed, *needed])
     return _make(_Content(claim, hypotheses, tuple(using), reason=reason, folded=folded))
 

@@ -235,7 +235,7 @@ class Evaluator:
         raise Unsupported
 
     def _derivative(self, e: Term, bound: dict[Term, Term]) -> Term:
-        """Move one cell by an unknown step, and let sympy differentiate by that step."""
+        """Move one cell by an unknown step, and differentiate by that step."""
         operand, variable = e.args[0], e.args[1]
         if isinstance(e, sp.Derivative):
             *earlier, (variable, order) = e.variable_count
@@ -247,10 +247,8 @@ class Evaluator:
         point, at_point, step = self(variable, bound), self(operand, bound), sp.Dummy()
 
         def rate(value: Term) -> Term:
-            if value.is_polynomial(step):
-                return linear_part(value, step)[1]
-            result = value.diff(step).subs(step, 0)
-            if result.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
+            result = linear_part(value, step)[1]
+            if result.has(sp.nan, sp.zoo):
                 raise Undefined
             return result
 

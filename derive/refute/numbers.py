@@ -96,15 +96,31 @@ def raised(base: Term, exponent: Term) -> Term:
     return base**exponent
 
 
-def linear_part(polynomial: Term, step: Term) -> tuple[Term, Term]:
+def linear_part(value: Term, step: Term) -> tuple[Term, Term]:
     """Its value and its slope at step = 0. sympy's `diff` takes a hundred times as long."""
-    if polynomial == step or not polynomial.has_free(step):
-        return (sp.S.Zero, sp.S.One) if polynomial == step else (polynomial, sp.S.Zero)
-    parts = [polynomial.base] * polynomial.exp if polynomial.is_Pow else polynomial.args
-    pairs = (linear_part(part, step) for part in parts)
-    if polynomial.is_Add:
-        return reduce(lambda p, q: (p[0] + q[0], p[1] + q[1]), pairs)
-    return reduce(lambda p, q: (p[0] * q[0], p[0] * q[1] + p[1] * q[0]), pairs)
+    if value == step or not value.has_free(step):
+        return (sp.S.Zero, sp.S.One) if value == step else (value, sp.S.Zero)
+    pairs = [linear_part(part, step) for part in value.args]
+    if value.is_Add:
+        return added(at for at, _ in pairs), added(slope for _, slope in pairs)
+    if value.is_Mul:
+        return reduce(lambda p, q: (p[0] * q[0], p[0] * q[1] + p[1] * q[0]), pairs)
+    if value.is_Pow:
+        (base, by_base), (exponent, by_exponent) = pairs
+        at = raised(base, exponent)
+        slope = exponent * raised(base, exponent - 1) * by_base
+        return at, slope + at * _logarithm(base) * by_exponent if by_exponent != 0 else slope
+    if value.func not in FUNCTIONS:
+        raise Unsupported
+    ((inner, slope),) = pairs
+    at = _logarithm(inner) if value.func is sp.log else value.func(inner)
+    return at, value.func(inner, evaluate=False).fdiff().doit() * slope
+
+
+def _logarithm(value: Term) -> Term:
+    if value.is_number and sign(value) <= 0:
+        raise Undefined
+    return sp.log(value)
 
 
 def indices_between(low: Term, high: Term) -> list[Term]:

@@ -85,7 +85,6 @@ _MATRICES = {
     r"e \hat{e} \hat{u} \hat{ε}": r"y - \hat y",
     "H P": _PROJECTION,
     "M": f"I - {_PROJECTION}",
-    "h_{ii}": "x_i^T (X^T X)^{-1} x_i",
 }
 _OF_A_FIT = re.compile(f"[yYuε]{HAT}{BAR}?|e{HAT}?{BAR}?")
 _OF_ANY_FIT = re.compile(f"{_OF_A_FIT.pattern}|[yY]{BAR}?|[nNkpij]|s?(?:Var|Cov|Corr?)")
@@ -238,6 +237,14 @@ def projection(name: Node) -> Abbreviation | None:
     return Abbreviation(name, filled(body, X=design))
 
 
+def leverage(name: Node, has_rows: bool) -> Abbreviation | None:
+    """h_i or h_ii, by the rows of X if the step has those."""
+    if name.text != "h" or len(set(name.args)) != 1 or name.first.key not in ("i", "j", "t"):
+        return None
+    body = "x_i^T (X^T X)^{-1} x_i" if has_rows else f"({_PROJECTION})_{{ii}}"
+    return Abbreviation(name.with_args(*[Name("i")] * len(name.args)), filled(body))
+
+
 def relabelled(name: Node, regression: Table) -> Abbreviation | None:
     """β̂_OLS and β^LS are β̂."""
     found = re.fullmatch(f"(?i)([βθwy]){HAT}?[_^]o?ls", name.key)
@@ -288,7 +295,7 @@ def without_cases(environment: Environment) -> Environment:
 
     definitions = {k: a for k, a in environment.definitions.items() if not is_a_case(a)}
     models = {k: a for k, a in environment.models.items() if not a.body.has(Apply)}
-    return replace(environment, definitions=definitions, models=models)
+    return replace(environment, definitions=definitions, models=models, listings={})
 
 
 def usual_model(regression: Table, response: Node) -> Abbreviation | None:

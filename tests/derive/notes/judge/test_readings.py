@@ -205,8 +205,16 @@ NOTES = {
     "an empty script in a script": (r"$$t = S_{^{}x} + 0 = S_{^{}x}$$", "p"),
     "a bold V": (r"$$T = \mathbf{V}(A + B) = \mathbf{V} A + \mathbf{V} B$$", "p"),
     "a parameter is not its estimate": (
-        r"Let $b = q / r$. The least value is taken only for $\beta = b$. $$r \beta = q$$",
+        r"Let $b = q / r$. The least value is taken only for $\beta = b$. We ask about $$r \beta = q$$",
         "u",
+    ),
+    "leverages": (
+        MATRIX + r"$$\sum_{i=1}^n h_{ii} = p$$ $$\mathrm{Var}(e_i) = \sigma^2 (1 - h_i)$$",
+        "pp",
+    ),
+    "a loss that loses its hat": (
+        r"$$\hat R(w) = (y - w)^2$$ $$\frac{d}{dw} R(w) = -2 (y - w)$$",
+        "p",
     ),
     "a logistic one": (r"In logistic regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "u"),
 }
