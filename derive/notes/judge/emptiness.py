@@ -18,6 +18,7 @@ from derive.notes.read.nodes import (
 from derive.refute import find_witness
 
 MAX_WITNESS_SIDE = 12
+WITNESS_OPERATIONS = 20_000
 _RESIDUAL = re.compile(f"(e|[eεu]{HAT})(_.)?")
 _FUNCTIONS = (sp.log, sp.exp, sp.sin, sp.cos, sp.tan)
 
@@ -79,7 +80,8 @@ def _has_no_witness(found: Success) -> bool:
     if any(side.is_Integer and side > MAX_WITNESS_SIDE for side in sides):
         return True
     rational = [_without_functions(c) if c in stated else c for c in given]
-    return find_witness([*rational, *varied(stated), *tall(stated, only_designs=True)]) is None
+    conditions = [*rational, *varied(stated), *tall(stated, only_designs=True)]
+    return find_witness(conditions, WITNESS_OPERATIONS) is None
 
 
 def _without_functions(e: Term) -> Term:

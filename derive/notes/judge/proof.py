@@ -18,8 +18,11 @@ from derive.notes.meaning.leaves import MOVED
 from derive.notes.meaning.reach import written
 from derive.notes.meaning.scope import Depth
 from derive.notes.read.nodes import (
+    BAR,
     Apply,
     Binder,
+    Call,
+    MomentOf,
     Node,
     Numeral,
     Relation,
@@ -58,10 +61,25 @@ class Search:
         relation = self.step.relation
         if depth == Depth.VALUES:
             return bool(self.environment.values) and _is_worked(relation)
+        if depth in (Depth.BOOK, Depth.CONTEXT) and self._is_all_unfolded():
+            return False
         if depth == Depth.USUAL and not self._has_met_a_case():
             return False
         is_a_bound = self.step.position == "lone" and relation.text != "="  # As |e| > 2 is.
         return depth <= Depth.SECTION or not is_a_bound or relation.has(Apply, Binder)
+
+    def _is_all_unfolded(self) -> bool:
+        """Whether the section's own formulas leave only plain numbers, which nothing explains."""
+        own = [attempt for attempt in self.attempts if attempt.depth == Depth.SECTION]
+        is_plain = not any(
+            a.folded or a.lowered().shapes.known or a.tree.has(MomentOf, Call) for a in own
+        )
+        is_near = all(
+            d.section == self.environment.section
+            for d in self.environment.definitions.values()
+            if BAR in d.key
+        )
+        return bool(own) and is_plain and is_near and not self.errors
 
     def _has_met_a_case(self) -> bool:
         """Whether a formula that the depth USUAL sets aside may have been in the way."""

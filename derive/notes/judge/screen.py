@@ -14,7 +14,17 @@ from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.kernel.chance import Covariance, Mean, Random
-from derive.kernel.terms import Gradient, MatrixSum, Named, Term, free, is_matrix, peel, walk
+from derive.kernel.terms import (
+    ForAll,
+    Gradient,
+    MatrixSum,
+    Named,
+    Term,
+    free,
+    is_matrix,
+    peel,
+    walk,
+)
 from derive.notes.read.nodes import Derivative, MomentOf, Node, Transpose
 from derive.refute import Counterexample
 from derive.refute.exact import Evaluator
@@ -221,6 +231,17 @@ def plainly_fails(claim: Term, given: Sequence[Term]) -> bool:
     return any(abs(left - right) > TOLERANCE * (1 + abs(left)) for left, right in pairs)
 
 
+def plainly_holds(fact: Term) -> bool:
+    """Whether an equation is true of arbitrary data, and so tells the kernel nothing."""
+    while isinstance(fact, ForAll):
+        fact = fact.args[0]
+    if not isinstance(fact, sp.Eq) or any(isinstance(e, Mean | Covariance) for e in walk(fact)):
+        return False
+    left, right = (_values(side, frozenset()) for side in fact.args)
+    pairs = zip(left, right, strict=False)
+    return bool(left and right) and all(abs(a - b) < TOLERANCE * (1 + abs(a)) for a, b in pairs)
+
+
 def is_plainly_zero(e: Term) -> bool:
     values = _values(e, frozenset())
     return bool(values) and all(abs(value) < TOLERANCE for value in values)
@@ -228,13 +249,16 @@ def is_plainly_zero(e: Term) -> bool:
 
 def fails_whatever_the_signs(claim: Term, given: Sequence[Term]) -> bool:
     """Inequalities are of no use to a rational identity that fails: it fails nearly everywhere."""
+    telling = [fact for fact in given if not plainly_holds(fact)]
     is_equation = (
-        isinstance(e, sp.Eq) or (isinstance(e, Random) and any(e.args[1:])) for e in walk(*given)
+        isinstance(e, sp.Eq) or (isinstance(e, Random) and any(e.args[1:])) for e in walk(*telling)
     )
     has_branches = (
         isinstance(e, sp.Abs | sp.log) or (e.is_Pow and not e.exp.is_Integer) for e in walk(claim)
     )
-    return not (any(is_equation) or any(has_branches)) and plainly_fails(claim, given)
+    has_signs = any(not isinstance(fact, Random) for fact in telling)
+    is_open = any(is_equation) or (has_signs and any(has_branches))
+    return not is_open and plainly_fails(claim, given)
 
 
 def has_stray_name(equation: Node, *facts: Node) -> bool:

@@ -205,7 +205,8 @@ NOTES = {
     "an empty script in a script": (r"$$t = S_{^{}x} + 0 = S_{^{}x}$$", "p"),
     "a bold V": (r"$$T = \mathbf{V}(A + B) = \mathbf{V} A + \mathbf{V} B$$", "p"),
     "a parameter is not its estimate": (
-        r"Let $b = q / r$. The least value is taken only for $\beta = b$. We ask about $$r \beta = q$$",
+        r"Let $b = q / r$. The least value is taken only for $\beta = b$. "
+        r"We ask about $$r \beta = q$$",
         "u",
     ),
     "leverages": (
