@@ -12,7 +12,7 @@ import sympy as sp
 
 from derive.errors import Undecided
 from derive.kernel.terms import ForAll, Term, free, require_shallow, walk
-from derive.refute.exact import MAX_OPERATIONS, Cell, Reach, allowance, subscripts
+from derive.refute.exact import Cell, Reach, subscripts
 from derive.refute.examples import by_name
 from derive.refute.numbers import Undefined, Unsupported
 from derive.refute.sample import (
@@ -49,17 +49,17 @@ class Witness:
     cells: Mapping[Cell, Term]
 
 
-def find_witness(conditions: Iterable[Term], operations: int = MAX_OPERATIONS) -> Witness | None:
+def find_witness(conditions: Iterable[Term]) -> Witness | None:
     """Exact data that meet all the conditions. One for every index is met at each of the data's."""
-    return _find(tuple(conditions), operations)
+    return _find(tuple(conditions))
 
 
 @lru_cache(maxsize=1024)
-def _find(conditions: tuple[Term, ...], operations: int) -> Witness | None:
+def _find(conditions: tuple[Term, ...]) -> Witness | None:
     with suppress(Undecided):
         require_shallow(*conditions)
         given = with_ranges(conditions)
-        for start in _starts(given, operations):
+        for start in _starts(given):
             with suppress(Undefined, Unsupported):
                 if sample := _repaired(start, given):
                     return Witness(by_name(sample.cells, [*sample.sizes]), sample.cells)
@@ -82,10 +82,9 @@ def _sizes(
         yield chosen
 
 
-def _starts(given: Sequence[Term], operations: int) -> Iterator[Sample]:
+def _starts(given: Sequence[Term]) -> Iterator[Sample]:
     """Plain data first. Then data with the regularity that equations tend to ask for."""
     variables, random = Variables(given), Random(0)
-    variables.operations = allowance(operations)
     for linked in (free(c) for c in given if isinstance(c, sp.Eq)):  # As q is in N = p + q.
         if all(v.is_integer for v in linked) and not linked.isdisjoint(variables.sizes):
             variables.sizes += sorted(linked - {*variables.sizes, *variables.indices}, key=str)

@@ -18,7 +18,6 @@ from derive.notes.read.nodes import (
 from derive.refute import find_witness
 
 MAX_WITNESS_SIDE = 12
-WITNESS_OPERATIONS = 20_000
 _RESIDUAL = re.compile(f"(e|[eεu]{HAT})(_.)?")
 _FUNCTIONS = (sp.log, sp.exp, sp.sin, sp.cos, sp.tan)
 
@@ -81,7 +80,7 @@ def _has_no_witness(found: Success) -> bool:
         return True
     rational = [_without_functions(c) if c in stated else c for c in given]
     conditions = [*rational, *varied(stated), *tall(stated, only_designs=True)]
-    return find_witness(conditions, WITNESS_OPERATIONS) is None
+    return find_witness(conditions) is None
 
 
 def _without_functions(e: Term) -> Term:

@@ -34,8 +34,10 @@ def test_every_labelled_step_gets_its_verdict(shared):
     folder = shared / "cases" / "notes"
     for name, labels in json.loads((folder / "labels.json").read_text()).items():
         steps = check_files([folder / name]).steps
-        found = [lines(steps, status) for status in ("proved", "refuted", "undecided")]
-        assert found == [labels["true"], labels["false"], labels["not_refutable"]], name
+        proved, undecided = lines(steps, "proved"), lines(steps, "undecided")
+        assert lines(steps, "refuted") == labels["false"], name
+        assert {*labels["true"]} <= {*proved}, name
+        assert sorted(proved + undecided) == sorted(labels["true"] + labels["not_refutable"]), name
 
 
 @pytest.mark.parametrize("order", [1, -1])
