@@ -23,6 +23,7 @@ from sympy import (
 )
 
 from derive import DeriveError, ForAll, calc, define, prove
+from derive.kernel import MatrixSum
 
 x, y, w, z = map(sp.IndexedBase, "xywz")
 i, j, k = sp.symbols("i j k", integer=True)
@@ -51,6 +52,13 @@ sxx, syy, sxy = S((x[i] - mx) ** 2), S((y[i] - my) ** 2), S((x[i] - mx) * (y[i] 
 density = exp(-((y[i] - m) ** 2) / (2 * s**2)) / sqrt(2 * pi * s**2)
 both, design = BlockMatrix([[X, Z]]), BlockMatrix([[ones, X]])
 corner = BlockMatrix([[A, Z], [sp.ZeroMatrix(q, N), D]])
+row = sp.FunctionMatrix(p, 1, sp.Lambda((k, j), X[i - 1, k]))
+outer_products = MatrixSum(MatMul(row, sp.Transpose(row)), (i, 1, N))
+
+
+def column(body):
+    return sp.FunctionMatrix(N, 1, sp.Lambda((k, j), body))
+
 
 EQUAL = {
     "blocks times blocks": (MatMul(both, BlockMatrix([[r], [t]])), X * r + Z * t),
@@ -59,6 +67,17 @@ EQUAL = {
         MatMul(sp.Transpose(design), design),
         BlockMatrix([[N * Identity(1), ones.T * X], [X.T * ones, X.T * X]]),
     ),
+    "an inverse by rows": (Inverse(MatMul(1 / N, outer_products)), N * G),
+    "entries beside the ones": (
+        S(MatMul(design, sp.Transpose(design))[i - 1, i - 1]),
+        N + Trace(X.T * X),
+    ),
+    "slope of a column": (
+        sp.Derivative(Trace(MatMul(u.T, column(a**2 * x[k + 1]))), a),
+        2 * a * S(u[i - 1, 0] * x[i]),
+    ),
+    "slope of a root": (sp.Derivative(sqrt(s**2 + a**2), a), a / sqrt(s**2 + a**2)),
+    "slope of a power": (sp.Derivative(s ** (a * a), a), 2 * a * log(s) * s ** (a * a)),
     "trace of blocks": (Trace(corner), Trace(A) + Trace(D)),
     "determinant of blocks": (Determinant(corner), Determinant(A) * Determinant(D)),
     "Schur complement": (
@@ -136,6 +155,23 @@ def test_an_inequality_is_proved_and_its_reverse_is_refuted(name):
     low, high, *given = AT_MOST[name]
     assert (verdict := prove(sp.Le(low, high, evaluate=False), None, *given)), verdict
     assert prove(sp.Ge(low, high, evaluate=False), None, *given).status == "refuted"
+
+
+def test_a_fact_about_matrices_holds_for_each_entry():
+    centred = [Eq(X.T * u, sp.ZeroMatrix(p, 1))]
+    assert prove(MatrixSum(MatMul(u[i - 1, 0], row), (i, 1, N)), sp.ZeroMatrix(p, 1), centred)
+    assert not prove(MatrixSum(MatMul(v[i - 1, 0], row), (i, 1, N)), sp.ZeroMatrix(p, 1), centred)
+
+
+@pytest.mark.parametrize("other", [outer_products + Identity(p), X.T * A * X, X.T * X * X.T * X])
+def test_different_matrices_do_not_share_an_inverse(other):
+    assert not prove(Inverse(other)[k, k], Inverse(outer_products)[k, k])
+
+
+def test_a_root_of_a_huge_number_is_no_crash():
+    assert (
+        prove(sqrt(a**2 + 1) * sp.Pow(3**700 + 1, sp.S.Half, evaluate=False), a).status != "proved"
+    )
 
 
 def test_the_reference_claims(shared):
