@@ -5,7 +5,7 @@ import re
 import sympy as sp
 
 from derive.kernel import Random
-from derive.kernel.terms import Named, Term, free, is_matrix, rebuild, times, walk
+from derive.kernel.terms import Gradient, Named, Term, free, is_matrix, rebuild, times, walk
 from derive.notes.judge.admissible import tall, varied
 from derive.notes.judge.attempt import Success
 from derive.notes.judge.deduction import holds
@@ -23,7 +23,13 @@ _FUNCTIONS = (sp.log, sp.exp, sp.sin, sp.cos, sp.tan)
 
 
 def is_empty(found: Success) -> bool:
-    rules = _inverts_a_singular_matrix, _fits_exactly, _proves_too_much, _has_no_witness
+    rules = (
+        _inverts_a_singular_matrix,
+        _inverts_a_projection,
+        _fits_exactly,
+        _proves_too_much,
+        _has_no_witness,
+    )
     return any(rule(found) for rule in rules)
 
 
@@ -46,10 +52,20 @@ def _proves_too_much(found: Success) -> bool:
 
 
 def _fits_exactly(found: Success) -> bool:
-    """Residuals are zero on all data only if a design was read as a number."""
-    parts = (e for e in walk(found.attempt.lowered(found.facts).claim) if isinstance(e, Named))
-    residuals = (e for e in parts if _RESIDUAL.fullmatch(e.definition.name))
-    return any(is_plainly_zero(e) for e in residuals if not any(map(is_matrix, walk(e))))
+    """Residuals, and a loss under a derivative, are zero on all data only if misread."""
+    parts = [*walk(found.attempt.lowered(found.facts).claim)]
+    losses = (e.args[0] for e in parts if isinstance(e, sp.Derivative | Gradient))
+    names = (e for e in parts if isinstance(e, Named) and _RESIDUAL.fullmatch(e.definition.name))
+    residuals = (e for e in names if not any(map(is_matrix, walk(e))))
+    return any(isinstance(e, Named) and is_plainly_zero(e) for e in (*losses, *residuals))
+
+
+def _inverts_a_projection(found: Success) -> bool:
+    """P² = P and det P ≠ 0 leave only P = I."""
+    given = found.attempt.lowered(found.facts).given
+    inverted = (e.arg for h in found.hypotheses for e in walk(h) if isinstance(e, sp.Determinant))
+    stated = (m for m in inverted if isinstance(m, sp.MatrixSymbol) and m in free(sp.Tuple(*given)))
+    return any(holds(sp.Eq(sp.MatMul(m, m), m, evaluate=False), given) for m in stated)
 
 
 def _inverts_a_singular_matrix(found: Success) -> bool:

@@ -70,10 +70,6 @@ class CallRules(NameRules):
         elif isinstance(base, Name) and base.key not in bound:
             found = self.environment.find(self.environment.definitions, base, is_square)
             whole = applied_name(head, args)
-            estimate = self.environment.definition(base.with_text(base.text + HAT))
-            if not found and estimate and estimate.parameters and self.variables and not is_square:
-                self.choices.note(f"{base.key} is {estimate.key}")
-                return self.apply(estimate.head, scripts, args, bound)
             if self.environment.definition(whole) and not any(
                 n.key in bound for n in Add(*args).names
             ):

@@ -213,10 +213,11 @@ NOTES = {
         MATRIX + r"$$\sum_{i=1}^n h_{ii} = p$$ $$\mathrm{Var}(e_i) = \sigma^2 (1 - h_i)$$",
         "pp",
     ),
-    "a loss that loses its hat": (
-        r"$$\hat R(w) = (y - w)^2$$ $$\frac{d}{dw} R(w) = -2 (y - w)$$",
-        "p",
+    "data are not their fit": (
+        r"$$\hat y(t) = w t$$ $$J(w) = \sum_{t=1}^n (y(t) - w t)^2$$ $$c = J'(w) = 0 w$$",
+        "u",
     ),
+    "a projection is not cancelled": (r"Let $P^2 = P$, for a matrix $P$. So $P v = v$.", ""),
     "a logistic one": (r"In logistic regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "u"),
 }
 
