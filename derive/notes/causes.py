@@ -1,6 +1,7 @@
 """Why a step is undecided."""
 
 from enum import Enum
+from typing import NamedTuple
 
 
 class Cause(Enum):
@@ -21,3 +22,10 @@ class Cause(Enum):
     @property
     def author_can_settle(self) -> bool:
         return self in (Cause.MACRO, Cause.UNDEFINED, Cause.CONSTRAINT, Cause.AMBIGUOUS)
+
+
+class Excuse(NamedTuple):
+    """Why a step that fails is not refuted."""
+
+    reason: str
+    cause: Cause

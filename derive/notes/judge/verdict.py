@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from derive.notes.causes import Cause
+from derive.notes.causes import Cause, Excuse
 from derive.notes.judge import distributions, excuses, minimisers, rounding, slips
 from derive.notes.judge.attempt import Assertion, Attempt
 from derive.notes.judge.constants import up_to_a_constant
-from derive.notes.judge.excuses import Excuse
+from derive.notes.judge.excuses.prose import would_hold
 from derive.notes.judge.misfits import misfit
 from derive.notes.judge.proof import Search
 from derive.notes.meaning.environment import Environment, Fact
@@ -171,7 +171,7 @@ def _refutation(settled: list[Attempt], search: Search) -> Ruling:
             attempt, Excuse(f"no counterexample, and no proof: {search.failure}", Cause.PROVER)
         )
     premise = str(step.premises[-1]) if step.premises and step.position != "later" else ""
-    remedy = f"{repair.fault} were put right" if repair else excuses.would_hold(attempt)
+    remedy = f"{repair.fault} were put right" if repair else would_hold(attempt)
     return Ruling(replace(outcome, premise=premise, would_hold=remedy))
 
 

@@ -1,0 +1,81 @@
+"""The step has a name that may stand for more than the checker knows."""
+
+import re
+
+import sympy as sp
+
+from derive.kernel.terms import free, is_matrix, plus, substitute, times
+from derive.notes.causes import Cause, Excuse
+from derive.notes.judge.attempt import Attempt
+from derive.notes.judge.deduction import holds
+from derive.notes.meaning.reach import stems
+from derive.notes.meaning.scope import ROOT
+from derive.notes.read.nodes import (
+    Call,
+    Node,
+    Relation,
+)
+from derive.notes.read.tokens import Unreadable
+
+# Hats, bars, words, labels and a few customary letters stand for something in particular.
+_PARTICULAR = re.compile(
+    r".[\u0300-\u036f^′₍].*|[^\W\d_]{2,}.*|.*_[^•]*(?![nNmT])[^\W\d_].*|[er](_•)?|[HPM]|[⟦\[`].*"
+)
+
+DATA = re.compile(r"[xyztXYλ]")
+
+
+def _particular(attempt: Attempt, tree: Node) -> set[str]:
+    environment, sizes = attempt.environment, attempt.lowered().sizes
+    family = environment.symbols.family
+    calls = {f"{part.text}(…)" for part in tree.walk() if isinstance(part, Call)}
+    return calls | {
+        name.key
+        for name in tree.names
+        if family(name) not in attempt.step.held and name.key not in sizes and ROOT not in name.text
+        if _PARTICULAR.fullmatch(family(name))
+        or name.key in attempt.folded
+        or not environment.described.keys().isdisjoint([family(name), name.text])
+    }
+
+
+def _matters(attempt: Attempt, key: str) -> bool:
+    """False only if the kernel shows that the gap between the sides is free of this name."""
+    claim = attempt.lowered().claim
+    symbol = next((s for s in free(claim) if s.is_Symbol and s.name == key), None)
+    if symbol is None or attempt.lowered().shapes.known or any(map(is_matrix, claim.args)):
+        return True
+    gap = plus(claim.lhs, times(-1, claim.rhs))
+    return not holds(sp.Eq(gap, substitute(gap, {symbol: sp.Dummy()}), evaluate=False))
+
+
+def has_undefined_names(attempt: Attempt) -> Excuse | None:
+    """β̂ or MSE has no formula in this section, and the failure depends on it."""
+    before = Relation("", *(fact.relation for fact in attempt.premises))
+    unknown = _particular(attempt, attempt.tree) - _particular(attempt, before)
+    described = attempt.environment.described
+    for key, abbreviation in attempt.definitions.items():
+        is_unusual = not abbreviation.place and "unusual" in attempt.environment.mentions
+        if is_unusual or (abbreviation.place and described.get(key, -1) > abbreviation.section):
+            unknown.add(key)  # The words have given it another meaning.
+    if unknown := {key for key in unknown if _matters(attempt, key)}:
+        return Excuse(f"no definition of {', '.join(sorted(unknown))}", Cause.UNDEFINED)
+    return None
+
+
+def trades_names(attempt: Attempt) -> Excuse | None:
+    """A name comes from nowhere, or is gone: the step may put one thing for another."""
+    lhs, rhs = map(stems, attempt.tree.args)
+    before = stems(*(fact.relation for fact in attempt.premises))
+    if attempt.step.position == "implied":
+        traded = (lhs | rhs) ^ before
+    else:
+        earlier = Relation("", *attempt.step.earlier)
+        try:
+            before |= stems(attempt.expand.whole(earlier))
+        except Unreadable:
+            before |= stems(earlier)
+        traded = (rhs - lhs - before) | {s for s in lhs - rhs if not DATA.fullmatch(s)}
+    if traded := traded - {attempt.environment.symbols.size}:
+        return Excuse(f"nothing relates {', '.join(sorted(traded))} to the rest", Cause.UNDEFINED)
+    return None
