@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from operator import is_
 from typing import Self
 
 HAT, TILDE, BAR = "\u0302", "\u0303", "\u0304"
@@ -28,7 +29,8 @@ class Node:
         return self.args[1]
 
     def with_args(self, *args: "Node") -> Self:
-        return self._changed(self.text, args, self.bold)
+        is_same = len(args) == len(self.args) and all(map(is_, args, self.args))
+        return self if is_same else self._changed(self.text, args, self.bold)
 
     def with_text(self, text: str) -> Self:
         return self._changed(text, self.args, self.bold)
@@ -66,13 +68,17 @@ class Node:
 
     def walk(self) -> Iterator["Node"]:
         """Each distinct part, outermost and leftmost first."""
+        return iter(self._parts)
+
+    @cached_property
+    def _parts(self) -> tuple["Node", ...]:
         pending: list[Node] = [self]
-        seen: set[Node] = set()
+        seen: dict[Node, None] = {}
         while pending:
             if (node := pending.pop()) not in seen:
-                seen.add(node)
-                yield node
+                seen[node] = None
                 pending += reversed(node.args)
+        return tuple(seen)
 
     @cached_property
     def names(self) -> tuple["Name", ...]:
