@@ -1,6 +1,6 @@
 """The data that an author has in mind: several points that vary, and a design of full rank."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import sympy as sp
 
@@ -23,7 +23,9 @@ def varied(conditions: Sequence[Term]) -> Iterator[Term]:
             yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
 
 
-def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term]:
+def admissible(
+    relations: Sequence[Term], is_implication: bool, random: Collection[Term]
+) -> Iterator[Term]:
     """Data that vary, more rows than columns, full rank, and no zero that one may divide by."""
     parts = list(walk(*relations))
     symbols = [s for s in free(sp.Tuple(*relations)) if isinstance(s, sp.Symbol)]
@@ -38,10 +40,11 @@ def admissible(relations: Sequence[Term], is_implication: bool) -> Iterator[Term
         elif not symbol.is_integer and is_implication:
             yield sp.Ne(symbol, 0, evaluate=False)
     counts = [s for s in symbols if s.name in ("n", "N") and s.is_integer]
-    if len(counts) == 2:  # Authors slip between the two letters for one count.
+    sides = {side for e in parts if isinstance(e, sp.MatrixSymbol) for side in e.shape}
+    if len(counts) == 2 and not sides.issuperset(counts):  # Authors slip between n and N.
         yield equation(*counts)
     for column, (index, low, _) in summed(parts, sp.Indexed):
-        if column.base.name in "xXt" and column.indices == (index,):
+        if column.base.name in "xXt" and column.indices == (index,) and column.base not in random:
             yield sp.Ne(column.base[low], column.base[low + 1], evaluate=False)
         if column.base.name in "wσ" and has_roots:
             yield ForAll(sp.Gt(column, 0, evaluate=False), index)

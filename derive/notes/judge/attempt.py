@@ -11,7 +11,7 @@ import sympy as sp
 
 from derive.display.terms import text
 from derive.errors import DeriveError
-from derive.kernel import ForAll
+from derive.kernel import ForAll, Random
 from derive.kernel.terms import Term, free
 from derive.notes.causes import Cause
 from derive.notes.judge import screen
@@ -74,6 +74,11 @@ class Assertion:
 def glimpse(claim: Term, given: Sequence[Term]) -> Counterexample | None:
     """A counterexample that will not be shown, if one is soon found."""
     return find_counterexample(claim, given, smallest=False, operations=QUICK_OPERATIONS)
+
+
+def _random(given: Sequence[Term]) -> frozenset[Term]:
+    """The variables that these conditions declare random."""
+    return frozenset(free(sp.Tuple(*(c.args[0] for c in given if isinstance(c, Random)))))
 
 
 class Lowered(NamedTuple):
@@ -230,7 +235,7 @@ class Attempt:
         claim, given = self.lowered(facts)[:2]
         if self.step.variation and isinstance(claim, sp.Gt):  # A tie shows nothing.
             claim = sp.Ge(*claim.args, evaluate=False)
-        conditions = admissible([claim, *given[: len(facts)]], bool(self.premises))
+        conditions = admissible([claim, *given[: len(facts)]], bool(self.premises), _random(given))
         key = claim, *given, smallest
         if key not in self._examples:
             search = find_counterexample if smallest else glimpse
@@ -254,11 +259,11 @@ class Attempt:
             given.append(condition)
         whole = Relation("", *relations)
         if whole.has(MomentOf):
-            stated = {f.relation.first.text for f in facts if f.relation.text == "∼"}
+            stated = _random(given)
             known = self.expand.random | {leaf.text for leaf in self.random}
             leaves = chance.random_leaves(self.tree, whole, symbols, known)
-            variables = (builder.variables.get(leaf) for leaf in leaves if leaf.text not in stated)
-            given += builder.random(variable for variable in variables if variable is not None)
+            variables = (builder.variables[leaf] for leaf in leaves if leaf in builder.variables)
+            given += builder.random(v for v in variables if getattr(v, "base", v) not in stated)
         return Lowered(claim, given, builder.shapes, builder.sizes)
 
     def related(self, facts: Iterable[Fact]) -> list[Fact]:

@@ -61,11 +61,14 @@ def _fits_exactly(found: Success) -> bool:
 
 
 def _inverts_a_projection(found: Success) -> bool:
-    """P² = P and det P ≠ 0 leave only P = I."""
+    """P² = P with det P ≠ 0, or with PᵀP = I, leaves only P = I."""
     given = found.attempt.lowered(found.facts).given
-    inverted = (e.arg for h in found.hypotheses for e in walk(h) if isinstance(e, sp.Determinant))
-    stated = (m for m in inverted if isinstance(m, sp.MatrixSymbol) and m in free(sp.Tuple(*given)))
-    return any(holds(sp.Eq(sp.MatMul(m, m), m, evaluate=False), given) for m in stated)
+    inverted = {e.arg for h in found.hypotheses for e in walk(h) if isinstance(e, sp.Determinant)}
+    for equation in (c for c in given if isinstance(c, sp.Eq) and isinstance(c.rhs, sp.Identity)):
+        inverted |= free(equation.lhs) - {equation.lhs}
+    stated = (m for m in inverted & free(sp.Tuple(*given)) if isinstance(m, sp.MatrixSymbol))
+    squares = (sp.Eq(sp.MatMul(m, m), m, evaluate=False) for m in stated if m.rows == m.cols)
+    return any(holds(square, given) for square in squares)
 
 
 def _inverts_a_singular_matrix(found: Success) -> bool:

@@ -15,6 +15,7 @@ _CAUTIONS: dict[str, Callable[[str], object]] = {
     "correlated": words.CORRELATED.search,
     "independent": words.INDEPENDENT.search,
     "unequal": words.UNEQUAL.search,
+    "endogenous": words.ENDOGENOUS.search,
     "another fit": words.ANOTHER_FIT.search,
     "foreign": words.is_foreign,
 }

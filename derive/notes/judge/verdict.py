@@ -71,7 +71,7 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
         return _spared(settled[0], Excuse("it is an approximation", Cause.APPROXIMATE))
     if step.doubt:
         return _spared(settled[0], Excuse(step.doubt, Cause.CONDITION))
-    return _refutation(settled, search)
+    return _refutation(settled[0], search)
 
 
 def _proved(search: Search) -> Ruling | None:
@@ -138,18 +138,24 @@ def _distribution(step: Assertion, parts: list[Relation], environment: Environme
     return Ruling(_together(outcomes, reason))
 
 
-def _refutation(settled: list[Attempt], search: Search) -> Ruling:
-    attempt, step = settled[0], search.step
-    empty = Excuse("it holds only for data that do not exist, or are all zero", Cause.CONDITION)
-    excuse = empty if search.is_empty else excuses.first(excuses.PRESUMPTIONS, attempt)
-    if (
-        not excuse
-        and attempt.depth != Depth.SECTION
-        and (error := search.errors.get(Depth.SECTION))
-    ):
-        excuse = Excuse(f"with its definitions written out, {error}", error.cause)
-    repair = slips.arithmetic_slip(search) if excuse and step.relation.text == "=" else None
-    depths = [attempt.depth]
+def _presumption(attempt: Attempt, search: Search) -> Excuse | None:
+    """Why the step is spared, unless it is a slip."""
+    if search.is_empty:
+        return Excuse("it holds only for data that do not exist, or are all zero", Cause.CONDITION)
+    excuse = excuses.first(excuses.PRESUMPTIONS, attempt)
+    error = None if attempt.depth == Depth.SECTION else search.errors.get(Depth.SECTION)
+    if error and not excuse:
+        return Excuse(f"with its definitions written out, {error}", error.cause)
+    return excuse
+
+
+def _refutation(attempt: Attempt, search: Search) -> Ruling:
+    step, depths = search.step, [attempt.depth]
+    unknown = Excuse(f"no counterexample, and no proof: {search.failure}", Cause.PROVER)
+    excuse = _presumption(attempt, search)
+    readings = [each for each in search.attempts if each.depth == attempt.depth]
+    outcome = None if excuse else _failure_of_all(readings)
+    repair = slips.arithmetic_slip(search) if not outcome and step.relation.text == "=" else None
     if repair:
         excuse, depth = excuses.first(excuses.DEFENCES, attempt), repair.success.attempt.depth
         depths = [attempt.depth, depth] if depth < attempt.depth else [depth]
@@ -164,12 +170,8 @@ def _refutation(settled: list[Attempt], search: Search) -> Ruling:
         outcome = _failure_of_slip(
             [by_depth[depth] for depth in depths if depth in by_depth], repair.success.facts
         )
-    else:
-        outcome = _failure_of_all([a for a in search.attempts if a.depth == attempt.depth])
     if outcome is None:
-        return _spared(
-            attempt, Excuse(f"no counterexample, and no proof: {search.failure}", Cause.PROVER)
-        )
+        return _spared(attempt, unknown)
     premise = str(step.premises[-1]) if step.premises and step.position != "later" else ""
     remedy = f"{repair.fault} were put right" if repair else would_hold(attempt)
     return Ruling(replace(outcome, premise=premise, would_hold=remedy))

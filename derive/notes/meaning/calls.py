@@ -20,6 +20,7 @@ from derive.notes.read.nodes import (
     BLANK,
     HAT,
     HOLE,
+    ONE,
     PROBABILITY,
     TWO,
     Add,
@@ -34,6 +35,7 @@ from derive.notes.read.nodes import (
     MomentOf,
     Mul,
     Name,
+    Neg,
     Node,
     Numeral,
     Overline,
@@ -43,6 +45,7 @@ from derive.notes.read.nodes import (
     Transpose,
     applied_name,
     subjects,
+    unsigned,
 )
 from derive.notes.read.tokens import Unreadable
 
@@ -99,7 +102,7 @@ class CallRules(NameRules):
         elif len(args) > 1 or (
             isinstance(head, Prime | Pow)
             and head.first.text in tuple("fghFGΦσ")
-            and not is_square
+            and not _is_a_plain_power(head)
             and not self.symbols.is_array(head.first)
         ):
             call = self.call(Name(head.key), args, bound)
@@ -260,6 +263,12 @@ class CallRules(NameRules):
             unknown.add(operand.text)
         if unknown := {key for key in unknown if key.partition("_")[0] not in letters}:
             raise Unreadable(f"no definition of {', '.join(sorted(unknown))}", Cause.UNDEFINED)
+
+
+def _is_a_plain_power(head: Node) -> bool:
+    """σ⁴(…) and σ⁻²(…) are products, while f⁻¹(…) and f⁽³⁾(…) are functions."""
+    is_power = isinstance(head, Pow) and head.second != Neg(ONE)
+    return is_power and isinstance(unsigned(head.second), Numeral)
 
 
 def _around(scripts: Node, base: Node) -> Node:

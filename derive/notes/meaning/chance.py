@@ -75,11 +75,21 @@ def stated(facts: Sequence[Fact], letter: str, kind: str) -> Fact | None:
     return None
 
 
+def _unconditional(tree: Node) -> Node:
+    return tree.rewritten(
+        lambda part: part.with_args(BLANK, *part.args[1:]) if isinstance(part, MomentOf) else None
+    )
+
+
 def _conditioned(whole: Node, symbols: SymbolTable) -> set[str]:
-    """The letters that a step's moments are conditional on. They must agree, but for the design."""
+    """The letters that a step's moments are conditional on. They must agree, but for the design.
+
+    Even that may not be all that changes: E[ε | X] = E[ε] is an assumption.
+    """
     conditions = {part.first.text for part in whole.walk() if isinstance(part, MomentOf)}
     letters = {letter for condition in conditions for letter in condition.split(",")} - {""}
-    if len(conditions) > 1 and not all(symbols.is_array(Name(c.upper())) for c in letters):
+    are_designs = all(symbols.is_array(Name(letter.upper())) for letter in letters)
+    if len(conditions) > 1 and (not are_designs or len({*map(_unconditional, whole.args)}) == 1):
         raise Unreadable("its moments are conditional on different things", Cause.PROBABILITY)
     return letters
 
@@ -173,6 +183,7 @@ def usual_spread(leaf: Node, step: Node, environment: Environment) -> Spread | N
     is_plain = environment.mentions.isdisjoint(["correlated", "unequal"]) and len(roots) == 1
     is_stated = stated(environment.facts, leaf.text, "Var")
     variance = Pow(roots.pop(), TWO) if is_plain and not is_stated else None
-    mean = None if stated(environment.facts, leaf.text, "E") else ZERO
+    is_open = stated(environment.facts, leaf.text, "E") or "endogenous" in environment.mentions
+    mean = None if is_open else ZERO
     usual = found._replace(mean=found.mean or mean, variance=found.variance or variance)
     return None if usual == found else usual

@@ -1,13 +1,16 @@
 """Choose which names are numbers, vectors and matrices: the likeliest choice that makes sense."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
+from derive.notes.causes import Cause
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.shapes import Mismatch, Shapes, leaf_of
+from derive.notes.meaning.sizes import UNIT
 from derive.notes.meaning.symbols import Kind, SymbolTable, is_capital
 from derive.notes.meaning.usual_sizes import assume_usual_sizes, link_entries
 from derive.notes.read.nodes import (
+    BLANK,
     ONE,
     SIZES,
     ZERO,
@@ -31,6 +34,7 @@ from derive.notes.read.nodes import (
     Transpose,
     Unfolded,
 )
+from derive.notes.read.tokens import Unreadable
 
 MAX_GUESSES = 20
 _OF_ARRAYS = ("norm", "trace", "det")
@@ -81,10 +85,34 @@ def _is_written_out(whole: Node, symbols: SymbolTable) -> bool:
     return whole.has(Stack) and are_both_shown and not (has_named_arrays or whole.has(Transpose))
 
 
-def _is_a_random_response(leaf: Node, whole: Node, symbols: SymbolTable) -> bool:
-    """Under E or Var, a capital Y of no stated shape is the column of responses."""
-    is_open = leaf.text[0] == "Y" and symbols.is_array(leaf) and not symbols.sense(leaf).shape
-    return is_open and whole.has(MomentOf)
+def _is_a_random_column(leaf: Node, whole: Node, symbols: SymbolTable) -> bool:
+    """Under E or Var, a capital Y of no stated shape is the column of responses.
+
+    So is any capital a column if it is all that a variance is taken of, or stands in E[VVᵀ].
+    """
+    shown = MomentOf("Var", BLANK, leaf), MomentOf("E", BLANK, Mul(leaf, Transpose(leaf)))
+    moments = (part for part in whole.walk() if isinstance(part, MomentOf))
+    keys = {part.with_args(BLANK, *part.args[1:]).key for part in moments}
+    is_shown = leaf.text[0] != "X" and any(each.key in keys for each in shown)
+    is_open = symbols.is_array(leaf) and not symbols.sense(leaf).shape
+    return is_open and bool(keys) and (leaf.text[0] == "Y" or is_shown)
+
+
+def _features(transposed: set[Node], symbols: SymbolTable) -> set[Node]:
+    """In φ(X)ᵀ, for a matrix X, φ gives a matrix."""
+    calls = (part for part in transposed if isinstance(part, Call))
+    return {leaf_of(call, symbols) for call in calls if any(map(symbols.is_design, call.args))}
+
+
+def _require_columns(shapes: Shapes, whole: Node, symbols: SymbolTable) -> None:
+    """βXᵀy has the shapes of a product only if X has one column, and nobody means that."""
+    products = (part for part in whole.walk() if isinstance(part, Mul))
+    for left, right in (pair for product in products for pair in pairwise(product.args)):
+        is_before_a_design = isinstance(right, Transpose) and right.first.key == "X"
+        is_coefficients = left.key[:1] in ("β", "θ", "w") and symbols.is_array(Name(left.key))
+        shape = shapes.known.get(right.first) if is_before_a_design and is_coefficients else None
+        if shape and shapes.solver.value(shape[1]) == UNIT:
+            raise Unreadable("it fits only if X has one column", Cause.SHAPES)
 
 
 def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
@@ -95,6 +123,7 @@ def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
     numbers |= {leaf_of(name, symbols) for side in declared for name in side.names}
     parts = (part for part in whole.walk() if isinstance(part, Call))
     transposed = {part.first for part in whole.walk() if isinstance(part, Transpose)}
+    features = _features(transposed, symbols)
     options: dict[Node, list[Kind]] = {}
     for leaf in dict.fromkeys(leaf_of(part, symbols) for part in (*whole.names, *parts)):
         sense, array = symbols.sense(leaf), symbols.sense(leaf.in_bold()).kind
@@ -103,9 +132,11 @@ def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
             rivals.append("matrix")
         if sense.origin == "declared" and sense.kind == "number":
             options[leaf] = ["number"]
-        elif _is_a_random_response(leaf, whole, symbols):
+        elif _is_a_random_column(leaf, whole, symbols):
             options[leaf] = ["vector"]
-        elif sense.kind == "matrix" and symbols.is_array(leaf) and leaf.key not in SIZES:
+        elif leaf in features or (
+            sense.kind == "matrix" and symbols.is_array(leaf) and leaf.key not in SIZES
+        ):
             options[leaf] = ["matrix"]
         elif leaf in numbers or (leaf.text.startswith(("⟦", "[")) and leaf not in looks):
             options[leaf] = ["number"]
@@ -196,6 +227,7 @@ def infer(relations: Sequence[Node], symbols: SymbolTable, choices: Choices) -> 
             leaf for leaf, kind in change.items() if kind != "number" or symbols.is_array(leaf)
         )
         shapes.guesses |= {f"the shape of {leaf.key}" for leaf in doubtful}
+        _require_columns(shapes, whole, symbols)
         link_entries(shapes, whole)
         assume_usual_sizes(shapes, whole)
         return shapes

@@ -17,7 +17,9 @@ _PROPERTIES = {
     ],
     r"idempotent|project(?:or|ion matri)": [_IDEMPOTENT],
     r"orthogonal project": [_SYMMETRIC],
-    r"(?:orthogonal|orthonormal|unitary)(?! project| to\b| compl| rows| col)": [_ORTHONORMAL],
+    # Projections that are "orthogonal" are so to each other.
+    r"^(?!.*(?:idempotent|project|mutual)).*(?:orthogonal|orthonormal|unitary)"
+    r"(?! to\b| compl| rows| col)": [_ORTHONORMAL],
     r"orthonormal columns": [_ORTHONORMAL],
 }
 _WORD = r"(?:(?!(?:of|to|if|when|for|where|that|which|we|so|then|or|only|in|by|on)\b)[\w□-]+,? ?)"

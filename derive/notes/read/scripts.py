@@ -31,7 +31,7 @@ from derive.notes.read.nodes import (
 from derive.notes.read.tokens import Token, Tokens, Unreadable, spell
 
 _LABEL = re.compile(
-    r"\*+|\+([A-Z][\w,]*)?|\\dagger.*|\(\w+\)|[A-Za-z]{3,}|[A-Z]{2}|ls|ml|iv|c"
+    r"\*+|\+([A-Z][\w,]*)?|\\dagger.*|\(\w+\)|[A-Za-z]{3,}|[A-Z]{2}\d?|ls|ml|iv|c|⊥"
 )  # β^*, β^{OLS}, z^{(x)}
 
 

@@ -218,6 +218,54 @@ NOTES = {
         "u",
     ),
     "a projection is not cancelled": (r"Let $P^2 = P$, for a matrix $P$. So $P v = v$.", ""),
+    "two estimates with one letter": (
+        r"Let $\mathrm{Var}(\hat a_1) = s$, with $\hat a_1$ and $\hat a_2$ independent. "
+        r"$$t = \mathrm{Var}(\hat a_1 + \hat a_2) = \mathrm{Var}(\hat a_1)$$",
+        "u",
+    ),
+    "a condition that is dropped": (
+        MATRIX + r"$$t = E[\varepsilon | X] = E[\varepsilon]$$",
+        "u",
+    ),
+    "endogenous regressors": (
+        MATRIX + r"the regressors are endogenous. $$t = E[X^T \varepsilon] = 0 X^T y$$",
+        "u",
+    ),
+    "a power of a scale before a bracket": (
+        r"$$t = \sigma^4 (a + b) = \sigma^4 a + \sigma^4 b = \sigma^{-2} (a + b) \sigma^6$$",
+        "pp",
+    ),
+    "an inverse function": (r"$$t = \sigma^{-1}(a + b) = (a + b) / \sigma$$", "u"),
+    "a capital random column": (
+        r"$$T = \mathrm{Var}(A Z) = A \mathrm{Var}(Z) A^T$$ $$S = E[A V V^T] = A E[V V^T]$$",
+        "pp",
+    ),
+    "features of a design": (
+        MATRIX + r"$$t = \phi(X)^T \phi(X) \phi(X)^T = \phi(X)^T \|\phi(X)^T\|^2$$",
+        "u",
+    ),
+    "two transposes that are lost": (
+        MATRIX + r"$$t = \|y - X \beta\|^2 = y^T y - 2 \beta X^T y + \beta X^T X \beta$$",
+        "u",
+    ),
+    "projections that are orthogonal to each other": (
+        r"$P$ and $I - P$ are symmetric, idempotent and orthogonal. $$t = a^T P P b = a^T b$$",
+        "u",
+    ),
+    "facts that leave only the identity": (
+        r"Assume $P P = P$ and $P^T P = I$. $$t = a^T P b = a^T b$$",
+        "u",
+    ),
+    "a slip where n counts the columns": (
+        r"Let $X$ be $N \times p$. $$t = w^T A^T A w + c w^T w + \|y\|^2 N"
+        r" = w^T (A^T A - c I) w + \|y\|^2 N$$",
+        "r",
+    ),
+    "a slip in a random sample": (
+        r"$$t = E[\sum_{i=1}^n (X_i - c)^2] = E[\sum_{i=1}^n X_i^2]"
+        r" + 2 c E[\sum_{i=1}^n X_i] + n c^2$$",
+        "r",
+    ),
     "a logistic one": (r"In logistic regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "u"),
 }
 
