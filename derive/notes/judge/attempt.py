@@ -96,6 +96,8 @@ class Attempt:
     ) -> None:
         self.step, self.environment, self.choices, self.depth = step, environment, choices, depth
         relation: Node = step.relation
+        if relation.has(MomentOf) and chance.only_changes_a_condition(relation):
+            raise Unreadable("it only changes what its moments are given", Cause.PROBABILITY)
         opened = None if step.earlier or step.premises else with_open_sum(relation.first)
         if opened and choices.rivalled("the first sum reaches to the sign"):
             relation = relation.with_args(opened, relation.second)

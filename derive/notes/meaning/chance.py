@@ -75,21 +75,21 @@ def stated(facts: Sequence[Fact], letter: str, kind: str) -> Fact | None:
     return None
 
 
-def _unconditional(tree: Node) -> Node:
-    return tree.rewritten(
-        lambda part: part.with_args(BLANK, *part.args[1:]) if isinstance(part, MomentOf) else None
-    )
+def only_changes_a_condition(relation: Node) -> bool:
+    """E[ε | X] = E[ε] is an assumption, although moments are otherwise taken given the design."""
+
+    def unconditional(part: Node) -> Node | None:
+        return part.with_args(BLANK, *part.args[1:]) if isinstance(part, MomentOf) else None
+
+    left, right = relation.args
+    return left != right and left.rewritten(unconditional) == right.rewritten(unconditional)
 
 
 def _conditioned(whole: Node, symbols: SymbolTable) -> set[str]:
-    """The letters that a step's moments are conditional on. They must agree, but for the design.
-
-    Even that may not be all that changes: E[ε | X] = E[ε] is an assumption.
-    """
+    """The letters that a step's moments are conditional on. They must agree, but for the design."""
     conditions = {part.first.text for part in whole.walk() if isinstance(part, MomentOf)}
     letters = {letter for condition in conditions for letter in condition.split(",")} - {""}
-    are_designs = all(symbols.is_array(Name(letter.upper())) for letter in letters)
-    if len(conditions) > 1 and (not are_designs or len({*map(_unconditional, whole.args)}) == 1):
+    if len(conditions) > 1 and not all(symbols.is_array(Name(c.upper())) for c in letters):
         raise Unreadable("its moments are conditional on different things", Cause.PROBABILITY)
     return letters
 

@@ -29,11 +29,13 @@ REDEFINES = words(
 FOLLOWS = words(
     r"solv|giv(?:es|ing)|yield|rearrang|simplif|divid|hence|therefore|thus|so\b|impl(?:y|ies)"
 )
-DENIES = words(r"(?:not|wrong|incorrect|mistake|false|tempt|naive|naïve|error in)\b|\w+n't")
+DENIES = words(
+    r"(?:not|no longer|wrong|incorrect|mistake|false|tempt|naive|naïve|error in)\b|\w+n't"
+)
 INDEPENDENT = re.compile(r"(?i)\b(?:independen(?!t var)|uncorrelated|i\.?i\.?d\b)")
 CORRELATED = words(r"(?:auto|serial(?:ly)? )correlat|correlated|cluster|not independent")
 UNEQUAL = words(r"heteros[ck]ed|(?:unequal|non-?constant) var|generali[sz]ed least|[GW]LS\b")
-ENDOGENOUS = words(r"endogen|errors.in.variables|measurement error")
+ENDOGENOUS = words(r"endogen|errors.in.variables")
 UNUSUAL = words(r"weighted|raw\b|uncent|uncorrected")  # x̄ or S_xy may not be the usual one.
 ANOTHER_FIT = words(
     r"ridge|lasso|logistic|instrumental|(?:weighted|generali[sz]ed) least|[WG]LS\b"

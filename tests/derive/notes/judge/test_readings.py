@@ -227,6 +227,10 @@ NOTES = {
         MATRIX + r"$$t = E[\varepsilon | X] = E[\varepsilon]$$",
         "u",
     ),
+    "a condition on one row": (
+        MATRIX + r"$$t = E[\varepsilon_i | X] = E[\varepsilon_i | x_i]$$",
+        "u",
+    ),
     "endogenous regressors": (
         MATRIX + r"the regressors are endogenous. $$t = E[X^T \varepsilon] = 0 X^T y$$",
         "u",
