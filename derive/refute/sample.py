@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import islice, product
+from itertools import islice, permutations, product
 from random import Random
 
 import sympy as sp
@@ -80,7 +80,8 @@ class Variables:
         tails = product(range(1, 4), repeat=min(len(self.sizes) - 1, 2))
         grid = [(first, *tail) for tail in tails for first in range(1, 6)]
         grid.sort(key=lambda sizes: (sizes[0] < max(sizes), sum(sizes)))
-        kept = [*grid[:SMALL_SIZES], (5, 3, 2), (5, 2, 3), (1, 2, 2), (2, 3, 3)]
+        distinct = permutations((4, 3, 2)) if self.sizes[2:] else ()  # For n > p > q in any order.
+        kept = [*grid[:SMALL_SIZES], (5, 3, 2), *distinct, (1, 2, 2), (2, 3, 3)]
         return [
             {s: sizes[min(k, len(sizes) - 1)] for k, s in enumerate(self.sizes)} for sizes in kept
         ]

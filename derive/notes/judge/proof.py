@@ -1,6 +1,7 @@
 """Look for a proof of a step, with as little unfolded and assumed as will do."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -17,6 +18,7 @@ from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.leaves import MOVED
 from derive.notes.meaning.reach import written
 from derive.notes.meaning.scope import Depth
+from derive.notes.meaning.shapes import Mismatch
 from derive.notes.read.nodes import (
     BAR,
     Apply,
@@ -56,6 +58,14 @@ class Search:
         self.is_empty = False  # Whether there was a proof, but one that shows nothing.
         self._edited_claims = 0
         self._tried: set[tuple[Node, ...]] = set()
+
+    @cached_property
+    def shapeless(self) -> "Search | None":
+        """After `proof` has failed on the declared shapes, the search without them."""
+        environment = replace(self.environment, symbols=self.environment.symbols.shapeless())
+        has_misfit = any(isinstance(error, Mismatch) for error in self.errors.values())
+        is_other = has_misfit and environment != self.environment
+        return Search(self.step, environment) if is_other else None
 
     def _is_worth(self, depth: Depth) -> bool:
         relation = self.step.relation

@@ -71,18 +71,15 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
         return _spared(settled[0], Excuse("it is an approximation", Cause.APPROXIMATE))
     if step.doubt:
         return _spared(settled[0], Excuse(step.doubt, Cause.CONDITION))
-    return _refutation(settled[0], search)
+    return _refutation(settled[0], search, _presumption(settled[0], search))
 
 
 def _proved(search: Search) -> Ruling | None:
     if success := search.proof():
         return Ruling(success.outcome, success.attempt.choices.answers)
-    environment = search.environment
-    if any(isinstance(error, Mismatch) for error in search.errors.values()):
-        shapeless = replace(environment, symbols=environment.symbols.shapeless())
-        if shapeless != environment and (success := Search(search.step, shapeless).proof()):
-            success.attempt.choices.note("some shapes differ from those declared")
-            return Ruling(success.outcome)
+    if search.shapeless and (success := search.shapeless.proof()):
+        success.attempt.choices.note("some shapes differ from those declared")
+        return Ruling(success.outcome)
     return None
 
 
@@ -149,10 +146,10 @@ def _presumption(attempt: Attempt, search: Search) -> Excuse | None:
     return excuse
 
 
-def _refutation(attempt: Attempt, search: Search) -> Ruling:
+def _refutation(attempt: Attempt, search: Search, excuse: Excuse | None) -> Ruling:
+    """With an excuse, only a slip is refuted."""
     step, depths = search.step, [attempt.depth]
     unknown = Excuse(f"no counterexample, and no proof: {search.failure}", Cause.PROVER)
-    excuse = _presumption(attempt, search)
     readings = [each for each in search.attempts if each.depth == attempt.depth]
     outcome = None if excuse else _failure_of_all(readings)
     repair = slips.arithmetic_slip(search) if not outcome and step.relation.text == "=" else None
@@ -239,9 +236,11 @@ def _unread(step: Assertion, environment: Environment, search: Search) -> Ruling
     error = search.errors[min(search.errors)]
     if not isinstance(error, Mismatch):
         return undecided(str(error), error.cause)
-    outcome = misfit(step, environment, error)
-    return (
-        Ruling(outcome)
-        if outcome
-        else undecided(f"the shapes may not match: {error}", Cause.SHAPES)
-    )
+    if outcome := misfit(step, environment, error):
+        return Ruling(outcome)
+    excuse = Excuse(f"the shapes may not match: {error}", Cause.SHAPES)
+    if (other := search.shapeless) and other.attempts and not step.doubt:
+        ruling = _refutation(other.attempts[0], other, excuse)
+        if ruling.outcome.status == "refuted":
+            return ruling
+    return undecided(*excuse)

@@ -270,6 +270,11 @@ NOTES = {
         r" + 2 c E[\sum_{i=1}^n X_i] + n c^2$$",
         "r",
     ),
+    "a slip beside a misprinted shape": (
+        r"Let $A$ be an $m \times k$ matrix, and $X$ an $n \times k$ matrix. "
+        r"$$t = A^T (X u + X v) = A^T X u + A^T X v = A^T X u - A^T X v$$",
+        "pr",
+    ),
     "a logistic one": (r"In logistic regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "u"),
 }
 
