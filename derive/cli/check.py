@@ -38,7 +38,7 @@ def _progress() -> Iterator[Callable[[float], object]]:
 def run(args: argparse.Namespace) -> int:
     if "sympy" in sys.modules:  # Then the process is some other program's.
         return _check(args)
-    gc.set_threshold(100_000)  # Most terms are kept, so searching them, also at exit, is wasted.
+    gc.set_threshold(1_000_000)  # Most terms are kept, so searching them, also at exit, is wasted.
     try:
         return _check(args)
     finally:

@@ -97,14 +97,15 @@ def _starts(given: Sequence[Term]) -> Iterator[Sample]:
 
     # Zeros meet most equations, and are then moved only as far as the other conditions ask.
     is_tight = any(isinstance(e, sp.Eq | sp.Le | sp.Ge) for e in walk(*given))
+    pools = [ZERO, POSITIVE] if is_tight else [POSITIVE]
+    if any(isinstance(c, sp.Ne) and isinstance(c.rhs, sp.Indexed) for c in given):
+        pools.reverse()  # But data that must differ are far from zeros.
     fitting: list[dict[Term, int]] = []
     on_sizes = [c for c in given if free(c).issubset(variables.sizes)]
     for sizes in _sizes(variables, on_sizes, random):
         if sizes not in fitting and not _first_broken(sample(sizes, WIDE), on_sizes):
             fitting.append(sizes)
-            if is_tight:
-                yield sample(sizes, ZERO)
-            yield sample(sizes, POSITIVE)
+            yield from (sample(sizes, pool) for pool in pools)
         if len(fitting) == SIZES_TRIED or not sizes:
             break
     equations = [*filter(is_equation, given)]

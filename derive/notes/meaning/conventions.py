@@ -237,10 +237,11 @@ def projection(name: Node) -> Abbreviation | None:
     return Abbreviation(name, filled(body, X=design))
 
 
-def leverage(name: Node, has_rows: bool) -> Abbreviation | None:
+def leverage(name: Node, step: Node) -> Abbreviation | None:
     """h_i or h_ii, by the rows of X if the step has those."""
     if name.text != "h" or len(set(name.args)) != 1 or name.first.key not in ("i", "j", "t"):
         return None
+    has_rows = any(other.key == "x_i" for other in step.names)
     body = "x_i^T (X^T X)^{-1} x_i" if has_rows else f"({_PROJECTION})_{{ii}}"
     return Abbreviation(name.with_args(*[Name("i")] * len(name.args)), filled(body))
 

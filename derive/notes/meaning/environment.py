@@ -144,9 +144,9 @@ class Environment:
             found = next(
                 (a for a in fitting if a.is_square == is_square and self._fits(a, name)), None
             )
-        is_indexed = any(not is_capital(part.key) for part in name.args)
-        is_other_font = found and is_indexed and found.head.bold != name.bold
-        return None if is_other_font and found and found.section != self.section else found
+        if found is None or found.head.bold == name.bold or found.section == self.section:
+            return found
+        return found if all(is_capital(part.key) for part in name.args) else None
 
     def _fits(self, abbreviation: Abbreviation, name: Node) -> bool:
         slots, filled = abbreviation.head.args, dict[Node, Node]()

@@ -113,9 +113,8 @@ class LookupRules(RangeRules):
         regression = self.environment.regression
         found = self.environment.find(regression, name, is_square)
         if regression and not (found or is_square):
-            has_rows = any(other.key == "x_i" for other in self.step.names)
             found = conventions.projection(name) or conventions.relabelled(name, regression)
-            found = found or conventions.leverage(name, has_rows)
+            found = found or conventions.leverage(name, self.step)
         if not found:
             if is_square or self.is_noise(name):
                 return None

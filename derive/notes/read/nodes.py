@@ -16,6 +16,7 @@ class Node:
     __match_args__: tuple[str, ...]
     text = ""
     bold = False
+    _hash = 0  # Until it is asked for.
 
     def __init__(self, *args: "Node") -> None:
         self.args = args
@@ -47,18 +48,17 @@ class Node:
         """The tree with each outermost part that the rule has an answer for replaced by it."""
         return rule(self) or self.with_args(*(arg.rewritten(rule) for arg in self.args))
 
-    @cached_property
-    def _hash(self) -> int:
-        return hash((type(self).__name__, self.text, self.args))
-
     def __hash__(self) -> int:
+        self._hash = self._hash or hash((type(self).__name__, self.text, self.args))
         return self._hash
 
     def __eq__(self, other: object) -> bool:
         return other is self or (
-            type(other) is type(self)
-            and isinstance(other, Node)
-            and (self._hash, self.text, self.bold) == (other._hash, other.text, other.bold)
+            isinstance(other, Node)
+            and self.text == other.text
+            and type(other) is type(self)
+            and self.bold == other.bold
+            and hash(self) == hash(other)
             and self.args == other.args
         )
 
