@@ -2,6 +2,8 @@
 
 import logging
 import statistics
+import subprocess
+import sys
 import time
 from itertools import cycle, islice, pairwise
 from unittest.mock import patch
@@ -15,6 +17,7 @@ from tests.benchmarks.harness import ROOT, SHARED, record, seconds
 
 CASES = sorted(SHARED.glob("cases/notes/*.md"))
 CHAPTERS = [path for path in CASES if int(path.name[:2]) in (1, 3, 5, 7, 8, 14, 16, 18)]
+LECTURE = SHARED / "lectures" / "one-variable.txt"
 
 
 def timed_steps(path):
@@ -46,11 +49,25 @@ def book_row(pages):
     return [f"provenfit, a book of {pages} pages", f"{steps:,}", per_step, f"{total:.1f}"]
 
 
+def command_row():
+    command = [sys.executable, "-m", "derive", "check", LECTURE]
+    runs = [
+        seconds(lambda: subprocess.run(command, capture_output=True, check=False)) for _ in range(7)
+    ]
+    steps, total = len(timed_steps(LECTURE)), statistics.median(runs)
+    return [
+        "provenfit check, the lecture",
+        steps,
+        f"{1e3 * total / steps:.1f} (mean)",
+        f"{total:.2f}",
+    ]
+
+
 def main():
     logging.disable(logging.WARNING)
     for step, _ in timed_steps(ROOT / "docs" / "examples" / "slip.md"):  # Warms both up.
         peer_seconds(step)
-    paths = [*CASES, SHARED / "lectures" / "one-variable.txt"]
+    paths = [*CASES, LECTURE]
     steps, ours = zip(*(timed for path in paths for timed in timed_steps(path)), strict=True)
     theirs = [peer_seconds(step) for step in steps]
     rows = [
@@ -60,10 +77,11 @@ def main():
     record(
         "check",
         ["Work", "Steps", "ms per step", "Total s"],
-        rows + [book_row(pages) for pages in (24, 104, 504)],
+        [*rows, command_row(), *map(book_row, (24, 104, 504))],
         "The first two rows time the same steps, from 20 short derivations and one lecture, in one "
-        "process after a warm-up; math-verify is stopped after 1 s on a step. A book is one file "
-        "that repeats eight of the derivations, one to a page, with one false step in each round.",
+        "process after a warm-up; math-verify is stopped after 1 s on a step. The command is a "
+        "whole process, the median of seven. A book is one file that repeats eight of the "
+        "derivations, one to a page, with one false step in each round.",
         ["sympy", "math-verify"],
     )
 
