@@ -126,25 +126,25 @@ def table(m: Term) -> Term:
     return sp.IndexedBase(sp.Dummy(getattr(m, "name", "inverse")))
 
 
-class Place(NamedTuple):
+class BlockIndex(NamedTuple):
     block: int
     index: Term  # Within the block.
     weight: Term  # 1 if the entry lies there, and 0 if not.
 
 
-def _blocks(sizes: list[Term], index: Term) -> list[Place]:
+def _blocks(sizes: list[Term], index: Term) -> list[BlockIndex]:
     """The blocks in which an index may fall."""
-    places, unplaced = list[Place](), sp.S.One
+    places, unplaced = list[BlockIndex](), sp.S.One
     for block, size in enumerate(sizes[:-1]):
         if (index - size).is_Integer and index - size < 0:
-            return [*places, Place(block, index, unplaced)]
+            return [*places, BlockIndex(block, index, unplaced)]
         if not (index - size).is_Integer:
             if size != 1:
                 raise Undecided("cannot tell in which block of a matrix an entry lies")
-            places.append(Place(block, sp.S.Zero, delta(index, sp.S.Zero)))
+            places.append(BlockIndex(block, sp.S.Zero, delta(index, sp.S.Zero)))
             unplaced = plus(unplaced, times(-1, delta(index, sp.S.Zero)))
         index -= size
-    return [*places, Place(len(sizes) - 1, index, unplaced)]
+    return [*places, BlockIndex(len(sizes) - 1, index, unplaced)]
 
 
 def _summands(m: Term) -> Term:

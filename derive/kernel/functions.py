@@ -9,9 +9,7 @@ from derive.errors import Undecided
 from derive.kernel.facts import CONTRADICTION, Facts
 from derive.kernel.field import Ratio, summands
 from derive.kernel.signs import weigh
-from derive.kernel.terms import Delta, Term
-
-MAX_RADICAND_BITS = 1_000  # sympy factors a radicand by way of a float, which ends at 2¹⁰²⁴.
+from derive.kernel.terms import MAX_RADICAND_BITS, Delta, Term
 
 
 def _factors(constant: fmpq) -> list[tuple[int, int]]:

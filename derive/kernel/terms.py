@@ -20,6 +20,7 @@ Term: TypeAlias = Any
 _serials = count()
 
 MAX_NESTING = 100
+MAX_RADICAND_BITS = 1_000  # sympy factors a radicand by way of a float, which ends at 2¹⁰²⁴.
 
 
 def term(value: object) -> Term:

@@ -7,8 +7,7 @@ from operator import add, mul
 import sympy as sp
 from flint import arb, ctx, fmpq
 
-from derive.kernel.functions import MAX_RADICAND_BITS
-from derive.kernel.terms import Term
+from derive.kernel.terms import MAX_RADICAND_BITS, Term
 
 MAX_RANGE = 2_000
 MAX_EXPONENT = 200

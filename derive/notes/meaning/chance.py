@@ -12,11 +12,13 @@ from derive.notes.read.nodes import (
     BAR,
     BLANK,
     HAT,
+    ONE,
     TWO,
     ZERO,
     Apply,
     Binder,
     Call,
+    Div,
     Index,
     MomentOf,
     Mul,
@@ -128,7 +130,7 @@ def _without_identity(variance: Node) -> Node:
     """σ²I says of a vector what σ² says of each entry."""
     factors = variance.bare.args if isinstance(variance.bare, Mul) else (variance,)
     kept = [factor for factor in factors if factor.text != "I"]
-    return product(*kept) if kept else Pow(TWO, ZERO)
+    return product(*kept) if kept else Div(ONE, ONE)  # A bare 1 may be a column of ones.
 
 
 def spread(leaf: Node, environment: Environment) -> Spread | None:

@@ -92,6 +92,7 @@ NOTES = {
         "pr",
     ),
     "a value at a point": (r"$$t = (x^2 + a)|_{x = 2} = 4 + a = (x^2 + a)|_{x = 3}$$", "pr"),
+    "a bar with two limits": (r"$$t = (x^2)|_{x = 1}^{3} = 1$$", "u"),
     "a sum of magnitudes": (r"$$t = \|w\|_1 = \sum_{j=1}^p |w_j|$$", "p"),
     "not of all entries": (r"$$t = \|w\|_1 = \sum_{j=2}^p |w_j|$$", "u"),
     "a cosine": (r"$$t = \|x\| \|y\| \cos(x, y) = x^T y$$", "p"),
