@@ -23,7 +23,7 @@ from derive.notes.read.nodes import (
     Add,
     Angles,
     Apply,
-    At,
+    AtAPoint,
     Binder,
     Bracket,
     Bracketless,
@@ -164,7 +164,7 @@ class Expansion(CallRules):
                 return self(Pow(base, Name(node.text)), bound)
             case Pow(base, exponent):
                 return self.power(base, exponent, bound)
-            case At(body, name):
+            case AtAPoint(body, name):
                 return self.at(body, name, node.args[2], bound)
             case Call("cos", first) if len(node.args) == 2:
                 self.guesses.add("in which inner product an angle is measured")

@@ -212,7 +212,7 @@ class Call(Labelled):
     """A function of which nothing is known."""
 
 
-class At(Plain):
+class AtAPoint(Plain):
     """A formula, a name, and the value that a bar after the formula gives the name."""
 
 

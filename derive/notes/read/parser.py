@@ -25,7 +25,7 @@ from derive.notes.read.nodes import (
     Add,
     Angles,
     Apply,
-    At,
+    AtAPoint,
     Bracket,
     Builtin,
     Call,
@@ -131,7 +131,7 @@ class Parser(OperatorRules):
             name = unhatted(sides[0]) if len(sides) == 1 else sides[0]
             if not isinstance(name, Name) or name == sides[-1] or sides[2:]:
                 raise Unreadable("cannot tell which name is given a value after the bar")
-            tree = At(tree, name, sides[-1])
+            tree = AtAPoint(tree, name, sides[-1])
         return tree
 
     def factor(self) -> Node:
