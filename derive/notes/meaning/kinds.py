@@ -105,14 +105,15 @@ def _features(transposed: set[Node], symbols: SymbolTable) -> set[Node]:
 
 
 def _require_columns(shapes: Shapes, whole: Node, symbols: SymbolTable) -> None:
-    """βXᵀy has the shapes of a product only if X has one column, and nobody means that."""
+    """βXᵀy has the shapes of a product only if β is one number, and nobody means that."""
     products = (part for part in whole.walk() if isinstance(part, Mul))
     for left, right in (pair for product in products for pair in pairwise(product.args)):
         is_before_a_design = isinstance(right, Transpose) and right.first.key == "X"
         is_coefficients = left.key[:1] in ("β", "θ", "w") and symbols.is_array(Name(left.key))
         shape = shapes.known.get(right.first) if is_before_a_design and is_coefficients else None
-        if shape and shapes.solver.value(shape[1]) == UNIT:
-            raise Unreadable("it fits only if X has one column", Cause.SHAPES)
+        is_a_number = isinstance(left, Name) and left not in shapes.known
+        if shape and (is_a_number or shapes.solver.value(shape[1]) == UNIT):
+            raise Unreadable(f"it fits only if {left.key} is one number", Cause.SHAPES)
 
 
 def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:

@@ -29,8 +29,9 @@ REDEFINES = words(
 FOLLOWS = words(
     r"solv|giv(?:es|ing)|yield|rearrang|simplif|divid|hence|therefore|thus|so\b|impl(?:y|ies)"
 )
-DENIES = words(
-    r"(?:not|no longer|wrong|incorrect|mistake|false|tempt|naive|naïve|error in)\b|\w+n't"
+DENIES = words(r"(?:not|wrong|incorrect|mistake|false|tempt|naive|naïve|error in)\b|\w+n't")
+WITHDRAWS = words(
+    r"(?:no longer|not|\w+n't|cannot|drop\w*|relax\w*|violat\w*) (?:\w+ ){0,2}assum\w+(?: that)? *$"
 )
 INDEPENDENT = re.compile(r"(?i)\b(?:independen(?!t var)|uncorrelated|i\.?i\.?d\b)")
 CORRELATED = words(r"(?:auto|serial(?:ly)? )correlat|correlated|cluster|not independent")

@@ -220,7 +220,7 @@ NOTES = {
     ),
     "a projection is not cancelled": (r"Let $P^2 = P$, for a matrix $P$. So $P v = v$.", ""),
     "two estimates with one letter": (
-        r"Let $\mathrm{Var}(\hat a_1) = s$, with $\hat a_1$ and $\hat a_2$ independent. "
+        r"Let $\mathrm{Var}(\hat a_1) = s$. "
         r"$$t = \mathrm{Var}(\hat a_1 + \hat a_2) = \mathrm{Var}(\hat a_1)$$",
         "u",
     ),
@@ -233,7 +233,12 @@ NOTES = {
         "u",
     ),
     "endogenous regressors": (
-        MATRIX + r"the regressors are endogenous. $$t = E[X^T \varepsilon] = 0 X^T y$$",
+        MATRIX + r"the regressors are endogenous. $$t = E[X^T \varepsilon + c] = c$$",
+        "u",
+    ),
+    "an assumption": (r"We make the assumption $a b = c$. $$t = a b + d = c + d$$", "p"),
+    "one that is withdrawn": (
+        r"We drop the assumption that $a b = c$. $$t = a b + d = c + d$$",
         "u",
     ),
     "a power of a scale before a bracket": (
@@ -249,10 +254,7 @@ NOTES = {
         MATRIX + r"$$t = \phi(X)^T \phi(X) \phi(X)^T = \phi(X)^T \|\phi(X)^T\|^2$$",
         "u",
     ),
-    "two transposes that are lost": (
-        MATRIX + r"$$t = \|y - X \beta\|^2 = y^T y - 2 \beta X^T y + \beta X^T X \beta$$",
-        "u",
-    ),
+    "coefficients are not one number": (r"$$t = \beta X^T X \beta = (X \beta)^T X \beta$$", "u"),
     "projections that are orthogonal to each other": (
         r"$P$ and $I - P$ are symmetric, idempotent and orthogonal. $$t = a^T P P b = a^T b$$",
         "u",
