@@ -264,7 +264,7 @@ class SectionWalk:
             return known.body == named.body and isinstance(named.body.bare, Name | Stack | Listed)
         if known and roles.is_at_a_point(named, known, self.environment):
             return False
-        is_result = roles.is_a_fitted_coefficient(named, self.environment)
+        is_result = roles.is_a_fitted_coefficient(named, self.environment) or s.has_a_paraphrase
         is_solution = unhatted(named.head).text in s.unknowns and HAT not in named.head.text
         if not self.define(s, named._replace(is_solution=is_solution)) or s.is_implied:
             return False

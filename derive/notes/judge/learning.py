@@ -246,7 +246,10 @@ def modelling(s: Situation) -> Environment:
 def _distributed(s: Situation, place: Place) -> Environment:
     """Take in the mean and the variance in ε ∼ N(0, σ²V). A covariance matrix is symmetric."""
     environment, moments = s.environment, chance.parameters(s.rhs)
-    if not isinstance(s.lhs, Name) or moments is None:
+    if not isinstance(s.lhs, Name):
+        return environment
+    environment = replace(environment, normal=environment.normal - {s.lhs.text})
+    if moments is None:
         return environment
     if s.rhs.first.text in chance.NORMAL:
         environment = replace(environment, normal=environment.normal | {s.lhs.text})

@@ -190,9 +190,9 @@ def a_supposition(s: Situation) -> Role | None:
     if not (s.is_lone and s.is_supposed):
         return None
     named = s.named
-    is_naming = (
-        s.sign == "=" and named and len(set(s.rhs.names)) > 1 and not is_known(named, s.environment)
-    )
+    is_concluded = isinstance(s.rhs, Name) and words.CONCLUDES.search(s.span.before)
+    is_a_formula = len(set(s.rhs.names)) > 1 or (is_concluded and s.lhs.args and s.rhs.args)
+    is_naming = s.sign == "=" and named and is_a_formula and not is_known(named, s.environment)
     return "case" if named and not is_naming else None
 
 
@@ -258,7 +258,7 @@ def a_new_name_on_the_left(s: Situation) -> Role | None:
         s.at > 0 and s.lhs.key not in s.seen and abbreviation(s.chain.trees[s.at - 1], s.lhs)
     )
     is_solved = unhatted(named.head).text in s.unknowns and not named.parameters
-    is_result = is_solved or is_a_fitted_coefficient(named, s.environment)
+    is_result = is_solved or is_a_fitted_coefficient(named, s.environment) or s.has_a_paraphrase
     is_new = not (is_known(named, s.environment) or is_result or _is_property(named, s.environment))
     return "definition" if is_new and (s.at == 0 or is_second_name) else None
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from derive.notes.judge.paraphrases import paraphrase
 from derive.notes.meaning import conventions
 from derive.notes.meaning.environment import Abbreviation, Environment, Fact
 from derive.notes.meaning.kinds import has_arrays
@@ -106,6 +107,10 @@ class Situation(NamedTuple):
     @property
     def words(self) -> str:
         return f"{self.span.before} {self.chain.remark}"
+
+    @property
+    def has_a_paraphrase(self) -> bool:
+        return paraphrase(self.chain.link(self.at), self.words, self.environment) is not None
 
     @property
     def is_denied(self) -> bool:

@@ -10,6 +10,7 @@ from derive.notes.judge.attempt import Assertion, Attempt
 from derive.notes.judge.constants import up_to_a_constant
 from derive.notes.judge.excuses.prose import would_hold
 from derive.notes.judge.misfits import misfit
+from derive.notes.judge.paraphrases import paraphrase
 from derive.notes.judge.proof import Search
 from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.lowering import RELATIONS
@@ -36,6 +37,18 @@ def _spared(attempt: Attempt, excuse: Excuse) -> Ruling:
 
 
 def decide(step: Assertion, environment: Environment) -> Ruling:
+    """As it is written, or else with its special notation spelt out."""
+    ruling = _as_written(step, environment)
+    is_open = ruling.outcome.status == "undecided"
+    if not (is_open and (plain := paraphrase(step.relation, step.lead, environment))):
+        return ruling
+    held = step.held | held_names(plain.relation.args, environment)
+    outcome = _as_written(replace(step.about(plain.relation), held=held), environment).outcome
+    outcome = replace(outcome, conventions=(*outcome.conventions, plain.convention))
+    return ruling if outcome.status == "undecided" else Ruling(outcome)
+
+
+def _as_written(step: Assertion, environment: Environment) -> Ruling:
     if parts := distributions.equations(step.relation):
         return _distribution(step, parts, environment)
     if objectives := [*minimisers.objectives(step)]:

@@ -6,7 +6,17 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.kernel import Named
-from derive.kernel.terms import Term, delta, free, is_matrix, power, substitute, times
+from derive.kernel.terms import (
+    Gradient,
+    MatrixSum,
+    Term,
+    delta,
+    free,
+    is_matrix,
+    power,
+    substitute,
+    times,
+)
 from derive.notes.causes import Cause
 from derive.notes.read.tokens import Unreadable
 
@@ -114,21 +124,27 @@ def raised(base: Term, exponent: Term) -> Term:
     return sp.Inverse(base) if exponent == -1 else sp.MatPow(base, exponent)
 
 
-def linear_part(column: Term, by: Term) -> Term:
-    """The A of a column that is Ax + b."""
+def slopes(column: Term, by: Term) -> Term:
+    """The Jacobian of a sum of terms c(x) A x and c(x) b, in which each c is a number."""
     if by not in free(column):
         return sp.ZeroMatrix(column.rows, by.rows)
     match column:
         case sp.MatrixSymbol():
             return sp.Identity(by.rows)
         case Named():
-            return linear_part(column.unfolded, by)
+            return slopes(column.unfolded, by)
         case sp.MatAdd():
-            return sp.MatAdd(*(linear_part(term, by) for term in column.args))
-        case sp.MatMul() if is_matrix(column.args[-1]) and by not in free(
-            sp.Tuple(*column.args[:-1])
-        ):
-            return sp.MatMul(*column.args[:-1], linear_part(column.args[-1], by))
+            return sp.MatAdd(*(slopes(term, by) for term in column.args))
+        case MatrixSum():
+            return MatrixSum(slopes(column.args[0], by), column.args[1])
+        case sp.MatMul():
+            scale = times(*(factor for factor in column.args if not is_matrix(factor)))
+            *fixed, last = (factor for factor in column.args if is_matrix(factor))
+            if by not in free(sp.Tuple(*fixed)):
+                inner = sp.MatMul(scale, *fixed, slopes(last, by))
+                if by not in free(scale):
+                    return inner
+                return sp.MatAdd(inner, sp.MatMul(*fixed, last, sp.Transpose(Gradient(scale, by))))
         case sp.Transpose() if column.arg.is_MatMul:
             factors = column.arg.args
             scalars = (factor for factor in factors if not is_matrix(factor))
@@ -137,5 +153,5 @@ def linear_part(column: Term, by: Term) -> Term:
                 for m in factors[::-1]
                 if is_matrix(m)
             )
-            return linear_part(sp.MatMul(*scalars, *turned), by)
-    raise Unreadable("there is no rule for the derivative of a vector that is not linear")
+            return slopes(sp.MatMul(*scalars, *turned), by)
+    raise Unreadable("there is no rule for the derivative of this vector")

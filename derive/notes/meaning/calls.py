@@ -19,7 +19,6 @@ from derive.notes.meaning.scope import (
 from derive.notes.read.nodes import (
     BLANK,
     HAT,
-    HOLE,
     ONE,
     PROBABILITY,
     TWO,
@@ -44,6 +43,7 @@ from derive.notes.read.nodes import (
     Relation,
     Transpose,
     applied_name,
+    around,
     subjects,
     unsigned,
 )
@@ -107,8 +107,8 @@ class CallRules(NameRules):
         ):
             call = self.call(Name(head.key), args, bound)
         if call is None:
-            return self(Mul(head, _around(scripts, Bracket(*args))), bound)
-        return self(_around(scripts, Name("□")), {**bound, "□": call})
+            return self(Mul(head, around(scripts, Bracket(*args))), bound)
+        return self(around(scripts, Name("□")), {**bound, "□": call})
 
     def is_a_probability(self, head: Node) -> bool:
         """Whether p(…) has no formula, and may be read by the rules of probability."""
@@ -242,13 +242,26 @@ class CallRules(NameRules):
     def unknown_gradient(self, node: Node, bound: Bindings) -> Node | None:
         """∇f(x) is a function of its own, while f has no formula or is not unfolded."""
         call = node.first
-        if node.second != BLANK or not isinstance(call, Apply) or not isinstance(call.first, Name):
+        if not isinstance(call, Apply) or not isinstance(call.first, Name):
+            return None
+        by = call.args[2]
+        layouts = [(BLANK,), (BLANK, BLANK), *([(by,), (by, Transpose(by))] if by.bold else [])]
+        if node.args[1:] not in layouts or (node.second != BLANK and call.args[3:]):
             return None
         if self.is_defined(call.first) and self.depth > Depth.WRITTEN:
             return None
         is_array = any(n.bold or self.symbols.is_array(n) for n in call.args[2].names)
         head = Name(("∇²" if node.args[2:] else "∇") + call.first.key).in_bold(is_array)
         return self.call(head, call.args[2:], bound)
+
+    def is_plainly_fixed(self, operand: Node, letters: set[str]) -> bool:
+        """f(xᵗ) is f at another point than x. y_i is data if a formula beside it takes it so."""
+        if isinstance(operand, Call):
+            return all(arg.text[:1] in letters and "^" in arg.text for arg in operand.args)
+        formulas = (p.first for p in self.step.walk() if isinstance(p, Derivative))
+        beside = ({name.text for name in formula.names} for formula in formulas)
+        is_data = operand.text in ("x", "y") and operand.has(Index)
+        return is_data and any(operand.text in names and letters & names for names in beside)
 
     def require_known(self, operand: Node, variables: list[Node]) -> None:
         """The derivative of a loss or a prediction that has no formula is unknown, and not zero."""
@@ -259,7 +272,7 @@ class CallRules(NameRules):
             for p in operand.walk()
             if isinstance(p, Call) and letters & {n.text for n in p.names}
         }
-        if isinstance(operand, Name | Call):
+        if isinstance(operand, Name | Call) and not self.is_plainly_fixed(operand, letters):
             unknown.add(operand.text)
         if unknown := {key for key in unknown if key.partition("_")[0] not in letters}:
             raise Unreadable(f"no definition of {', '.join(sorted(unknown))}", Cause.UNDEFINED)
@@ -269,7 +282,3 @@ def _is_a_plain_power(head: Node) -> bool:
     """σ⁴(…) and σ⁻²(…) are products, while f⁻¹(…) and f⁽³⁾(…) are functions."""
     is_power = isinstance(head, Pow) and head.second != Neg(ONE)
     return is_power and isinstance(unsigned(head.second), Numeral)
-
-
-def _around(scripts: Node, base: Node) -> Node:
-    return scripts.rewritten(lambda part: base if part == HOLE else None)

@@ -126,7 +126,7 @@ class Spread(NamedTuple):
     facts: tuple[Fact, ...]
 
 
-def _without_identity(variance: Node) -> Node:
+def without_identity(variance: Node) -> Node:
     """σ²I says of a vector what σ² says of each entry."""
     factors = variance.bare.args if isinstance(variance.bare, Mul) else (variance,)
     kept = [factor for factor in factors if factor.text != "I"]
@@ -146,7 +146,7 @@ def spread(leaf: Node, environment: Environment) -> Spread | None:
         if is_zero(value):
             value = ZERO
         elif kind == "Var":
-            value = _without_identity(value)
+            value = without_identity(value)
         indices = [part for part in about.args if symbols.is_index(part)]
         if symbols.family(about) == symbols.family(leaf) and len(indices) <= 1:
             values[kind] = value.rewritten(lambda p, old=indices: Name("i") if p in old else None)  # type: ignore[misc]

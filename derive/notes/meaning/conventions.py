@@ -273,6 +273,7 @@ def with_any_fit(environment: Environment) -> Environment:
         key: entry
         for key, entry in environment.definitions.items()
         if entry.head.text[1:2].isalpha() or entry.is_square  # Sums of squares, and R².
+        if not any(name.text in "xX" for name in entry.body.names)
     }
     return replace(environment, definitions=kept, noises={}, regression=usual)
 
@@ -292,10 +293,16 @@ def without_cases(environment: Environment) -> Environment:
         is_passing = entry.section < environment.section or is_an_example(entry)
         is_of_data = all(name.text[0] in "xyXYnNβθb" for name in entry.body.names)
         is_usual = environment.find(environment.regression, entry.head) or entry.head.text in _FITS
+        if is_passing and is_plain and leverage(entry.head, entry.body):
+            return True
         return bool(is_plain and is_usual and is_passing and is_of_data)
 
     definitions = {k: a for k, a in environment.definitions.items() if not is_a_case(a)}
-    models = {k: a for k, a in environment.models.items() if not a.body.has(Apply)}
+    models = {
+        key: model
+        for key, model in environment.models.items()
+        if not (model.body.has(Apply) or is_an_example(model))
+    }
     return replace(environment, definitions=definitions, models=models, listings={})
 
 

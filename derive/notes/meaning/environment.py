@@ -10,6 +10,7 @@ from derive.notes.read.nodes import (
     SIZES,
     Add,
     MomentOf,
+    Mul,
     Name,
     Node,
     Numeral,
@@ -131,7 +132,7 @@ class Environment:
     def _beyond_its_section(self, definition: Abbreviation) -> Abbreviation | None:
         """ŷ_i = y_i is a special case and Y = 2 + 3X an example, after which the name is free."""
         head, body = definition.head, definition.body.bare
-        is_usual = head.text.rstrip(HAT) in ("y", "Y") or self.find(self.regression, head)
+        is_usual = head.text.rstrip(HAT) in ("y", "Y", "b") or self.find(self.regression, head)
         is_case = isinstance(body, Name) and head.text[0] in "yYebβθ"
         is_passing = is_usual and (is_case or is_an_example(definition))
         return definition.earlier if is_passing else definition
@@ -238,9 +239,10 @@ class Environment:
 
 
 def is_an_example(definition: Abbreviation) -> bool:
-    """Whether it is like Y = 2 + 3X."""
+    """Whether it is like Y = 2 + 3X, or b = 0.81 s⁻¹."""
     body = definition.body.bare
     has_numbers = isinstance(body, Add) and isinstance(unsigned(body.first), Numeral)
+    has_numbers |= isinstance(body, Mul) and "." in body.first.text
     return has_numbers and not definition.is_square
 
 
@@ -249,12 +251,13 @@ def _past(fact: Fact) -> Fact:
 
 
 def _outlasts_its_section(fact: Fact) -> bool:
-    """A directive does, and so do an assumed sign and the moments of errors and of data.
+    """A directive does, and so do an assumed sign, P² = P, and the moments of errors and data.
 
     A moment that is a number belongs to one example, unless it is the errors' mean of zero.
     """
     letter, value = fact.moment.second.text if fact.moment else "", fact.relation.second
     is_of_errors = letter in tuple("εeuUη") and (value.names or is_zero(value))
     is_of_data = letter in tuple("xXyY") and value.names
-    is_general = is_of_errors or is_of_data or fact.relation.text != "="
+    is_of_a_projector = fact.relation.key in ("=(P^2, P)", "=(PP, P)")
+    is_general = is_of_errors or is_of_data or is_of_a_projector or fact.relation.text != "="
     return fact.is_lasting or (fact.standing == "assumed" and bool(is_general))

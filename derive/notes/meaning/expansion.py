@@ -64,7 +64,7 @@ class Expansion(CallRules):
         """The meaning of a relation. Beside its square root, a matrix is the square of that."""
         self.budget = MAX_NODES
         tree = self(relation)
-        tree = self.with_entries_of_wholes(self.with_one_case(tree))
+        tree = self.with_an_intercept(self.with_entries_of_wholes(self.with_one_case(tree)))
         self.roots |= {n.text.removesuffix(ROOT): n for n in tree.names if n.text.endswith(ROOT)}
         return tree.rewritten(self.squared_root) if self.roots else tree
 
@@ -116,6 +116,21 @@ class Expansion(CallRules):
                 else None
             )
         )
+
+    def with_an_intercept(self, tree: Node) -> Node:
+        """Beside β_0 + Σ β_j x_ij, the Xβ or xᵀβ of the other side may hold β_0 as well."""
+        sums = (part for part in tree.walk() if isinstance(part, Binder) and part.low == ONE)
+        summed = {n.text for total in sums for n in total.first.names if n.args == (total.index,)}
+        firsts = [n for n in tree.names if n.args == (ZERO,) and n.text in summed]
+        has_a_constant = any(n.text in "xX" and ZERO in n.args for n in tree.names)
+        if not firsts or has_a_constant:
+            return tree
+        products = {p for p in tree.walk() if _is_a_prediction(p, firsts[0].text)}
+        rest = tree.rewritten(lambda part: ZERO if part in products else None)
+        is_all = not any(n.key in (firsts[0].text, "X") for n in rest.names)
+        if not (products and is_all and self.choices.perhaps("the design starts with ones")):
+            return tree
+        return tree.rewritten(lambda part: Add(firsts[0], part) if part in products else None)
 
     def squared_root(self, part: Node) -> Node | None:
         root = self.roots.get(part.key) if isinstance(part, Name) else None
@@ -270,6 +285,15 @@ class Expansion(CallRules):
 
 def _has_one_index(name: Node) -> bool:
     return len(name.args) == 1 and isinstance(name.first, Index) and name.text.islower()
+
+
+def _is_a_prediction(part: Node, coefficients: str) -> bool:
+    if not (isinstance(part, Mul) and len(part.args) == 2):
+        return False
+    left, right = part.args
+    if isinstance(left, Transpose):
+        return {left.first.text, right.text} == {"x", coefficients}
+    return (left.key, right.key) == ("X", coefficients)
 
 
 def _is_half(exponent: Node) -> bool:

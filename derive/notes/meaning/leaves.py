@@ -1,5 +1,6 @@
 """Give each size, name and unknown function of a step one of the kernel's variables."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 
@@ -16,6 +17,7 @@ from derive.notes.meaning.algebra import (
 from derive.notes.meaning.shapes import SCALAR, Shapes
 from derive.notes.meaning.sizes import Size
 from derive.notes.read.nodes import (
+    HAT,
     PROBABILITY,
     SIZES,
     Binder,
@@ -29,6 +31,7 @@ from derive.notes.read.nodes import (
 from derive.notes.read.tokens import Unreadable
 
 MOVED = "″"
+_DEVIATION = re.compile(f"σ.*|s_[xyeεu]{HAT}?")
 
 
 def index_symbol(text: str) -> Term:
@@ -40,7 +43,9 @@ def free_indices(relation: Term) -> list[Term]:
 
 
 def _sign(label: str) -> dict[str, bool]:
-    is_positive = label[0] == "σ" or label.partition("(")[0].rstrip(MOVED) == PROBABILITY
+    is_positive = (
+        _DEVIATION.fullmatch(label) or label.partition("(")[0].rstrip(MOVED) == PROBABILITY
+    )
     return {"positive": True} if is_positive else {}
 
 

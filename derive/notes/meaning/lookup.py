@@ -15,7 +15,6 @@ from derive.notes.read.nodes import (
     Apply,
     Binder,
     Derivative,
-    Entry,
     MomentOf,
     Name,
     Node,
@@ -145,8 +144,9 @@ class LookupRules(RangeRules):
 
     def is_in_the_way(self, found: Abbreviation) -> bool:
         """Entries with dots are of no use to a step that is about whole arrays."""
-        shows_parts = self.step.has(Stack, Binder, Entry) or any(
-            name.args and name.text.islower() for name in self.step.names
+        entries = {(name.text.lower(), len(name.args)) for name in found.body.names if name.args}
+        shows_parts = self.step.has(Stack, Binder) or any(
+            (name.text.lower(), len(name.args)) in entries for name in self.step.names
         )
         return _has_dots(found) and not shows_parts
 
@@ -157,10 +157,12 @@ class LookupRules(RangeRules):
             self.random.add(name.text)
 
     def shows_entries(self, whole: Node) -> bool:
-        """Whether the step has entries of an array, and does not differentiate."""
+        """Whether the step has more of an array's entries than a typical one, and no derivative."""
         letter = whole.text.lower()
-        has_entries = any(name.args and name.text.lower() == letter for name in self.step.names)
-        return has_entries and not self.step.has(Derivative)
+        entries = [name for name in self.step.names if name.args and name.text.lower() == letter]
+        is_typical = all(self.symbols.is_index(name.args[-1]) for name in entries)
+        is_typical &= not self.step.has(Binder, Stack)
+        return bool(entries) and not is_typical and not self.step.has(Derivative)
 
     def model(self, name: Node) -> Abbreviation | None:
         """Under a moment a response is signal plus noise. Elsewhere the noise is what is left."""

@@ -15,9 +15,9 @@ from derive.notes.meaning.algebra import (
     builtin,
     by_formula,
     entry_of,
-    linear_part,
     multiplied,
     raised,
+    slopes,
     special,
     square_norm,
     tidy,
@@ -252,7 +252,7 @@ class TermBuilder(LeafBuilder):
             return sp.Expr.__new__(sp.Derivative, inner.args[0], sp.Tuple(by, 2))
         if by.cols != 1 or 1 not in operand.shape:
             raise Unreadable("there is no rule for the derivative of a matrix")
-        slope = linear_part(operand if operand.cols == 1 else sp.Transpose(operand), by)
+        slope = slopes(operand if operand.cols == 1 else sp.Transpose(operand), by)
         return (
             slope if is_transposed or self.shapes.choices.maybe(JACOBIAN) else sp.Transpose(slope)
         )

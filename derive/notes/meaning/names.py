@@ -15,6 +15,7 @@ from derive.notes.read.nodes import (
     HAT,
     ONE,
     TWO,
+    ZERO,
     Beside,
     Binder,
     Builtin,
@@ -32,6 +33,7 @@ from derive.notes.read.nodes import (
     Unfolded,
     kronecker,
     over,
+    unhatted,
 )
 from derive.notes.read.tokens import Unreadable
 
@@ -150,8 +152,16 @@ class NameRules(StatisticRules):
         )
         return self.unfold(found, body, name.key, UNBOUND)
 
+    def is_numbered_entry(self, name: Node) -> bool:
+        """β̂_2 beside an entry of a matrix, in notes that count the coefficients from 1."""
+        is_numbered = len(name.args) == 1 and isinstance(name.first, Numeral) and HAT in name.text
+        firsts = (Name(text, ZERO).key for text in (name.text, unhatted(name).text))
+        return is_numbered and self.step.has(Entry) and self.symbols.values.isdisjoint(firsts)
+
     def linked(self, name: Node, bound: Bindings) -> Node | None:
         """An entry of a vector that is defined whole, or a vector whose entries are defined."""
+        if self.is_numbered_entry(name) and (whole := self.lookup(name.with_args())):
+            return Unfolded(name.key, Entry(self.name(whole.head, UNBOUND), name.first))
         if len(name.args) == 1 and isinstance(index := self.index(name.first, bound), Index):
             whole = self.lookup(Name(name.text).in_bold(name.bold))
             is_a_vector = self.symbols.family(name) in self.symbols.senses

@@ -1,5 +1,6 @@
 """Find the most general sizes under which some relations make sense."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -43,6 +44,7 @@ Shape = tuple[Size, Size]
 SCALAR: Shape = (UNIT, UNIT)
 JACOBIAN = "the derivative of a vector has one row for each of its entries"
 ROW_GRADIENT = "a gradient is a row"
+_OFFSET = re.compile(".+_0|b")
 
 
 class Mismatch(Unreadable):
@@ -132,8 +134,8 @@ class Shapes:
 
     def is_broadcast(self, term: Node) -> bool:
         term = unsigned(term)
-        is_offset = BAR in term.text or (isinstance(term, Name) and term.key[-2:] == "_0")
-        return is_offset and self.settled(term) == SCALAR
+        is_offset = BAR in term.text or (isinstance(term, Name) and _OFFSET.fullmatch(term.key))
+        return bool(is_offset) and self.settled(term) == SCALAR
 
     def leaf(self, node: Node) -> Shape:
         leaf = self.leaf_of(node)

@@ -39,10 +39,14 @@ class Trade:
         """Stems, with one for Y and y, and without the number of data."""
         return {key.lower() if key in "XY" else key for key in self.stems(names)} - {"n", "N"}
 
+    def lists_its_entries(self, whole: Node) -> bool:
+        return stem(whole, self.symbols) in self.stems(self.parts(whole))
+
     def leading_across(self, side: set[Node], other: set[Node]) -> set[Node]:
         """The names that only this side has, and whose formulas meet the other side's."""
         shared, goals = self.stems(other), self.data(other | self.below(other))
-        alone = (name for name in side if stem(name, self.symbols) not in shared)
+        listed = {n for n in side - other if not n.args[1:] and self.lists_its_entries(n)}
+        alone = (name for name in side if name in listed or stem(name, self.symbols) not in shared)
         return {
             name
             for name in alone

@@ -1,6 +1,6 @@
 """Read what an ellipsis stands for, from the items before it and the one after it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 from derive.notes.read.nodes import (
@@ -21,6 +21,7 @@ from derive.notes.read.nodes import (
     Transpose,
     kronecker,
     over,
+    renumbered,
     unsigned,
 )
 from derive.notes.read.tokens import Unreadable
@@ -55,6 +56,15 @@ def _run(kind: str, first: Node, last: Node) -> Binder | None:
     return run if isinstance(run, Binder) and low.text.isdecimal() else None
 
 
+def _one_longer(kind: str, run: Node, item: Node) -> Binder | None:
+    """x_1, …, x_n from x_1, …, x_{n-1} and x_n."""
+    if not (isinstance(run, Binder) and run.index == Name(_INDICES[kind])):
+        return None
+    longer = _run(kind, run.first.rewritten(lambda p: run.low if p == run.index else None), item)
+    is_next = longer and longer.first == run.first and run.high.key == longer.high.key + "-1"
+    return longer if is_next else None
+
+
 def folded(kind: str, items: Sequence[Node]) -> list[Node]:
     """The items, with each run such as x_1, x_2, …, x_n as one Binder."""
     done: list[Node] = []
@@ -73,6 +83,9 @@ def folded(kind: str, items: Sequence[Node]) -> list[Node]:
                 run = longer
                 done.pop()
             item, is_after_dots = run, False
+        elif done and (longer := _one_longer(kind, done[-1], item)):
+            item = longer
+            done.pop()
         done.append(item)
     if is_after_dots:
         raise Unreadable(_UNCLEAR)
@@ -107,16 +120,6 @@ def diagonal(items: Sequence[Node]) -> Node:
     return _square(Mul(kronecker(_ROW, _COLUMN), Bracket(run.first)), run.low, run.high)
 
 
-def _renumbered(tree: Node, subscripts: Mapping[Node, Node]) -> Node:
-    return tree.rewritten(
-        lambda part: (
-            part.with_args(*(subscripts.get(k, k) for k in part.args))
-            if isinstance(part, Name)
-            else None
-        )
-    )
-
-
 def _with_a_diagonal(rows: Sequence[Sequence[Node]]) -> Node | None:
     """A square matrix with dots both ways, one formula on its diagonal and another off it."""
     shown = [[cell for cell in row if cell != DOTS] for row in rows if set(row) - {DOTS}]
@@ -133,12 +136,12 @@ def _with_a_diagonal(rows: Sequence[Sequence[Node]]) -> Node | None:
     run = _run("rows", first, last)
     if run is None:
         return None
-    on, off = run.first, _renumbered(corner, {run.low: _ROW, run.high: _COLUMN})
+    on, off = run.first, renumbered(corner, {run.low: _ROW, run.high: _COLUMN})
     numbers = [*(Numeral(str(int(run.low.text) + k)) for k in range(len(shown) - 1)), run.high]
     for (r, i), (c, j) in product(enumerate(numbers), repeat=2):
-        if shown[r][c] != _renumbered(on if r == c else off, {_ROW: i, _COLUMN: j}):
+        if shown[r][c] != renumbered(on if r == c else off, {_ROW: i, _COLUMN: j}):
             return None
-    across = _renumbered(off, {_COLUMN: _ROW})
+    across = renumbered(off, {_COLUMN: _ROW})
     extra = Mul(kronecker(_ROW, _COLUMN), Bracket(Add(on, Neg(Bracket(across)))))
     return _square(off if on == across else Add(off, extra), run.low, run.high)
 

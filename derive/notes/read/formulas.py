@@ -120,6 +120,11 @@ class _Binder:
             self.rest.pop()
         return canonical(self.rest[-1].text) if self.rest else ""
 
+    def is_at_a_bracket(self) -> bool:
+        """Whether ( comes next, in braces or not."""
+        inner = self.rest[-1].args[0][:1] if self.peek() == "{" else ()
+        return "(" in (self.peek(), *(token.text for token in inner))
+
     def raw(self) -> Tokens:
         """The next argument, as it is written."""
         if not self.peek():
@@ -159,7 +164,7 @@ class _Binder:
             return rule(self, token)
         if text.startswith(r"\begin{"):
             return self.environment(token)
-        if text == r"\dot" and self.peek() == "(":  # A slip for \cdot.
+        if text == r"\dot" and self.is_at_a_bracket():  # A slip for \cdot.
             return self.made(token, "·")
         if text in ARITY:
             return self.made(token, text, *[_tight(self.argument()) for _ in range(ARITY[text])])

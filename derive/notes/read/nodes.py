@@ -1,6 +1,6 @@
 """The trees that formulas are parsed into. Each kind of node is a class, and none ever changes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from operator import is_
 from typing import Self
@@ -304,6 +304,21 @@ def applied_name(head: Node, items: tuple[Node, ...]) -> Node:
     subscripts = [part for item in items for name in item.names for part in name.args]
     spelling = ", ".join(item.rewritten(_without_subscripts).key for item in items)
     return Name(f"{head.key}({spelling})", *subscripts)
+
+
+def around(scripts: Node, base: Node) -> Node:
+    """The scripts of a call, put on what the call stands for."""
+    return scripts.rewritten(lambda part: base if part == HOLE else None)
+
+
+def renumbered(tree: Node, subscripts: Mapping[Node, Node]) -> Node:
+    return tree.rewritten(
+        lambda part: (
+            part.with_args(*(subscripts.get(k, k) for k in part.args))
+            if isinstance(part, Name)
+            else None
+        )
+    )
 
 
 def subjects(head: Node, items: tuple[Node, ...]) -> tuple[Node, ...]:

@@ -103,7 +103,7 @@ class OperatorRules(ScriptRules):
 
     def argument(self) -> Node:
         """A factor after log or sin. The bracket belongs to it in log L(…), not in sin t (…)."""
-        is_variable = is_letter(self.ahead().text) and self.ahead().text not in "fghpqℓφLFPCN"
+        is_variable = is_letter(self.ahead().text) and self.ahead().text not in "fghpqℓφΛΦLFPCN"
         return self.scripts(self.atom()) if is_variable else self.factor()
 
     def moment(self) -> Node | None:

@@ -54,7 +54,7 @@ from derive.notes.read.tokens import MAX_DEPTH, Token, Tokens, Unreadable, spell
 from derive.notes.read.vocabulary import SUM_OF_SQUARES, Lexicon, touches
 
 MAX_DIGITS = 100
-_LOSS = re.compile(r"[fghℓφψCEFGJLQRS]|[A-Z]{2,}")  # Names whose prime is a derivative.
+_LOSS = re.compile(r"[fghℓφψΛCEFGJLQRS]|[A-Z]{2,}")  # Names whose prime is a derivative.
 
 
 def parse(tokens: Sequence[Token], vocabulary: Lexicon) -> Node:

@@ -20,6 +20,7 @@ from derive.notes.read.nodes import (
     Builtin,
     Call,
     Entry,
+    MomentOf,
     Name,
     Neg,
     Node,
@@ -47,7 +48,9 @@ class ScriptRules(Cursor):
                 raise Unreadable("too many superscripts")
             if not text:
                 continue
-            if script.text == "_" and (isinstance(tree, Bracket) or tree == HOLE):
+            is_a_place = tree.text.isupper() and re.fullmatch(r"\([\dij],[\dij]\)", text)  # A_(1,2)
+            is_whole = isinstance(tree, Bracket | MomentOf) or tree == HOLE or is_a_place
+            if script.text == "_" and is_whole:
                 entries += self.subscripts(content[1:-1] if text[0] == "(" else content)
             elif script.text == "_":
                 tree = self.subscripted(tree, content)
@@ -59,7 +62,7 @@ class ScriptRules(Cursor):
                 tree = tree.with_text(tree.text + "′")
             elif re.fullmatch(r"\([ijknt]([+-]\d)?\)", text):
                 tree = tree.with_args(self.inner(content).bare, *tree.args)
-            elif _LABEL.fullmatch(text) or (HAT in tree.text and re.fullmatch("[A-GRUWZ]", text)):
+            elif self.is_a_label(text, tree):
                 tree = tree.with_text(f"{tree.text}^{text}")
             elif text[0] == "*":  # X^{*T}
                 tree = tree.with_text(f"{tree.text}^*")
@@ -69,6 +72,11 @@ class ScriptRules(Cursor):
         for content in raised:
             tree = self.raised(tree, content)
         return Entry(tree, *entries) if entries else tree
+
+    def is_a_label(self, raised: str, name: Node) -> bool:
+        is_an_iterate = self.vocabulary.is_t_a_label and re.fullmatch(r"t([+-]1)?", raised)
+        is_a_method = HAT in name.text and re.fullmatch("[A-GRUWZ]", raised)
+        return bool(_LABEL.fullmatch(raised) or is_an_iterate or is_a_method)
 
     def is_adjoint(self, base: Node) -> bool:
         """Whether a star is a transpose. Alone, x^* is an optimum even in notes that write Q^*Q."""

@@ -17,6 +17,7 @@ CLAIMS = words(
     r"show|prove|claim|verify|check|theorem|lemma|propos|exercise|want|goal|whether|true\b|false\b"
 )
 SUPPOSES = words(r"(?:if|when|whenever|unless|case|example|instance|at|were|e\.g|say|for)\b")
+CONCLUDES = re.compile(r"□,(?: (?!and|if|when|for)\w+){3,}(?: □,)*$")  # The clause after "if □,".
 TESTS = words(r"hypothes|null\b|test(?:s|ed|ing)?\b|reject|alternative\b")
 NAMES = words(r"defin|let\b|put\b|set\b|writ(?:e|ing)|denot|call|take\b|choose|where\b|with\b")
 SETS = words(r"set(?:ting)?\b|requir|impos|demand|must|condition|equat(?:e|ing)\b|constrain")
@@ -55,6 +56,10 @@ CITES = words(
 )
 UP_TO_A_CONSTANT = words(r"constants?\b|up to\b|irrelevant|(?:not|n't) depend|independent of")
 EXACT = words(r"exact|perfect|noise-?(?:free|less)|lies? on")
+LIKELIHOOD = words(r"(?P<log>log[- ]?)?likelihood(?!.*likelihood)")
+ANOTHER_SCALE = words(
+    r"negative|minus|averag|mean log|twice|deviance|profil|concentrat|penal|log of"
+)
 PROOF = re.compile(r"\b(?:Proof|PROOF|Solution|Answer)\b")
 LEAST_SQUARES = re.compile(
     r"(?i)least[- ]squares|\br[eé]gress?i|\bOLS\b|МНК|регресси|最小二乘|回归|回帰"

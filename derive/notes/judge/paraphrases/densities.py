@@ -1,0 +1,118 @@
+"""p(y_i | x_i) and a likelihood have known formulas, once the notes say that y_i is normal."""
+
+from typing import NamedTuple
+
+from derive.notes.meaning import chance, conventions
+from derive.notes.meaning.environment import Environment
+from derive.notes.meaning.symbols import is_capital
+from derive.notes.read import words
+from derive.notes.read.nodes import (
+    HOLE,
+    Add,
+    Apply,
+    Bracket,
+    Builtin,
+    Mul,
+    Name,
+    Node,
+    around,
+    is_zero,
+    over,
+    renumbered,
+    subjects,
+)
+
+_INDEX = Name("i")
+_OF_A_VECTOR = r"(2 π v)^{-ν/2} \exp(-\frac{(u - m)^T (u - m)}{2 v})"
+
+
+class Law(NamedTuple):
+    """A normal distribution. If `subject` has an index, the mean and the variance may have it."""
+
+    subject: Node
+    mean: Node
+    variance: Node
+
+
+def _stated_law(letter: str, environment: Environment) -> Law | None:
+    mean, variance = (chance.stated(environment.facts, letter, kind) for kind in ("E", "Var"))
+    if not (letter in environment.normal and mean and mean.moment and variance):
+        return None
+    return Law(mean.moment.second, mean.relation.second, variance.relation.second)
+
+
+def _law(letter: str, environment: Environment) -> Law | None:
+    """That which the notes state, or that of a response with normal noise."""
+    letters = (letter, letter.swapcase())
+    models = (model for model in environment.models.values() if model.head.text in letters)
+    for model in sorted(models, key=lambda model: -model.section):
+        *signal, noise = model.body.args
+        if (law := _stated_law(noise.text, environment)) and is_zero(law.mean):
+            return Law(model.head, Add(*signal) if signal[1:] else signal[0], law.variance)
+    return next(filter(None, (_stated_law(each, environment) for each in letters)), None)
+
+
+def _formula(law: Law, subject: Node, environment: Environment) -> Node | None:
+    """The density of one value, of a whole vector, or of all the entries of a sample."""
+    symbols = environment.symbols
+    factors = law.variance.args if isinstance(law.variance, Mul) else (law.variance,)
+    if law.subject.args and not all(map(symbols.is_index, law.subject.args)):
+        return None
+    if any(factor.text == "I" for factor in factors):
+        if subject.args or subject.text not in tuple("yYε"):
+            return None
+        variance = chance.without_identity(law.variance)
+        parts = {"u": subject, "m": law.mean, "v": variance, "ν": Name(symbols.size)}
+        return conventions.filled(_OF_A_VECTOR, **{k: Bracket(v) for k, v in parts.items()})
+    if any(is_capital(name.key) for name in law.variance.names):
+        return None
+    if law.subject.args and not subject.args:
+        is_sample = subject.bold or subject.text.isupper() or symbols.is_array(subject)
+        one = _formula(law, Name(law.subject.text, *law.subject.args), environment)
+        return Bracket(over("product", one, law.subject.first)) if is_sample and one else None
+    if len(subject.args) != len(law.subject.args) and any(n.text in "xX" for n in law.mean.names):
+        return None
+    indices = dict(zip(law.subject.args, subject.args, strict=False))
+    mean, variance = (Bracket(renumbered(tree, indices)) for tree in law[1:])
+    return conventions.filled(conventions.NORMAL_DENSITY, u=Bracket(subject), m=mean, v=variance)
+
+
+def _density(call: Node, environment: Environment) -> Node | None:
+    """p(β | y) is not the density of β, and f(y, x) not that of y."""
+    head, (subject, *others) = call.first, call.args[2:]
+    is_named_so = isinstance(head, Name) and head.text.partition("·")[0] in ("f", "p", "P")
+    law = _law(subject.text, environment) if is_named_so and isinstance(subject, Name) else None
+    if not law or len(subjects(head, call.args[2:])) > (1 if "|" in head.text else 9):
+        return None
+    given = {name.text.lower() for item in others for name in item.names}
+    parameters = {name.text.lower() for name in (*law.mean.names, *law.variance.names)}
+    is_joint = "|" not in head.text and given and all(letter.isascii() for letter in given)
+    if is_joint or not given <= parameters | {"θ", "x"}:
+        return None
+    return _formula(law, subject, environment)
+
+
+def _likelihood(call: Node, lead: str, environment: Environment) -> Node | None:
+    said = words.LIKELIHOOD.search(lead)
+    if not said or call.first.text not in ("L", "ℓ", "l") or words.ANOTHER_SCALE.search(lead):
+        return None
+    letters = ("y", *(name.text for item in call.args[2:] for name in item.names))
+    law = next(filter(None, (_law(c, environment) for c in letters if c.isascii())), None)
+    joint = law and _formula(law, Name(law.subject.text).in_bold(), environment)
+    return joint and (Builtin("log", joint) if said["log"] else joint)
+
+
+def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | None:
+    def formula(part: Node) -> Node | None:
+        if not isinstance(part, Apply):
+            return None
+        stated = environment.definition(part.first) if isinstance(part.first, Name) else None
+        if stated and stated.section == environment.section and part != relation.first:
+            return None
+        is_subject = part == relation.first and part.second == HOLE
+        found = _likelihood(part, lead, environment) if is_subject else None
+        found = found or _density(part, environment)
+        return found and around(part.second, Bracket(found))
+
+    has_a_formula = any(part.text in ("exp", "e", "π") for part in relation.second.walk())
+    return relation.rewritten(formula) if relation.text == "=" and has_a_formula else None
