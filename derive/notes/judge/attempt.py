@@ -12,6 +12,7 @@ import sympy as sp
 from derive.display.terms import text
 from derive.errors import DeriveError
 from derive.kernel import ForAll, Random
+from derive.kernel.chance import Moment, Randomness
 from derive.kernel.terms import Term, free
 from derive.notes.causes import Cause
 from derive.notes.judge import screen
@@ -341,10 +342,7 @@ class Attempt:
         lowered = self.lowered(facts)
         for fact, condition in zip(facts, lowered.given, strict=False):
             used.append(Used(text(condition), *fact.place or ()))
-        random = frozenset(leaf.text for leaf in self.random)
-        return Judgement(
-            status, reason, tuple(conventions), lowered.claim, used=tuple(used), random=random
-        )
+        return Judgement(status, reason, tuple(conventions), lowered.claim, used=tuple(used))
 
 
 class Success(NamedTuple):
@@ -361,4 +359,15 @@ class Success(NamedTuple):
             is_stated = any(a.place for a in [*self.attempt.definitions.values()][:1])
             reason = f"it is the {'stated' if is_stated else 'usual'} formula for {left.text}"
         outcome = self.attempt.outcome("proved", reason, self.facts)
-        return replace(outcome, hypotheses=self.hypotheses, is_identity=not self.facts)
+        return replace(
+            outcome, hypotheses=self.hypotheses, is_identity=not self.facts, random=self._linear_in
+        )
+
+    @property
+    def _linear_in(self) -> frozenset[str]:
+        """The random letters in a step about the mean or variance of what is linear in them."""
+        claim, given = self.attempt.lowered(self.facts)[:2]
+        is_linear = (
+            isinstance(claim.lhs, Moment) and Randomness(given).degree(claim.lhs.args[0]) == 1
+        )
+        return frozenset(leaf.text for leaf in self.attempt.random if is_linear)

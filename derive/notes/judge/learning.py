@@ -20,6 +20,7 @@ from derive.notes.read.nodes import (
     Beside,
     Binder,
     Bracket,
+    Derivative,
     Mul,
     Name,
     Neg,
@@ -101,8 +102,9 @@ def _with_formula(
         body.has(Binder, Overline, Angles) or any(n.text[0] == head.text[0] for n in body.names)
     ):
         return None  # ȳ = a + b x̄ says something about ȳ, which still is the mean.
-    if head in body.names and not body.has(Apply):
-        return None
+    is_recursive = any(isinstance(part, Apply) and part.first == head for part in body.walk())
+    if head in body.names and (not body.has(Apply) or (is_recursive and body.has(Derivative))):
+        return None  # Nor does a Taylor series define f.
     stray = set(free_indices(body, symbols)) - set(
         free_indices(Add(head, *named.parameters), symbols)
     )
@@ -208,27 +210,31 @@ def modelling(s: Situation) -> Environment:
         return replace(
             environment, regression=conventions.linear_model(environment, response, signal)
         )
-    terms = s.rhs.args[:-1]
+    return _with_noise(s.chain.link(0), place, environment)
+
+
+def _with_noise(model: Node, place: Place, environment: Environment) -> Environment:
+    response, (*terms, noise) = model.first, model.second.args
     signal = Add(*terms) if terms[1:] else terms[0]
     rest = Abbreviation(
-        noise, Add(s.lhs, Neg(Bracket(signal))), place=place, section=environment.section
+        noise, Add(response, Neg(Bracket(signal))), place=place, section=environment.section
     )
     if HAT in noise.text or any(HAT in name.text for name in signal.names):  # y = ŷ + e
         return environment.defining(rest)
-    whole = Abbreviation(s.lhs, s.rhs, place=place, section=environment.section)
-    environment = environment.forgetting(s.lhs).forgetting(noise).without_example(s.lhs)
-    regression = conventions.linear_model(environment, s.lhs, signal)
+    whole = Abbreviation(response, model.second, place=place, section=environment.section)
+    environment = environment.forgetting(response).forgetting(noise).without_example(response)
+    regression = conventions.linear_model(environment, response, signal)
     for key, usual in regression.items():  # Formulas for the last model's fit give way.
         old = environment.definitions.get(key)
         if old and old.section < whole.section and environment.regression.get(key) != usual:
             environment = environment.forgetting(old.head)
-    if s.lhs.args or terms[1:]:  # Written by entries, a model shows whether it has an intercept.
+    if response.args or terms[1:]:  # Written by entries, a model shows whether it has an intercept.
         has_intercept = any(isinstance(term, Name) and term.text in "αβθab" for term in terms)
         environment = replace(environment, has_intercept=has_intercept)
     models = {
         k: a
         for k, a in environment.models.items()
-        if a.section == whole.section or a.head.text != s.lhs.text
+        if a.section == whole.section or a.head.text != response.text
     }
     noises = {
         k: a
@@ -248,6 +254,8 @@ def _distributed(s: Situation, place: Place) -> Environment:
     environment, moments = s.environment, chance.parameters(s.rhs)
     if not isinstance(s.lhs, Name):
         return environment
+    if model := roles.model_of_the_error(s.lhs, environment):
+        environment = _with_noise(model, place, environment)
     environment = replace(environment, normal=environment.normal - {s.lhs.text})
     if moments is None:
         return environment

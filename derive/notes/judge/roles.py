@@ -13,6 +13,7 @@ from derive.notes.read.nodes import (
     HAT,
     SIZES,
     TILDE,
+    ZERO,
     Add,
     Binder,
     Bracketless,
@@ -25,6 +26,7 @@ from derive.notes.read.nodes import (
     Neg,
     Node,
     Pow,
+    Relation,
     Slash,
     applied_name,
     is_constant,
@@ -96,6 +98,19 @@ def noise_in(situation: Situation) -> Node | None:
     return last if is_noise and is_response and lhs not in rhs.names else None
 
 
+def model_of_the_error(name: Node, environment: Environment) -> Node | None:
+    """y = Xβ + ε, for an ε that was defined as y - Xβ."""
+    found = environment.definition(name) if isinstance(name, Name) else None
+    body = found.body.bare if found and _NOISE.fullmatch(name.text) else ZERO
+    if not (found and isinstance(body, Add) and body.first.text in ("y", "Y")):
+        return None
+    is_true_model = all(HAT not in n.text and n.text != "b" for n in body.names)
+    signal = [term.first for term in body.args[1:] if isinstance(term, Neg)]
+    is_a_difference = len(signal) == len(body.args) - 1 and HAT not in name.text
+    model = Relation("=", body.first, Add(*signal, found.head))
+    return model if is_true_model and is_a_difference else None
+
+
 def a_hypothesis_under_test(s: Situation) -> Role | None:
     """H_0: β = 0, or "we test whether β = 0"."""
     is_labelled = any(not c.length and _HYPOTHESIS.fullmatch(c.trees[0].key) for c in s.span.chains)
@@ -141,7 +156,7 @@ def a_distribution(s: Situation) -> Role | None:
         for name in s.lhs.names
         if HAT in name.text or name == s.lhs
     )
-    return None if is_computed else "model"
+    return None if is_computed and not model_of_the_error(s.lhs, environment) else "model"
 
 
 def a_model_with_noise(s: Situation) -> Role | None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 from typing import Literal
 
 import sympy as sp
+from sympy.matrices.exceptions import NonInvertibleMatrixError
 
-from derive.kernel.terms import Term
+from derive.kernel.terms import Term, is_matrix
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.lowering import TermBuilder
 from derive.notes.meaning.shapes import Shapes
@@ -14,12 +16,19 @@ from derive.notes.meaning.symbols import SymbolTable
 from derive.notes.read.nodes import Add, Node, Numeral, Pow, Unfolded
 
 DIGITS = 50
+MAX_NUMERALS = 60  # Each costs one evaluation of its side.
 
 
-def _value(tree: Node) -> Term | None:
+def _entries(tree: Node) -> list[Term]:
+    """Those of a matrix, or one number. None at all if any has no real value."""
     plain = tree.rewritten(_opened)
-    value = sp.N(TermBuilder([plain], Shapes({}, SymbolTable(), Choices({})))(plain), DIGITS)
-    return value if value.is_real and value.is_Number else None
+    term = TermBuilder([plain], Shapes({}, SymbolTable(), Choices({})))(plain)
+    try:
+        exact = term.doit().as_explicit() if is_matrix(term) else [term]
+    except NonInvertibleMatrixError:
+        return []
+    values = [sp.N(entry, DIGITS) for entry in exact]
+    return values if all(value.is_real and value.is_Number for value in values) else []
 
 
 def _opened(part: Node) -> Node | None:
@@ -40,29 +49,39 @@ def _nudged(tree: Node) -> Iterator[tuple[Node, Node]]:
             yield numeral, tree.with_args(*tree.args[:at], part, *tree.args[at + 1 :])
 
 
+def _changes(side: Node, values: list[Term]) -> Iterator[tuple[Node, list[Term]]]:
+    """Each number, and how far one unit in its last place moves each entry."""
+    for numeral, nudged in _nudged(side):
+        moved = _entries(nudged) or [0] * len(values)
+        yield numeral, [abs(new - old) for new, old in zip(moved, values, strict=True)]
+
+
 def agreement(lhs: Node, rhs: Node, is_approximate: bool) -> Literal["shown", "near", "far"] | None:
-    """How well two numbers agree, or None if a side is no number.
+    """How well two numbers or matrices agree, or None if a side has no value.
 
     They agree to the digits `shown` if rounding the decimals that are new on the right accounts for
-    the gap, to first order. They are `near` if one unit in the last place of every number does.
+    each gap, to first order. They are `near` if one unit in the last place of every number does.
     """
-    left, right = _value(lhs), _value(rhs)
-    if left is None or right is None:
+    if sum(1 for _ in islice(_nudged(Add(lhs, rhs)), MAX_NUMERALS + 1)) > MAX_NUMERALS:
+        return None
+    left, right = _entries(lhs), _entries(rhs)
+    if not left or len(left) != len(right):
         return None
     old = set(lhs.walk())
-    shown = near = sp.S.Zero
-    for side, value in ((lhs, left), (rhs, right)):
-        for numeral, nudged in _nudged(side):
-            moved = _value(nudged)
-            change = abs(value) if moved is None else abs(moved - value)
-            is_rounded = "." in numeral.text or isinstance(side, Numeral)
-            if is_rounded or len(numeral.text) > 2:
-                near += change
-            if (
-                side is rhs
-                and numeral not in old
-                and ("." in numeral.text or (is_rounded and is_approximate))
-            ):
-                shown += change / 2
-    gap = abs(left - right) * (1 - sp.Rational(1, 10 ** (DIGITS // 2)))  # So that a tie counts.
-    return "shown" if gap <= shown else "near" if gap <= near else "far"
+    shown: list[list[Term]] = []
+    near: list[list[Term]] = []
+    for side, values in ((lhs, left), (rhs, right)):
+        for numeral, changes in _changes(side, values):
+            is_decimal, is_whole_side = "." in numeral.text, isinstance(side, Numeral)
+            if is_decimal or is_whole_side or len(numeral.text) > 2:
+                near.append(changes)
+            is_new = side is rhs and numeral not in old
+            if is_new and (is_decimal or (is_whole_side and is_approximate)):
+                shown.append([change / 2 for change in changes])
+    tie = 1 - sp.Rational(1, 10 ** (DIGITS // 2))  # So that a tie counts.
+    gaps = [abs(a - b) * tie for a, b in zip(left, right, strict=True)]
+
+    def is_within(changes: list[list[Term]]) -> bool:
+        return all(gap <= sum(each[k] for each in changes) for k, gap in enumerate(gaps))
+
+    return "shown" if is_within(shown) else "near" if is_within(near) else "far"

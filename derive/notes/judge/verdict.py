@@ -17,7 +17,7 @@ from derive.notes.meaning.lowering import RELATIONS
 from derive.notes.meaning.reach import held_names
 from derive.notes.meaning.scope import Depth
 from derive.notes.meaning.shapes import Mismatch
-from derive.notes.read.nodes import ZERO, Index, MomentOf, Name, Relation, Special, Stack
+from derive.notes.read.nodes import ZERO, Index, MomentOf, Name, Relation, Special
 from derive.notes.report.results import Judgement
 
 _PENALTY = Fact(Relation("≥", Name("λ"), ZERO), None, "assumed", label="λ being a penalty")
@@ -131,7 +131,7 @@ def _together(outcomes: Sequence[Judgement], reason: str) -> Judgement:
 
 
 def _distribution(step: Assertion, parts: list[Relation], environment: Environment) -> Ruling:
-    """What is linear in normal variables is normal, and no more than that has a proved variance."""
+    """What is linear in normal variables is normal."""
     outcomes = []
     for part in parts:
         outcome = decide(step.about(part), environment).outcome
@@ -140,7 +140,7 @@ def _distribution(step: Assertion, parts: list[Relation], environment: Environme
         outcomes.append(outcome)
     reason = "its parameters are equal"
     if not distributions.is_like(*step.relation.args):
-        if not outcomes[-1].random or not outcomes[-1].random <= environment.normal:
+        if not any(each.random and each.random <= environment.normal for each in outcomes):
             return undecided(
                 "its mean and variance are right, but it may not be normal", Cause.PROBABILITY
             )
@@ -226,12 +226,12 @@ def _counterexample(attempt: Attempt, facts: list[Fact]) -> Judgement | None:
 
 
 def _arithmetic(attempts: list[Attempt], is_approximate: bool) -> Ruling | None:
-    """A step between two numbers may have been rounded."""
+    """A step between two numbers, or two matrices of them, may have been rounded."""
     for attempt in attempts:
         tree = attempt.tree
         if (
             tree.text != "="
-            or tree.has(Stack, Special, Index, MomentOf)
+            or tree.has(Special, Index, MomentOf)
             or any(n.key != "π" for n in tree.names)
         ):
             continue

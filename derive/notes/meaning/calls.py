@@ -254,15 +254,6 @@ class CallRules(NameRules):
         head = Name(("∇²" if node.args[2:] else "∇") + call.first.key).in_bold(is_array)
         return self.call(head, call.args[2:], bound)
 
-    def is_plainly_fixed(self, operand: Node, letters: set[str]) -> bool:
-        """f(xᵗ) is f at another point than x. y_i is data if a formula beside it takes it so."""
-        if isinstance(operand, Call):
-            return all(arg.text[:1] in letters and "^" in arg.text for arg in operand.args)
-        formulas = (p.first for p in self.step.walk() if isinstance(p, Derivative))
-        beside = ({name.text for name in formula.names} for formula in formulas)
-        is_data = operand.text in ("x", "y") and operand.has(Index)
-        return is_data and any(operand.text in names and letters & names for names in beside)
-
     def require_known(self, operand: Node, variables: list[Node]) -> None:
         """The derivative of a loss or a prediction that has no formula is unknown, and not zero."""
         letters = {name.text for variable in variables for name in variable.names}
@@ -272,10 +263,16 @@ class CallRules(NameRules):
             for p in operand.walk()
             if isinstance(p, Call) and letters & {n.text for n in p.names}
         }
-        if isinstance(operand, Name | Call) and not self.is_plainly_fixed(operand, letters):
+        if isinstance(operand, Name | Call) and not _is_at_another_point(operand, letters):
             unknown.add(operand.text)
         if unknown := {key for key in unknown if key.partition("_")[0] not in letters}:
             raise Unreadable(f"no definition of {', '.join(sorted(unknown))}", Cause.UNDEFINED)
+
+
+def _is_at_another_point(operand: Node, letters: set[str]) -> bool:
+    """f(xᵗ) and f(x^*) do not vary with x."""
+    is_a_call = isinstance(operand, Call)
+    return is_a_call and all(arg.text[:1] in letters and "^" in arg.text for arg in operand.args)
 
 
 def _is_a_plain_power(head: Node) -> bool:

@@ -297,11 +297,15 @@ def without_cases(environment: Environment) -> Environment:
             return True
         return bool(is_plain and is_usual and is_passing and is_of_data)
 
+    def is_a_past_null_model(model: Abbreviation) -> bool:
+        is_constant = len(model.body.names) == 2 and model.body.first.text == "β"
+        return is_constant and model.section < environment.section
+
     definitions = {k: a for k, a in environment.definitions.items() if not is_a_case(a)}
     models = {
         key: model
         for key, model in environment.models.items()
-        if not (model.body.has(Apply) or is_an_example(model))
+        if not (model.body.has(Apply) or is_an_example(model) or is_a_past_null_model(model))
     }
     return replace(environment, definitions=definitions, models=models, listings={})
 

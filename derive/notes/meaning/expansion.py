@@ -202,7 +202,7 @@ class Expansion(CallRules):
             return self(body, {**bound, name.key: self(value, bound)})
         general = self(body, bound)
         if not isinstance(value, Name) or value.key in {other.key for other in general.names}:
-            raise Unreadable("there is no rule for a derivative at this point")
+            return AtAPoint(general, name, self(value, bound))
         if any(other.text == name.text and other.key != name.key for other in general.names):
             value, name = value.with_args(), name.with_args()
         return general.rewritten(

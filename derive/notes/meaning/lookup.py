@@ -19,6 +19,7 @@ from derive.notes.read.nodes import (
     Name,
     Node,
     Numeral,
+    Prime,
     Stack,
     Transpose,
     Unfolded,
@@ -170,9 +171,10 @@ class LookupRules(RangeRules):
         if not self.step.has(MomentOf, Angles):
             return environment.find(environment.noises, name)
         twin = name.with_text(name.text.swapcase()) if name.text in "yY" else name
-        return environment.find(environment.models, name) or environment.find(
-            environment.models, twin
-        )
+        found = environment.find(environment.models, name)
+        found = found or environment.find(environment.models, twin)
+        is_whole = self.unfolding and self.used[self.unfolding[-1]].body.has(Transpose, Prime)
+        return None if found and is_whole and not name.args and _is_of_one_datum(found) else found
 
     def is_noise(self, name: Node) -> bool:
         return any(noise.head.text == name.text for noise in self.environment.noises.values())
@@ -205,6 +207,11 @@ class LookupRules(RangeRules):
             self.unfolding.pop()
         self.known[key] = tree, budget - self.budget
         return tree
+
+
+def _is_of_one_datum(model: Abbreviation) -> bool:
+    """y = β_0 + β_1 x + ε gives no formula for the whole y in (XᵀX)⁻¹Xᵀy."""
+    return isinstance(model.body.first, Name) and model.body.first.text in tuple("αβθ")
 
 
 def _has_dots(found: Abbreviation) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import sympy as sp
 
 from derive.kernel import Cov, E, Gradient, MatrixSum, Random, Var, define
-from derive.kernel.terms import Term, is_matrix, plus, power, substitute, times
+from derive.kernel.terms import At, Term, is_matrix, plus, power, substitute, times
 from derive.notes.causes import Cause
 from derive.notes.meaning.algebra import (
     COLUMN,
@@ -29,6 +29,7 @@ from derive.notes.read.nodes import (
     TWO,
     ZERO,
     Add,
+    AtAPoint,
     Binder,
     Builtin,
     Call,
@@ -172,6 +173,10 @@ class TermBuilder(LeafBuilder):
                 for variable in node.args[1:]:
                     result = self.derivative(result, variable)
                 return result
+            case AtAPoint() if all(self.shapes.settled(part) == SCALAR for part in node.args):
+                formula, name, value = map(self, node.args)
+                if isinstance(name, sp.Symbol):
+                    return At(formula, [name], [value])
             case MomentOf(kind):
                 return _MOMENTS[kind](*map(self.factor, node.args[1:]))
         raise Unreadable(f"there is no rule for {node.key[:30]}")

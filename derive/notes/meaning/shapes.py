@@ -16,6 +16,7 @@ from derive.notes.read.nodes import (
     TWO,
     ZERO,
     Add,
+    AtAPoint,
     Binder,
     Builtin,
     Call,
@@ -233,7 +234,7 @@ class Shapes:
             case Unfolded(label, body) if node.bold and self.settled(body) == SCALAR:
                 suspects = {self.leaf_of(p) for p in body.walk() if isinstance(p, Name | Call)}
                 raise Mismatch(f"the matrix {label} comes to a number", False, {}, suspects)
-            case Unfolded(_, body) | Neg(body) | Binder("sum", body):
+            case Unfolded(_, body) | Neg(body) | Binder("sum", body) | AtAPoint(body):
                 return self.of(body)
             case Add():
                 return self.sum(node)

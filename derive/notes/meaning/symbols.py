@@ -41,7 +41,7 @@ Kind = Literal["number", "vector", "row", "matrix"]
 Origin = Literal["declared", "inferred", "default"]
 Range = tuple[Node, Node]
 
-_FUNCTION_LETTERS = frozenset("fghpqℓφψΦFGJLQRCK")
+_FUNCTION_LETTERS = frozenset("fghpqoℓφψΦFGJLOQRCK")
 _USUALLY_RANDOM = re.compile(rf".*[{HAT}{TILDE}].*|[yYεeuUsSrRTF]\W*|[^\W\d_]{{2,}}.*")
 _USUALLY_NUMBER = re.compile(
     rf"[λσηταγκρπnmpkNs]\W*(_.*)?|[^\W\d_]{{2,}}.*|.*_.*•.*|[A-Z]_[xyXY]+|.{BAR}|`.*"

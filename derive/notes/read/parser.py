@@ -47,6 +47,7 @@ from derive.notes.read.nodes import (
     applied_name,
     product,
     unhatted,
+    unsigned,
 )
 from derive.notes.read.operators import OperatorRules
 from derive.notes.read.spellings import ACCENTS, is_standard
@@ -54,6 +55,7 @@ from derive.notes.read.tokens import MAX_DEPTH, Token, Tokens, Unreadable, spell
 from derive.notes.read.vocabulary import SUM_OF_SQUARES, Lexicon, touches
 
 MAX_DIGITS = 100
+_POINT = Name("ϖ")  # A variable that no notes use.
 _LOSS = re.compile(r"[fghℓφψΛCEFGJLQRS]|[A-Z]{2,}")  # Names whose prime is a derivative.
 
 
@@ -188,8 +190,12 @@ class Parser(OperatorRules):
             subject = "".join(name.text.lower() for name in items[0].names[:1])
             marks = "".join(content[at].text for at in places)
             tree = head.with_text(f"{head.text}·{subject}{marks}")
-        if primes and not head.bold and _LOSS.fullmatch(head.text) and isinstance(items[0], Name):
-            return Derivative(Apply(head, HOLE, *items), *[items[0]] * primes)
+        if primes and not head.bold and _LOSS.fullmatch(head.text):
+            if isinstance(items[0], Name):
+                return Derivative(Apply(head, HOLE, *items), *[items[0]] * primes)
+            if isinstance(unsigned(items[0]), Name | Numeral) and not items[1:]:  # f'(0), f'(-x)
+                slope = Derivative(Apply(head, HOLE, _POINT), *[_POINT] * primes)
+                return self.scripts(AtAPoint(slope, _POINT, items[0]))
         return Apply(tree, self.scripts(HOLE), *items)
 
     def atom(self) -> Node:

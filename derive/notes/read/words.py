@@ -44,7 +44,7 @@ ANOTHER_FIT = words(
     r"|through the origin|(?:no|without)[ -](?:\w+ )?(?:interc|const)"
 )
 EXPLAINS = re.compile(
-    r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|as\b|provided|given|recall"
+    r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|(?-i:as)\b|provided|given|recall"
     r"|(?:the|in the) (?:\w+ ){1,2}(?:step|line|equality|term)|其中|где)"
 )
 UNIVERSAL = words(
@@ -56,10 +56,8 @@ CITES = words(
 )
 UP_TO_A_CONSTANT = words(r"constants?\b|up to\b|irrelevant|(?:not|n't) depend|independent of")
 EXACT = words(r"exact|perfect|noise-?(?:free|less)|lies? on")
-LIKELIHOOD = words(r"(?P<log>log[- ]?)?likelihood(?!.*likelihood)")
-ANOTHER_SCALE = words(
-    r"negative|minus|averag|mean log|twice|deviance|profil|concentrat|penal|log of"
-)
+LOG_LIKELIHOOD = words(r"log[- ]?likelihood")
+ANOTHER_SCALE = words(r"negative|minus|averag|mean log|twice|deviance|profil|concentrat|penal")
 PROOF = re.compile(r"\b(?:Proof|PROOF|Solution|Answer)\b")
 LEAST_SQUARES = re.compile(
     r"(?i)least[- ]squares|\br[eé]gress?i|\bOLS\b|МНК|регресси|最小二乘|回归|回帰"

@@ -41,7 +41,7 @@ class Judgement:
     counterexample: dict[str, Any] | None = None
     premise: str = ""  # Where the equation stands from which a refuted one should follow.
     is_identity: bool = False  # Proved from definitions alone.
-    random: frozenset[str] = frozenset()  # The letters that are random in its moments.
+    random: frozenset[str] = frozenset()  # The random letters in which its left side is linear.
     cause: Cause | None = None  # Why it is undecided.
     used: tuple[Used, ...] = ()
     values: str = ""  # Of a refutation: "the left side is 0 and the right side is 2".

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from derive.notes.meaning import chance, conventions
-from derive.notes.meaning.environment import Environment
+from derive.notes.meaning.environment import Abbreviation, Environment
 from derive.notes.meaning.symbols import is_capital
 from derive.notes.read import words
 from derive.notes.read.nodes import (
@@ -22,7 +22,6 @@ from derive.notes.read.nodes import (
     subjects,
 )
 
-_INDEX = Name("i")
 _OF_A_VECTOR = r"(2 π v)^{-ν/2} \exp(-\frac{(u - m)^T (u - m)}{2 v})"
 
 
@@ -32,24 +31,32 @@ class Law(NamedTuple):
     subject: Node
     mean: Node
     variance: Node
+    section: int
 
 
 def _stated_law(letter: str, environment: Environment) -> Law | None:
     mean, variance = (chance.stated(environment.facts, letter, kind) for kind in ("E", "Var"))
     if not (letter in environment.normal and mean and mean.moment and variance):
         return None
-    return Law(mean.moment.second, mean.relation.second, variance.relation.second)
+    law = Law(mean.moment.second, mean.relation.second, variance.relation.second, mean.section)
+    return law if mean.place == variance.place else None
+
+
+def _modelled_law(model: Abbreviation, environment: Environment) -> Law | None:
+    *signal, noise = model.body.args
+    law = _stated_law(noise.text, environment)
+    if not (law and is_zero(law.mean)):
+        return None
+    return Law(model.head, Add(*signal) if signal[1:] else signal[0], law.variance, model.section)
 
 
 def _law(letter: str, environment: Environment) -> Law | None:
-    """That which the notes state, or that of a response with normal noise."""
+    """The latest of those that the notes state, and those of responses with normal noise."""
     letters = (letter, letter.swapcase())
     models = (model for model in environment.models.values() if model.head.text in letters)
-    for model in sorted(models, key=lambda model: -model.section):
-        *signal, noise = model.body.args
-        if (law := _stated_law(noise.text, environment)) and is_zero(law.mean):
-            return Law(model.head, Add(*signal) if signal[1:] else signal[0], law.variance)
-    return next(filter(None, (_stated_law(each, environment) for each in letters)), None)
+    laws = [_modelled_law(model, environment) for model in models]
+    laws += (_stated_law(each, environment) for each in letters)
+    return max(filter(None, laws), key=lambda law: law.section, default=None)
 
 
 def _formula(law: Law, subject: Node, environment: Environment) -> Node | None:
@@ -73,7 +80,7 @@ def _formula(law: Law, subject: Node, environment: Environment) -> Node | None:
     if len(subject.args) != len(law.subject.args) and any(n.text in "xX" for n in law.mean.names):
         return None
     indices = dict(zip(law.subject.args, subject.args, strict=False))
-    mean, variance = (Bracket(renumbered(tree, indices)) for tree in law[1:])
+    mean, variance = (Bracket(renumbered(tree, indices)) for tree in (law.mean, law.variance))
     return conventions.filled(conventions.NORMAL_DENSITY, u=Bracket(subject), m=mean, v=variance)
 
 
@@ -92,14 +99,17 @@ def _density(call: Node, environment: Environment) -> Node | None:
     return _formula(law, subject, environment)
 
 
-def _likelihood(call: Node, lead: str, environment: Environment) -> Node | None:
-    said = words.LIKELIHOOD.search(lead)
-    if not said or call.first.text not in ("L", "ℓ", "l") or words.ANOTHER_SCALE.search(lead):
+def _likelihood(relation: Node, lead: str, environment: Environment) -> Node | None:
+    """L(θ) may be a loss, so it is a log-likelihood only if the words call it that."""
+    is_a_logarithm = not any(part.text in ("exp", "e") for part in relation.second.walk())
+    is_called_so = words.LOG_LIKELIHOOD.search(lead) and not words.ANOTHER_SCALE.search(lead)
+    call = relation.first
+    if call.first.text not in ("L", "ℓ", "l") or (is_a_logarithm and not is_called_so):
         return None
     letters = ("y", *(name.text for item in call.args[2:] for name in item.names))
     law = next(filter(None, (_law(c, environment) for c in letters if c.isascii())), None)
     joint = law and _formula(law, Name(law.subject.text).in_bold(), environment)
-    return joint and (Builtin("log", joint) if said["log"] else joint)
+    return joint and (Builtin("log", joint) if is_a_logarithm else joint)
 
 
 def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | None:
@@ -110,7 +120,7 @@ def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | Non
         if stated and stated.section == environment.section and part != relation.first:
             return None
         is_subject = part == relation.first and part.second == HOLE
-        found = _likelihood(part, lead, environment) if is_subject else None
+        found = _likelihood(relation, lead, environment) if is_subject else None
         found = found or _density(part, environment)
         return found and around(part.second, Bracket(found))
 

@@ -3,16 +3,13 @@
 from derive.notes.meaning.environment import Environment
 from derive.notes.read.nodes import (
     HOLE,
-    TWO,
     Add,
     Apply,
-    Bracket,
     Derivative,
     Dot,
     Mul,
     Name,
     Node,
-    Pow,
     Prime,
     Transpose,
     product,
@@ -21,13 +18,12 @@ from derive.notes.read.nodes import (
 _MARK = Name("d")
 
 
-def _function(side: Node) -> tuple[Node, int] | None:
-    """The f of df or d²f, and the order."""
+def _function(side: Node) -> Node | None:
+    """The f of df."""
     if side == Name("df"):
-        return Name("f"), 1
-    orders = {_MARK: 1, Pow(_MARK, TWO): 2}
-    is_marked = isinstance(side, Mul) and len(side.args) == 2 and side.first in orders
-    return (side.second, orders[side.first]) if is_marked else None
+        return Name("f")
+    is_marked = isinstance(side, Mul) and len(side.args) == 2 and side.first == _MARK
+    return side.second if is_marked else None
 
 
 def _changed(factor: Node, changes: dict[Node, Node]) -> Node | None:
@@ -50,9 +46,8 @@ def _joined(tree: Node, changes: dict[Node, Node]) -> Node:
 
 
 def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | None:
-    if relation.text != "=" or not (found := _function(relation.first)):
+    if relation.text != "=" or not (function := _function(relation.first)):
         return None
-    function, order = found
     head = function.first if isinstance(function, Apply) else function
     definition = environment.definition(head) if isinstance(head, Name) else None
     if not (definition and definition.parameters):
@@ -65,8 +60,5 @@ def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | Non
     other = _joined(relation.second, changes)
     if function not in (head, total) or _MARK in other.names or other == relation.second:
         return None
-    differential: Node = total
-    for _ in range(order):
-        terms = [Dot(Derivative(differential, name), change) for name, change in changes.items()]
-        differential = Bracket(Add(*terms)) if terms[1:] else terms[0]
-    return relation.with_args(differential, other)
+    terms = [Dot(Derivative(total, name), change) for name, change in changes.items()]
+    return relation.with_args(Add(*terms) if terms[1:] else terms[0], other)
