@@ -177,10 +177,14 @@ class Attempt:
     def moments(self) -> list[Fact]:
         """The means and variances of what is random in the step."""
         found: dict[Node, Fact] = {}
+        parameters = chance.true_parameters(self.tree)
         for leaf in self.random:
             is_alone = all(r.text != "∼" or r.first.text == leaf.text for r in found)
             for fact in self.spread(leaf, is_alone):
-                found.setdefault(fact.relation, fact)
+                relation = Relation(
+                    fact.relation.text, *fact.relation.rewritten(parameters.get).args
+                )
+                found.setdefault(relation, fact._replace(relation=relation))
         return [fact for fact in self.expanded(found.values()) if self.fits([fact])]
 
     def spread(self, leaf: Node, is_alone: bool) -> Iterator[Fact]:

@@ -36,7 +36,14 @@ def check_document(
     trees = (tree for part in parts for span in part.spans.values() for tree in span.trees)
     environment = replace(environment or Environment(), residuals=roles.residuals(trees))
     total = sum(len(part.spans) for part in parts)
+    before_the_exercises: Environment | None = None
     for section in parts:
+        if section.opener != "exercise":
+            before_the_exercises = None
+        elif before_the_exercises:
+            environment = environment.after_an_exercise(before_the_exercises)
+        else:
+            before_the_exercises = environment
         environment = hearing(section, environment.entering(section))
         walk = SectionWalk(section, environment, results, document.is_reported)
         for span in section.in_order():
@@ -199,6 +206,8 @@ class SectionWalk:
             return Ruling(Judgement("undecided", "it is not judged"))
         if roles.is_a_range(s):
             return undecided("it is no identity, and may be a range", Cause.CONDITION)
+        if roles.restates_a_moment(s):
+            return undecided("it is no identity, and may be an assumption", Cause.CONDITION)
         environment = self.environment
         for fact in self.supposed:
             environment = environment.knowing(fact)

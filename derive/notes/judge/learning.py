@@ -241,12 +241,26 @@ def _with_noise(model: Node, place: Place, environment: Environment) -> Environm
         for k, a in environment.noises.items()
         if a.section == whole.section or a.head.text != noise.text
     }
+    if stacked := _stacked(response, signal, noise):
+        y, fit, error = stacked
+        models.setdefault(y.key, whole._replace(head=y, body=Add(fit, error)))
+        noises.setdefault(error.key, rest._replace(head=error, body=Add(y, Neg(fit))))
     return replace(
         environment,
         models=models | {whole.key: whole},
         noises=noises | {rest.key: rest},
         regression=regression,
     )
+
+
+def _stacked(response: Node, signal: Node, noise: Node) -> tuple[Node, Node, Node] | None:
+    """y, Xβ and ε, for a model that is written by rows as y_i = x_iᵀβ + ε_i."""
+    is_a_row = isinstance(signal, Mul) and isinstance(signal.first, Transpose | Prime)
+    if not (is_a_row and len(signal.args) == 2 and signal.first.first.text in ("x", "X")):
+        return None
+    if not (response.args == signal.first.first.args == noise.args != ()) or signal.second.args:
+        return None
+    return response.with_args(), Mul(Name("X"), signal.second), noise.with_args()
 
 
 def _distributed(s: Situation, place: Place) -> Environment:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 
 from derive.notes.judge.situation import Situation, abbreviation
-from derive.notes.meaning import conventions
-from derive.notes.meaning.environment import Abbreviation, Environment
+from derive.notes.meaning import chance, conventions
+from derive.notes.meaning.environment import Abbreviation, Environment, Fact
 from derive.notes.meaning.reach import free_indices
 from derive.notes.read import words
 from derive.notes.read.nodes import (
@@ -245,6 +245,18 @@ def a_parameter_at_one_value(s: Situation) -> Role | None:
 def has_a_meaning(name: Node, environment: Environment) -> bool:
     usual = environment.find(environment.regression, name)
     return bool(usual) or is_known(Abbreviation(name, name), environment)
+
+
+def restates_a_moment(s: Situation) -> bool:
+    """E[ε] = 0, once more or in a new section, is an assumption and no result of the last one."""
+    relation = chance.as_variance(s.chain.link(s.at), s.environment)
+    moment = Fact(relation, None, "assumed").moment
+    if not (moment and s.is_lone and _NOISE.fullmatch(moment.second.text)) or s.is_implied:
+        return False
+    old = chance.stated(s.environment.facts, moment.second.text, moment.text)
+    is_derived = s.environment.definition(moment.second) or words.FOLLOWS.search(s.words)
+    is_repeated = old and old.relation.first == relation.first
+    return bool(old and (is_repeated or old.section < s.environment.section) and not is_derived)
 
 
 def is_a_range(s: Situation) -> bool:

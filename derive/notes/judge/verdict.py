@@ -40,12 +40,14 @@ def decide(step: Assertion, environment: Environment) -> Ruling:
     """As it is written, or else with its special notation spelt out."""
     ruling = _as_written(step, environment)
     is_open = ruling.outcome.status == "undecided"
-    if not (is_open and (plain := paraphrase(step.relation, step.lead, environment))):
+    if not (is_open and (found := paraphrase(step.relation, step.lead, environment))):
         return ruling
-    held = step.held | held_names(plain.relation.args, environment)
-    outcome = _as_written(replace(step.about(plain.relation), held=held), environment).outcome
-    outcome = replace(outcome, conventions=(*outcome.conventions, plain.convention))
-    return ruling if outcome.status == "undecided" else Ruling(outcome)
+    plain, rule = found
+    held = step.held | held_names(plain.args, environment)
+    outcome = _as_written(replace(step.about(plain), held=held), environment).outcome
+    if outcome.status == "undecided" or (rule.is_stronger and not outcome.is_identity):
+        return ruling
+    return Ruling(replace(outcome, conventions=(*outcome.conventions, rule.convention)))
 
 
 def _as_written(step: Assertion, environment: Environment) -> Ruling:

@@ -19,6 +19,7 @@ from derive.notes.meaning.scope import (
 from derive.notes.read.nodes import (
     BLANK,
     HAT,
+    INDICES,
     ONE,
     PROBABILITY,
     TWO,
@@ -174,7 +175,11 @@ class CallRules(NameRules):
     def opaque(self, node: Node, bound: Bindings) -> Node:
         """A name of its own, which varies with each index in it."""
         values = [bound.get(letter.key) or letter for letter in node.args]
-        if self.variables or any(
+        varied = {name.text[0] for variable in self.variables for name in variable.names}
+        is_of_data = node.text[:1] == "[" and all(
+            a.text in {*"xyt", *INDICES} - varied for a in node.args
+        )
+        if (self.variables and not is_of_data) or any(
             not isinstance(v, Index) and v.key != a.key
             for v, a in zip(values, node.args, strict=True)
         ):

@@ -87,6 +87,12 @@ def only_changes_a_condition(relation: Node) -> bool:
     return left != right and left.rewritten(unconditional) == right.rewritten(unconditional)
 
 
+def true_parameters(step: Node) -> dict[Node, Node]:
+    """Under E with the subscript θ_0, the stated moments have θ_0 in place of θ."""
+    laws = " ".join(part.first.text for part in step.walk() if isinstance(part, MomentOf))
+    return {Name(letter): Name(letter, ZERO) for letter in re.findall(r"under (\w)0", laws)}
+
+
 def _conditioned(whole: Node, symbols: SymbolTable) -> set[str]:
     """The letters that a step's moments are conditional on. They must agree, but for the design."""
     conditions = {part.first.text for part in whole.walk() if isinstance(part, MomentOf)}

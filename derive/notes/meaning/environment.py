@@ -118,7 +118,7 @@ class Environment:
                 self, symbols=symbols, values={}, listings={}, mentions=self.lasting_mentions
             )
         if section.opener:
-            is_near = section.opener == "section"
+            is_near = section.opener != "chapter"
             facts = tuple(
                 fact if _outlasts_its_section(fact) else _past(fact)
                 for fact in self.facts
@@ -128,6 +128,15 @@ class Environment:
             definitions = {each.key: each for each in general if each}
             kept = replace(kept, facts=facts, choices={}, definitions=definitions)
         return replace(kept, symbols=survey(section, kept.symbols, number))
+
+    def after_an_exercise(self, before: "Environment") -> "Environment":
+        """What one exercise sets up proves nothing in the next, though it may excuse a step."""
+        own = (each.head for each in self.definitions.values() if each.section == self.section)
+        described = {**self.described, **dict.fromkeys(map(self.symbols.family, own), 0)}
+        facts = (_past(fact) for fact in self.facts if fact.section == self.section)
+        return replace(
+            before, described=described, facts=(*before.facts, *facts), mentions=self.mentions
+        )
 
     def _beyond_its_section(self, definition: Abbreviation) -> Abbreviation | None:
         """ŷ_i = y_i is a special case and Y = 2 + 3X an example, after which the name is free."""

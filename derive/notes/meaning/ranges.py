@@ -103,7 +103,11 @@ class RangeRules(ExpansionScope):
     def conditional(self, node: Node, bound: Bindings) -> Node:
         """A sum over i < j, i ≠ j or i ∈ S, in terms of sums over ranges."""
         body, index, _, high, condition = node.args
-        if condition.text == "∈" and any(name.key == index.key for name in body.names):
+        given = (key for key, value in bound.items() if not isinstance(value, Index))
+        if condition.text == "∈" and any(key[0] in condition.second.text for key in given):
+            raise Unreadable("the range of a sum depends on an argument")
+        is_a_datum = index.text in DATA or any(name.key == index.key for name in body.names)
+        if condition.text == "∈" and is_a_datum:
             member = Name("ϱ")  # In Σ over x ∈ S, x is a datum and no index.
             body = body.rewritten(
                 lambda part: (

@@ -32,6 +32,9 @@ def link_entries(shapes: Shapes, whole: Node) -> None:
         width = max(shapes.settled(name), key=lambda size: size != UNIT)
         is_table = len(name.args) == 2 or width != UNIT
         array = arrays.get(name.text.upper() if is_table else name.text)
+        is_only_row = all(n.text == name.text for n in whole.names if n.text[0] == "x")
+        if not array and width != UNIT and name.text[0] == "x" and is_only_row:  # x̃_i, with its 1.
+            array = arrays.get("X")
         array = array or (
             None if is_table or name.text[0] not in "xyXY" else arrays.get(name.text.swapcase())
         )

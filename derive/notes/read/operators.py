@@ -19,6 +19,7 @@ from derive.notes.read.nodes import (
     BLANK,
     DOTS,
     HOLE,
+    INDICES,
     TWO,
     Apply,
     Binder,
@@ -51,6 +52,11 @@ _EXTREMUM = re.compile(r"(arg)? ?(min|max)(imi[sz]e)?|sup|inf|p?lim")
 def _moment_word(token: Token) -> str:
     is_bold = token.text == r"\mathbf" and spell(token.args[0]) != "V"  # A bold V is a matrix.
     return spell(token.args[0]) if is_bold or token.text == r"\mathcal" else word_of(token)
+
+
+def _is_of_data(tokens: Sequence[Token]) -> bool:
+    """Whether it is like the w_i of a sum over w_i = 1."""
+    return any(token.text == "_" and spell(token.args[0]) in INDICES for token in tokens)
 
 
 class OperatorRules(ScriptRules):
@@ -195,9 +201,17 @@ class OperatorRules(ScriptRules):
         if found := re.fullmatch(r"([^\W\d])∈(.+)", text):
             return [Name(found[1])], BLANK, Relation("∈", Name(found[1]), Name(found[2]))
         indices, *start = split(tokens, "=")
-        if len(start) != 1 or not re.fullmatch(rf"({letter},?)+=[^,]+", text):
+        if (
+            len(start) == 1
+            and re.fullmatch(rf"({letter},?)+=[^,]+", text)
+            and not _is_of_data(indices)
+        ):
+            return letters_of(indices), self.inner(start[0]), BLANK
+        subscripts = {spell(token.args[0]) for token in tokens if token.text == "_"} & INDICES
+        if len(subscripts) != 1 or len(set(text) & INDICES) != 1:
             raise Unreadable(f"cannot read the range {text}")
-        return letters_of(indices), self.inner(start[0]), BLANK
+        index = Name(subscripts.pop())  # Σ over y_i > c is a sum over some set of the i.
+        return [index], BLANK, Relation("∈", index, Name(f"({text})"))
 
     def extremum(self) -> Node:
         name = word_of(self.rest.pop())

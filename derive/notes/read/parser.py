@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from derive.notes.causes import Cause
 from derive.notes.read.cursor import (
@@ -249,6 +250,8 @@ class Parser(OperatorRules):
 
     def bracketed(self) -> Node:
         opener = self.ahead().text
+        if opener == "[" and self.ahead(1).text.isalpha() and self.is_at_an_event():  # [y_i = 1]
+            return opaque([Token("[", 0, 0), *self.enclosed(), Token("]", 0, 0)])
         has_semicolons = opener in "([" and bool(at_top(self.rest[-2::-1], ";"))
         items = self.bracket()
         if opener == "⟨" and len(items) == 2:
@@ -262,6 +265,11 @@ class Parser(OperatorRules):
         if opener == "[" and _are_blocks(items[0]):
             return stacked([items[0].args])
         return Angles(*items) if opener == "⟨" else Bracket(*items)
+
+    def is_at_an_event(self) -> bool:
+        """Whether the bracket that comes next holds a relation, and no other bracket."""
+        inside = takewhile(lambda token: token.text not in "([)]", self.rest[-2::-1])
+        return any(token.text[1:] == " in brackets" for token in inside)
 
     def number(self) -> Node:
         digits = ""

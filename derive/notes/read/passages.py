@@ -14,7 +14,8 @@ from derive.notes.read.sources import Source
 from derive.notes.read.spans import MarkupSpan
 from derive.notes.read.tokens import Tokens, Unreadable
 
-PassageKind = Literal["prose", "chapter", "section", "inline", "display", "assume"]
+PassageKind = Literal["prose", "chapter", "section", "exercise", "inline", "display", "assume"]
+OPENERS = ("chapter", "section", "exercise")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from derive.notes.read.chains import RelationChain, chains
 from derive.notes.read.faults import working_on
 from derive.notes.read.nodes import Node
-from derive.notes.read.passages import Passage
+from derive.notes.read.passages import OPENERS, Passage
 from derive.notes.read.sources import Source
 from derive.notes.read.vocabulary import Lexicon, vocabulary
 from derive.notes.read.words import EXPLAINS
@@ -60,7 +60,7 @@ class MathSpan:
 
 @dataclass(frozen=True)
 class Section:
-    opener: str  # "chapter", "section", or nothing if it goes on from the last document.
+    opener: str  # One of OPENERS, or nothing if it goes on from the last document.
     text: str
     spans: Mapping[int, MathSpan]  # By their positions in the text.
 
@@ -91,7 +91,7 @@ def _words(passage: Passage) -> str:
     match passage.kind:
         case "prose":
             return re.sub(f"[{INLINE}{DISPLAY}]", " ", passage.words)
-        case "chapter" | "section":
+        case "chapter" | "section" | "exercise":
             return passage.words + "\n\n"
         case "inline":
             return INLINE
@@ -118,7 +118,7 @@ def _section(passages: Sequence[Passage], words: Lexicon) -> Section:
             elif not spans[position].is_mention:
                 previous = None
         position += len(_words(passage))
-    opener = passages[0].kind if passages[0].kind in ("chapter", "section") else ""
+    opener = passages[0].kind if passages[0].kind in OPENERS else ""
     return Section(opener, text, spans)
 
 
@@ -126,7 +126,7 @@ def sections(passages: Sequence[Passage]) -> Iterator[Section]:
     words = vocabulary([passage.tokens for passage in passages if passage.tokens])
     start = 0
     for end, passage in enumerate(passages):
-        if passage.kind in ("chapter", "section") and end > start:
+        if passage.kind in OPENERS and end > start:
             yield _section(passages[start:end], words)
             start = end
     if passages:

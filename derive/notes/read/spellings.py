@@ -90,7 +90,7 @@ _SPELLINGS = {
     "≕": r"=: \eqqcolon \eqcolon",
     "⇒": r"""\Rightarrow \implies \Longrightarrow \therefore \Leftrightarrow \iff \leadsto \rArr
         \Longleftrightarrow \rightsquigarrow => ==> <=> ⟹ ⇔ ⟺ ∴""",
-    "→": r"\mapsto \longmapsto \to \rightarrow \longrightarrow \rarr -> ⟶",
+    "→": r"\mapsto \longmapsto \to \rightarrow \longrightarrow \rarr \nrightarrow -> ⟶",
     "←": r"\gets \leftarrow \longleftarrow",
     r"\\": r"\cr \newline \tabularnewline \linebreak",
     r"\quad": r"\qquad",
@@ -138,7 +138,7 @@ _OTHERS = r"""\arccos \arcsin \arctan \arg \cos \cosh \cot \coth \csc \deg \det 
     \models \vDash \nmid \nparallel \nsim \ncong \nleq \ngeq \nless \ngtr \lesssim \gtrsim \lessgtr
     \gtrless \lessapprox \gtrapprox \lll \ggg \lneq \gneq \smile \frown \bowtie
     \Leftarrow \Longleftarrow \impliedby \leftrightarrow \longleftrightarrow \uparrow \downarrow
-    \Uparrow \Downarrow \updownarrow \Updownarrow \nearrow \searrow \swarrow \nwarrow \nrightarrow
+    \Uparrow \Downarrow \updownarrow \Updownarrow \nearrow \searrow \swarrow \nwarrow
     \nleftarrow \nRightarrow \nLeftarrow \nLeftrightarrow \hookrightarrow \hookleftarrow
     \rightharpoonup \leftharpoonup \rightleftharpoons \rightrightarrows \twoheadrightarrow \exists
     \nexists \emptyset \varnothing \complement \aleph \hbar \hslash \wp \Re \Im \angle \surd \flat

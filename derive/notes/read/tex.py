@@ -9,6 +9,10 @@ from derive.notes.read.spans import Kind, MarkupSpan, Region, blanked, scan, sta
 
 _CODE = r"""[Vv]erbatim|alltt|lstlisting|minted|comment|filecontents|tikzpicture|algorithmic|Shaded
     |Schunk|knitrout|python|pycode"""
+_EXERCISE = "[Pp]roblem|[Ee]xercise|[Qq]uestion"
+_BEFORE_AN_EXERCISE = re.compile(
+    rf"(?:\\end\{{(?:{_EXERCISE}|sol|[Ss]olution|[Aa]nswer)\}}|\\(?:chapter|\w*section)\b.*)[\s%]*\Z"
+)
 _HIDDEN = re.compile(
     rf"""
     (?P<comment>%(?![ \t]*provenfit:)[^\n]*) | %[^\n]*
@@ -34,6 +38,7 @@ _PATTERN = re.compile(
   | \\(?:usepackage|RequirePackage|documentclass|LoadClass)\s*+(?:\[[^][]*+\]\s*+)?
         \{{(?P<packages>[^{{}}]*)\}}
   | \\(?P<heading>chapter|part|(?:sub)*section)(?=\*?[ ]*[{{[])
+  | (?P<exercise>\\begin\{{(?:{_EXERCISE})\}})
   | {MATH}
   | \$(?P<inline_dollars>{INLINE})\$
   | (?P<brace>[{{}}]))
@@ -113,6 +118,8 @@ def _structure(match: re.Match[str], macros: Macros) -> Region | None:
         case "main" | "packages":
             names = match[match.lastgroup].replace("%", "").split(",")
             return Region(start, end, [MarkupSpan("package", start, end, name) for name in names])
+        case "exercise" if _BEFORE_AN_EXERCISE.search(match.string[max(0, start - 2000) : start]):
+            return Region(start, end, [MarkupSpan("exercise", start, end, "Exercise.")])
         case "heading":
             stop = after_arguments(match.string, end, 1)
             kind: Kind = "section" if match["heading"].endswith("section") else "chapter"

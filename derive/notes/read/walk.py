@@ -125,7 +125,7 @@ class _Walk:
             match span.kind:
                 case "prose":
                     add(Passage("prose", source, span.start, span.end, span.text))
-                case "chapter" | "section":
+                case "chapter" | "section" | "exercise":
                     title = " ".join(span.text.split())
                     add(Passage(span.kind, source, span.start, span.end, title))
                 case "inline" | "display":

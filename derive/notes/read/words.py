@@ -56,6 +56,9 @@ CITES = words(
 )
 UP_TO_A_CONSTANT = words(r"constants?\b|up to\b|irrelevant|(?:not|n't) depend|independent of")
 EXACT = words(r"exact|perfect|noise-?(?:free|less)|lies? on")
+A_NORMAL_DENSITY = re.compile(
+    r"(?i)(?<!log-)(?<!half-)\b(?:normal|gaussian) (?:distr|dens|pdf|prob|rand)"
+)
 LOG_LIKELIHOOD = words(r"log[- ]?likelihood")
 ANOTHER_SCALE = words(r"negative|minus|averag|mean log|twice|deviance|profil|concentrat|penal")
 PROOF = re.compile(r"\b(?:Proof|PROOF|Solution|Answer)\b")

@@ -1,4 +1,4 @@
-"""Notation that stands for a formula in moments, exponentials or derivatives. One module each.
+"""Notation that stands for a plainer formula. Each kind has a module, and a row in `RULES`.
 
 A link with a paraphrase is a result to be checked, though it may look like a definition.
 """
@@ -6,28 +6,40 @@ A link with a paraphrase is a result to be checked, though it may look like a de
 from collections.abc import Callable
 from typing import NamedTuple
 
-from derive.notes.judge.paraphrases import densities, differentials, standard_errors
+from derive.notes.judge.paraphrases import (
+    densities,
+    differentials,
+    normal_terms,
+    outcomes,
+    standard_errors,
+)
 from derive.notes.meaning.environment import Environment
 from derive.notes.read.nodes import Node
 
-# From a relation and the words that lead up to it, the relation spelt out. None if it has no such
-# notation.
-Rule = Callable[[Node, str, Environment], Node | None]
-
-RULES: dict[str, Rule] = {
-    "a standard error is a standard deviation, with σ for its estimate": standard_errors.spelt_out,
-    "a density is that of the stated normal distribution": densities.spelt_out,
-    "d marks a differential": differentials.spelt_out,
-}
-
 
 class Paraphrase(NamedTuple):
-    relation: Node
+    # From a relation and the words that lead up to it, the plainer one, if this rule applies.
+    spelt_out: Callable[[Node, str, Environment], Node | None]
     convention: str
+    is_stronger: bool = False  # Then only an identity counts, and a failure shows nothing.
 
 
-def paraphrase(relation: Node, lead: str, environment: Environment) -> Paraphrase | None:
-    for convention, rule in RULES.items():
-        if (plain := rule(relation, lead, environment)) and plain != relation:
-            return Paraphrase(plain, convention)
+RULES = (
+    Paraphrase(
+        standard_errors.spelt_out,
+        "a standard error is a standard deviation, with σ in place of its estimate",
+    ),
+    Paraphrase(densities.spelt_out, "the density is that of a normal distribution"),
+    Paraphrase(normal_terms.spelt_out, "c + A N(m, V) is N(c + A m, A V Aᵀ)"),
+    Paraphrase(differentials.spelt_out, "d marks a differential"),
+    Paraphrase(outcomes.spelt_out, "it holds at each outcome, so also under E or plim", True),
+)
+
+
+def paraphrase(
+    relation: Node, lead: str, environment: Environment
+) -> tuple[Node, Paraphrase] | None:
+    for rule in RULES:
+        if (plain := rule.spelt_out(relation, lead, environment)) and plain != relation:
+            return plain, rule
     return None

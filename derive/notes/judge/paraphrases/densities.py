@@ -8,6 +8,7 @@ from derive.notes.meaning.symbols import is_capital
 from derive.notes.read import words
 from derive.notes.read.nodes import (
     HOLE,
+    TWO,
     Add,
     Apply,
     Bracket,
@@ -15,6 +16,7 @@ from derive.notes.read.nodes import (
     Mul,
     Name,
     Node,
+    Pow,
     around,
     is_zero,
     over,
@@ -56,7 +58,9 @@ def _law(letter: str, environment: Environment) -> Law | None:
     models = (model for model in environment.models.values() if model.head.text in letters)
     laws = [_modelled_law(model, environment) for model in models]
     laws += (_stated_law(each, environment) for each in letters)
-    return max(filter(None, laws), key=lambda law: law.section, default=None)
+    return max(
+        filter(None, laws), key=lambda law: (law.section, len(law.subject.args)), default=None
+    )
 
 
 def _formula(law: Law, subject: Node, environment: Environment) -> Node | None:
@@ -71,7 +75,10 @@ def _formula(law: Law, subject: Node, environment: Environment) -> Node | None:
         variance = chance.without_identity(law.variance)
         parts = {"u": subject, "m": law.mean, "v": variance, "ν": Name(symbols.size)}
         return conventions.filled(_OF_A_VECTOR, **{k: Bracket(v) for k, v in parts.items()})
-    if any(is_capital(name.key) for name in law.variance.names):
+    is_a_vector = not law.subject.args and (
+        symbols.is_array(subject) or Name("X") in law.mean.names
+    )
+    if is_a_vector or any(is_capital(name.key) for name in law.variance.names):
         return None
     if law.subject.args and not subject.args:
         is_sample = subject.bold or subject.text.isupper() or symbols.is_array(subject)
@@ -84,11 +91,15 @@ def _formula(law: Law, subject: Node, environment: Environment) -> Node | None:
     return conventions.filled(conventions.NORMAL_DENSITY, u=Bracket(subject), m=mean, v=variance)
 
 
-def _density(call: Node, environment: Environment) -> Node | None:
+def _density(call: Node, is_any_normal: bool, environment: Environment) -> Node | None:
     """p(β | y) is not the density of β, and f(y, x) not that of y."""
     head, (subject, *others) = call.first, call.args[2:]
     is_named_so = isinstance(head, Name) and head.text.partition("·")[0] in ("f", "p", "P")
-    law = _law(subject.text, environment) if is_named_so and isinstance(subject, Name) else None
+    if not (is_named_so and isinstance(subject, Name)):
+        return None
+    law = _law(subject.text, environment)
+    if not law and is_any_normal and not (subject.bold or environment.symbols.is_array(subject)):
+        law = Law(subject.with_args(), Name("μ"), Pow(Name("σ"), TWO), environment.section)
     if not law or len(subjects(head, call.args[2:])) > (1 if "|" in head.text else 9):
         return None
     given = {name.text.lower() for item in others for name in item.names}
@@ -121,7 +132,8 @@ def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | Non
             return None
         is_subject = part == relation.first and part.second == HOLE
         found = _likelihood(relation, lead, environment) if is_subject else None
-        found = found or _density(part, environment)
+        is_any_normal = is_subject and bool(words.A_NORMAL_DENSITY.search(lead))
+        found = found or _density(part, is_any_normal, environment)
         return found and around(part.second, Bracket(found))
 
     has_a_formula = any(part.text in ("exp", "e", "π") for part in relation.second.walk())

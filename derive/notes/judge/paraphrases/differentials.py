@@ -1,29 +1,34 @@
-"""df is the sum over the parameters of f of the derivative by each, times its differential."""
+"""df is the derivative of f(x + t dx) by t, at t = 0, and d²f the second derivative."""
 
 from derive.notes.meaning.environment import Environment
 from derive.notes.read.nodes import (
     HOLE,
+    TWO,
+    ZERO,
     Add,
     Apply,
+    AtAPoint,
     Derivative,
     Dot,
     Mul,
     Name,
     Node,
+    Pow,
     Prime,
     Transpose,
     product,
 )
 
-_MARK = Name("d")
+_MARK, _STEP = Name("d"), Name("τ")
+_ORDERS = {_MARK: 1, Pow(_MARK, TWO): 2}
 
 
-def _function(side: Node) -> Node | None:
-    """The f of df."""
+def _function(side: Node) -> tuple[Node, int] | None:
+    """The f of df or d²f, and the order."""
     if side == Name("df"):
-        return Name("f")
-    is_marked = isinstance(side, Mul) and len(side.args) == 2 and side.first == _MARK
-    return side.second if is_marked else None
+        return Name("f"), 1
+    is_marked = isinstance(side, Mul) and len(side.args) == 2 and side.first in _ORDERS
+    return (side.second, _ORDERS[side.first]) if is_marked else None
 
 
 def _changed(factor: Node, changes: dict[Node, Node]) -> Node | None:
@@ -46,8 +51,9 @@ def _joined(tree: Node, changes: dict[Node, Node]) -> Node:
 
 
 def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | None:
-    if relation.text != "=" or not (function := _function(relation.first)):
+    if relation.text != "=" or not (found := _function(relation.first)):
         return None
+    function, order = found
     head = function.first if isinstance(function, Apply) else function
     definition = environment.definition(head) if isinstance(head, Name) else None
     if not (definition and definition.parameters):
@@ -56,9 +62,11 @@ def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | Non
         name: name.with_text("d" + name.text).in_bold(environment.symbols.is_array(name))
         for name in definition.parameters
     }
-    total = Apply(head, HOLE, *definition.parameters)
     other = _joined(relation.second, changes)
-    if function not in (head, total) or _MARK in other.names or other == relation.second:
+    is_general = function in (head, Apply(head, HOLE, *definition.parameters))
+    is_clear = _MARK not in other.names and _STEP not in (*other.names, *definition.body.names)
+    if not (is_general and is_clear) or other == relation.second:
         return None
-    terms = [Dot(Derivative(total, name), change) for name, change in changes.items()]
-    return relation.with_args(Add(*terms) if terms[1:] else terms[0], other)
+    moved = (Add(name, Mul(_STEP, change)) for name, change in changes.items())
+    slope = Derivative(Apply(head, HOLE, *moved), *[_STEP] * order)
+    return relation.with_args(AtAPoint(slope, _STEP, ZERO), other)

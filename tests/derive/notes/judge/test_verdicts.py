@@ -52,7 +52,7 @@ NOTES = {
     "moments under another law": (
         r"Let $z \sim N(m, 1)$. $$-E_{m_0}[z - m_0] (m_0 - m) - \frac12 (m - m_0)^2 + c"
         r" = -\frac12 (m - m_0)^2 + c$$",
-        "u",
+        "p",
     ),
     "the sample's covariance": (
         r"$$\frac{\sum_i (x_i - \bar x)(y_i - \bar y)}{\sum_i (x_i - \bar x)^2}"
