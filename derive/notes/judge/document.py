@@ -36,14 +36,8 @@ def check_document(
     trees = (tree for part in parts for span in part.spans.values() for tree in span.trees)
     environment = replace(environment or Environment(), residuals=roles.residuals(trees))
     total = sum(len(part.spans) for part in parts)
-    before_the_exercises: Environment | None = None
     for section in parts:
-        if section.opener != "exercise":
-            before_the_exercises = None
-        elif before_the_exercises:
-            environment = environment.after_an_exercise(before_the_exercises)
-        else:
-            before_the_exercises = environment
+        outside = environment
         environment = hearing(section, environment.entering(section))
         walk = SectionWalk(section, environment, results, document.is_reported)
         for span in section.in_order():
@@ -54,6 +48,8 @@ def check_document(
                 results.faults.append(fault)
             advance(1 / total)
         environment = walk.environment
+        if section.opener == "exercise":
+            environment = environment.after_an_exercise(outside)
     for signs in (results.steps, results.given):
         signs.sort(key=lambda sign: (sign.source.cell or 0, sign.offset))
     return results, environment

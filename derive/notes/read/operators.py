@@ -183,6 +183,8 @@ class OperatorRules(ScriptRules):
         if not (is_size(low) and is_size(high)):
             raise Unreadable("cannot read the limits of this sum")
         tree = self.term()
+        if indices[0].text.isupper() and indices[0] not in tree.walk() and condition == BLANK:
+            indices, condition = [Name("i")], Relation("∈", Name("i"), indices[0])  # Σ_A y_i
         for index in reversed(indices):
             tree, condition = Binder(kind, tree, index, low, high, condition), BLANK
         return tree

@@ -9,7 +9,7 @@ Kind = Literal[
     "prose",  # Its text is words, without markup.
     "chapter",  # Its text is the title.
     "section",
-    "exercise",  # One that follows another, or a heading.
+    "exercise",  # One of several in a row.
     "inline",  # Its text is TeX, with each character at its place in the source.
     "display",
     "directive",  # Its text is what follows "provenfit:".

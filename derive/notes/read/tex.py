@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from derive.notes.read.delimiters import INLINE, MATH, after_arguments, interpret_math
 from derive.notes.read.macros import Macros
@@ -10,9 +11,9 @@ from derive.notes.read.spans import Kind, MarkupSpan, Region, blanked, scan, sta
 _CODE = r"""[Vv]erbatim|alltt|lstlisting|minted|comment|filecontents|tikzpicture|algorithmic|Shaded
     |Schunk|knitrout|python|pycode"""
 _EXERCISE = "[Pp]roblem|[Ee]xercise|[Qq]uestion"
-_BEFORE_AN_EXERCISE = re.compile(
-    rf"(?:\\end\{{(?:{_EXERCISE}|sol|[Ss]olution|[Aa]nswer)\}}|\\(?:chapter|\w*section)\b.*)[\s%]*\Z"
-)
+_END = rf"\\end\{{(?:{_EXERCISE})\}}"
+_GAP = r"(?:[\s%]|\\begin\{(?P<answer>sol|[Ss]olution|[Aa]nswer)\}.*?\\end\{(?P=answer)\})*+"
+_SEAM = re.compile(rf"{_END}{_GAP}(?=\\begin\{{(?:{_EXERCISE})\}})", re.S)
 _HIDDEN = re.compile(
     rf"""
     (?P<comment>%(?![ \t]*provenfit:)[^\n]*) | %[^\n]*
@@ -38,7 +39,6 @@ _PATTERN = re.compile(
   | \\(?:usepackage|RequirePackage|documentclass|LoadClass)\s*+(?:\[[^][]*+\]\s*+)?
         \{{(?P<packages>[^{{}}]*)\}}
   | \\(?P<heading>chapter|part|(?:sub)*section)(?=\*?[ ]*[{{[])
-  | (?P<exercise>\\begin\{{(?:{_EXERCISE})\}})
   | {MATH}
   | \$(?P<inline_dollars>{INLINE})\$
   | (?P<brace>[{{}}]))
@@ -62,12 +62,14 @@ def spans(text: str, macros: Macros) -> Iterator[MarkupSpan]:
     """The text in order, without its code and comments. Its definitions go into `macros`."""
     text = _HIDDEN.sub(_hidden, text)
     body = text.find(r"\begin{document}")
-    groups = _Groups(macros)
+    groups, exercises = _Groups(macros), _in_runs(text)
 
     def interpret(match: re.Match[str]) -> Region | None:
         region = _structure(match, macros) or interpret_math(match, macros)
         if region is None:
             groups.follow(match)
+        if match.start() in exercises:
+            return Region(*match.span(), [MarkupSpan("exercise", *match.span(), "Exercise.")])
         return region
 
     for span in scan(text, range(len(text)), _PATTERN, interpret, words):
@@ -77,6 +79,13 @@ def spans(text: str, macros: Macros) -> Iterator[MarkupSpan]:
             yield span._replace(kind="package")
         elif span.kind == "prose" and span.end > body:
             yield MarkupSpan("prose", body, span.end, words(text[body : span.end]))
+
+
+def _in_runs(text: str) -> set[int]:
+    """Where each exercise starts that has another just before it or just after it."""
+    starts = [match.start() for match in re.finditer(rf"\\begin\{{(?:{_EXERCISE})\}}", text)]
+    followers = {seam.end() for seam in _SEAM.finditer(text)}
+    return {start for pair in pairwise(starts) if pair[1] in followers for start in pair}
 
 
 def words(tex: str) -> str:
@@ -118,8 +127,6 @@ def _structure(match: re.Match[str], macros: Macros) -> Region | None:
         case "main" | "packages":
             names = match[match.lastgroup].replace("%", "").split(",")
             return Region(start, end, [MarkupSpan("package", start, end, name) for name in names])
-        case "exercise" if _BEFORE_AN_EXERCISE.search(match.string[max(0, start - 2000) : start]):
-            return Region(start, end, [MarkupSpan("exercise", start, end, "Exercise.")])
         case "heading":
             stop = after_arguments(match.string, end, 1)
             kind: Kind = "section" if match["heading"].endswith("section") else "chapter"
