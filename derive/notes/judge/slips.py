@@ -23,6 +23,7 @@ from derive.notes.read.nodes import (
     Binder,
     Bracket,
     Builtin,
+    Call,
     Derivative,
     Div,
     Dot,
@@ -127,7 +128,7 @@ def _wrong_transpose(node: Node) -> Iterator[Edit]:
 def _editable(node: Node, environment: Environment) -> range:
     """The places of the parts that are algebra: not subscripts, limits or a function's items."""
     match node:
-        case Name() | Verbatim():
+        case Name() | Verbatim() | Call():
             return range(0)
         case Binder(kind):
             return range(1 if kind in RANGED else 0)

@@ -223,6 +223,8 @@ class CallRules(NameRules):
         )
 
     def derivative(self, node: Node, bound: Bindings) -> Node:
+        if node.first == BLANK:
+            raise Unreadable("cannot tell what is differentiated", Cause.AMBIGUOUS)
         if (narrow := narrowed(node)) and self.choices.rivalled("a derivative covers one factor"):
             return self(narrow, bound)
         variables = [differentiated(v, node.first, self.environment) for v in node.args[1:]]

@@ -64,8 +64,12 @@ _SAMPLE_FUNCTIONS = [
 
 # The linear model: y is the response, x the predictor, and a and b are the fitted line's.
 _SUMS = {
-    r"\mathrm{RSS} \mathrm{SSE} \mathrm{SS}_{res} \mathrm{SS}_E": r"\sum (y_i - \hat y_i)^2",
-    r"\mathrm{TSS} \mathrm{SST} \mathrm{SS}_{tot} \mathrm{SS}_T": r"\sum (y_i - \bar y)^2",
+    r"\mathrm{RSS} \mathrm{SSE} \mathrm{SS}_{res} \mathrm{SS}^{res} \mathrm{SS}_E": (
+        r"\sum (y_i - \hat y_i)^2"
+    ),
+    r"\mathrm{TSS} \mathrm{SST} \mathrm{SS}_{tot} \mathrm{SS}^{tot} \mathrm{SS}_T": (
+        r"\sum (y_i - \bar y)^2"
+    ),
     r"\mathrm{ESS} \mathrm{SSReg} \mathrm{RegSS} \mathrm{SSM} \mathrm{SS}_{reg}": (
         r"\sum (\hat y_i - \bar y)^2"
     ),
@@ -238,12 +242,14 @@ def projection(name: Node) -> Abbreviation | None:
 
 
 def leverage(name: Node, step: Node) -> Abbreviation | None:
-    """h_i or h_ii, by the rows of X if the step has those."""
-    if name.text != "h" or len(set(name.args)) != 1 or name.first.key not in ("i", "j", "t"):
+    """h_i, h_ii or h_ij, by the rows of X if the step has those."""
+    if name.text != "h" or not 0 < len(name.args) < 3 or not {k.key for k in name.args} <= {*"ijt"}:
         return None
+    indices = "i" * len(name.args) if name.first == name.args[-1] else "ij"
     has_rows = any(other.key == "x_i" for other in step.names)
-    body = "x_i^T (X^T X)^{-1} x_i" if has_rows else f"({_PROJECTION})_{{ii}}"
-    return Abbreviation(name.with_args(*[Name("i")] * len(name.args)), filled(body))
+    last = indices[-1]
+    body = f"x_i^T (X^T X)^{{-1}} x_{last}" if has_rows else f"({_PROJECTION})_{{i{last}}}"
+    return Abbreviation(name.with_args(*map(Name, indices)), filled(body))
 
 
 def relabelled(name: Node, regression: Table) -> Abbreviation | None:

@@ -168,6 +168,8 @@ def declared(section: Section, span: MathSpan, environment: Environment) -> Envi
 def _in_words(section: Section, span: MathSpan, environment: Environment) -> Environment:
     for fact in _moments_in_words(section, span, environment):
         environment = environment.knowing(fact)
+    if not span.is_mention and span.after.startswith(", □"):
+        return environment  # In "y = Xβ, X an n × p matrix" the words are about X alone.
     for tree in span.trees if span.is_mention else span.trees[:1]:
         name = tree.first if isinstance(tree, Pow) else tree
         if not isinstance(name, Name):

@@ -193,7 +193,9 @@ class Environment:
             values={k: a for k, a in self.values.items() if k not in keys},
             described={k: n for k, n in self.described.items() if k != self.symbols.family(name)},
             facts=tuple(
-                _past(fact) if had_meaning and name in fact.relation.names else fact
+                _past(fact)
+                if had_meaning and name in (fact.moment or fact.relation).names
+                else fact
                 for fact in self.facts
             ),
         )

@@ -1,5 +1,6 @@
 """Bind the index of a sum or a product, and settle its range and its reach."""
 
+import re
 from itertools import count
 
 from derive.notes.meaning.reach import (
@@ -12,20 +13,28 @@ from derive.notes.meaning.scope import DATA, EACH, PERHAPS_DATA, Bindings, Expan
 from derive.notes.meaning.symbols import Range
 from derive.notes.read.nodes import (
     BLANK,
+    HAT,
     ONE,
     SIZES,
+    TWO,
     ZERO,
     Add,
     Binder,
     Bracket,
     Index,
+    MomentOf,
     Mul,
     Name,
     Neg,
     Node,
+    Pow,
+    Prime,
+    Transpose,
     over,
 )
 from derive.notes.read.tokens import Unreadable
+
+_OF_A_FIT = re.compile(f"([yYe]{HAT}?|[εu]{HAT})_i")
 
 
 class RangeRules(ExpansionScope):
@@ -57,6 +66,8 @@ class RangeRules(ExpansionScope):
             return self(apart, bound)
         if node.text == "sum" and (peeled := self.peeled(node)):
             return self(peeled, bound)
+        if node.text == "sum" and (length := self.squared_length(node)):
+            return self(length, bound)
         body, index, low, high, condition = node.args
         inside = list(free_indices(body, self.symbols))
         letter = (
@@ -84,6 +95,23 @@ class RangeRules(ExpansionScope):
             for limit in (low, high)
         )
         return over(node.text, self(body, inner), fresh, *limits)
+
+    def squared_length(self, total: Node) -> Node | None:
+        """The Σ (y_i - ŷ_i)² in a name's formula is ‖y - ŷ‖², where the fit is by matrices."""
+        body, _, low, high, condition = total.args
+        is_whole = low in (BLANK, ONE) and high.key in (BLANK.key, *SIZES) and condition == BLANK
+        if not (is_whole and isinstance(body, Pow) and body.second == TWO):
+            return None
+        names, known = body.names, self.environment
+        is_of_a_fit = all(_OF_A_FIT.fullmatch(name.key) for name in names) and any(
+            name.text not in "yY" for name in names
+        )
+        by_entries = {*known.definitions, *known.regression} & {f"y{HAT}_i", f"Y{HAT}_i"}
+        is_by_matrices = self.step.has(Transpose, Prime, MomentOf) and not self.step.has(Binder)
+        if not (is_of_a_fit and is_by_matrices and known.regression) or by_entries:
+            return None
+        vector = body.first.rewritten(lambda part: part.with_args() if part in names else None)
+        return Mul(Transpose(vector), vector)
 
     def peeled(self, run: Node) -> Node | None:
         """A sum from 0 as its first term and the rest, beside another that starts at 1."""

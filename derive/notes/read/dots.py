@@ -56,11 +56,18 @@ def _run(kind: str, first: Node, last: Node) -> Binder | None:
     return run if isinstance(run, Binder) and low.text.isdecimal() else None
 
 
+def _first_item(kind: str, item: Node) -> Node:
+    """That of a run, which goes on as x_1, …, x_i, …, x_n does. Any other item is itself."""
+    if not (isinstance(item, Binder) and item.index == Name(_INDICES[kind])):
+        return item
+    return item.first.rewritten(lambda part: item.low if part == item.index else None)
+
+
 def _one_longer(kind: str, run: Node, item: Node) -> Binder | None:
     """x_1, …, x_n from x_1, …, x_{n-1} and x_n."""
     if not (isinstance(run, Binder) and run.index == Name(_INDICES[kind])):
         return None
-    longer = _run(kind, run.first.rewritten(lambda p: run.low if p == run.index else None), item)
+    longer = _run(kind, _first_item(kind, run), item)
     is_next = longer and longer.first == run.first and run.high.key == longer.high.key + "-1"
     return longer if is_next else None
 
@@ -74,7 +81,7 @@ def folded(kind: str, items: Sequence[Node]) -> list[Node]:
             is_after_dots = True
             continue
         if is_after_dots:
-            run = _run(kind, done.pop(), item) if done else None
+            run = _run(kind, _first_item(kind, done.pop()), item) if done else None
             if run is None:
                 raise Unreadable(_UNCLEAR)
             while done and (longer := _run(kind, done[-1], item)) and longer.first == run.first:
@@ -133,6 +140,9 @@ def _with_a_diagonal(rows: Sequence[Sequence[Node]]) -> Node | None:
         for c, cell in enumerate(row)
     ):
         return Bracket(Mul(Bracket(first), Name("I")))
+    if all(cell == first for row in shown for cell in row):
+        ones = Name("1").in_bold()
+        return Bracket(Mul(Bracket(first), ones, Transpose(ones)))
     run = _run("rows", first, last)
     if run is None:
         return None

@@ -252,6 +252,8 @@ class OperatorRules(ScriptRules):
         return self.scripts(Derivative(call, *variables))
 
     def operand(self) -> Node:
+        if not self.rest and self.depth == 1:  # ∂/∂β = …
+            return BLANK
         tree = self.term()
         if isinstance(tree, Mul) and any(isinstance(f, Derivative) for f in tree.args[1:]):
             raise Unreadable("the reach of a derivative is unclear; add brackets", Cause.AMBIGUOUS)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from derive.notes.causes import Cause
+from derive.notes.read.cases import by_cases
 from derive.notes.read.cursor import (
     CLOSERS,
     ENDS_RUN,
@@ -22,6 +23,7 @@ from derive.notes.read.nodes import (
     HOLE,
     INDICES,
     ONE,
+    PROBABILITY,
     ZERO,
     Add,
     Angles,
@@ -184,6 +186,8 @@ class Parser(OperatorRules):
         is_event = any(token.text[1:] == " in brackets" for token in content)  # P(X > 1)
         if head.text == "diag" and at_top(content, "…"):
             return self.scripts(Bracket(diagonal([*map(self.inner, cut(content, places))])))
+        if is_event and head.key in ("P", "Pr") and (event := self.inequality(content)):
+            return self.scripts(event)
         if is_event or (places and at_top(content, "…")):
             return self.scripts(opaque([*written, opener, *content, Token(")", 0, 0)]))
         items = [self.inner(item) for item in cut(content, places)]
@@ -198,6 +202,17 @@ class Parser(OperatorRules):
                 slope = Derivative(Apply(head, HOLE, _POINT), *[_POINT] * primes)
                 return self.scripts(AtAPoint(slope, _POINT, items[0]))
         return Apply(tree, self.scripts(HOLE), *items)
+
+    def inequality(self, content: Sequence[Token]) -> Node | None:
+        """P(a ≥ b) depends only on a - b."""
+        signs = [at for at, token in enumerate(content) if token.text[1:] == " in brackets"]
+        sign = content[signs[0]].text[0]
+        if signs[1:] or sign not in "<≤>≥" or at_top(content, ",", ":", ";"):
+            return None
+        if len(at_top(content, "|")) % 2:
+            return None
+        high, low = map(self.inner, cut(content, signs)[:: 1 if sign in ">≥" else -1])
+        return Call(PROBABILITY + (">0" if sign in "<>" else "≥0"), Add(high, Neg(Bracket(low))))
 
     def atom(self) -> Node:
         token, text = self.ahead(), self.ahead().text
@@ -237,6 +252,8 @@ class Parser(OperatorRules):
                 return Div(*map(self.inner, token.args))
             case r"\sqrt":
                 return Builtin("sqrt", self.inner(token.args[0]))
+            case r"\cases":
+                return by_cases(token.args[0], self.inner)
             case r"\binom":
                 return Call("binomial", *map(self.inner, token.args))
             case r"\matrix" | r"\vmatrix":

@@ -60,7 +60,7 @@ class ScriptRules(Cursor):
                 raised.append(content)
             elif text == "'" and self.vocabulary.is_prime_a_label and self.ahead().text != "(":
                 tree = tree.with_text(tree.text + "′")
-            elif re.fullmatch(r"\([ijknt]([+-]\d)?\)", text):
+            elif self.is_an_index(text, tree):
                 tree = tree.with_args(self.inner(content).bare, *tree.args)
             elif self.is_a_label(text, tree):
                 tree = tree.with_text(f"{tree.text}^{text}")
@@ -72,6 +72,13 @@ class ScriptRules(Cursor):
         for content in raised:
             tree = self.raised(tree, content)
         return Entry(tree, *entries) if entries else tree
+
+    def is_an_index(self, raised: str, name: Node) -> bool:
+        """As in x^(i), or in x^(1) and x^(m), which are the first and the last of the data."""
+        is_data = name.text.rstrip(HAT) in ("x", "y", "z")
+        is_bare = raised == "i" and self.vocabulary.is_i_raised
+        is_of_data = is_data and (is_bare or re.fullmatch(r"\([\dmMN]\)", raised))
+        return bool(is_of_data or re.fullmatch(r"\([ijknt]([+-]\d)?\)", raised))
 
     def is_a_label(self, raised: str, name: Node) -> bool:
         is_an_iterate = self.vocabulary.is_t_a_label and re.fullmatch(r"t([+-]1)?", raised)

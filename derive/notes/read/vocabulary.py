@@ -17,6 +17,7 @@ _SPELT = re.compile(
 )
 _ADJOINT = re.compile(r"([AQUVquv])\^\*\1|([AQUVquv])\2\^\*")
 _MARKED = re.compile(r"\^[T⊤]")
+_RAISED = re.compile(r"([xyz])\^i-(?!\1)[xyz]\^i")
 _ITERATED = re.compile(r"([xwβθ])\^t\+1[=←].*\1\^t")
 _PRIMED = re.compile(r"\w\^?'[^\W\d]|[)\]A-Z]\^?'|(\w)\1\^?'")  # x'y, (…)', X' and xx'
 _LOSS = re.compile(r"[∂∇](?:_\w)?E|E(?:_[DW])?\(([wθβab])\)=.*\1")
@@ -29,6 +30,7 @@ class Lexicon(NamedTuple):
     is_prime_a_label: bool = False  # Whether the notes transpose in another way, and never so.
     upright: frozenset[str] = frozenset()  # The letters that stand alone in \mathrm.
     is_t_a_label: bool = False  # Whether xᵗ is one of a sequence, as it is beside xᵗ⁺¹.
+    is_i_raised: bool = False  # Whether xⁱ is an entry, as it is in |xⁱ| or xⁱ - zⁱ.
 
     def is_upright_formula(self, text: str) -> bool:
         """Whether an upright Ax is a product, as it is where A and x are upright too."""
@@ -104,4 +106,5 @@ def vocabulary(formulas: Sequence[Sequence[Token]]) -> Lexicon:
         is_label,
         frozenset(c for t in formulas for c in _upright(t)),
         is_marked and any(map(_ITERATED.match, spellings)),
+        any(map(_RAISED.search, spellings)),
     )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from derive.notes.judge.paraphrases import (
+    bare_derivatives,
     densities,
     differentials,
     normal_terms,
@@ -32,6 +33,7 @@ RULES = (
     Paraphrase(densities.spelt_out, "the density is that of a normal distribution"),
     Paraphrase(normal_terms.spelt_out, "c + A N(m, V) is N(c + A m, A V Aᵀ)"),
     Paraphrase(differentials.spelt_out, "d marks a differential"),
+    Paraphrase(bare_derivatives.spelt_out, "the derivative is of the section's one formula"),
     Paraphrase(outcomes.spelt_out, "it holds at each outcome, so also under E or plim", True),
 )
 
