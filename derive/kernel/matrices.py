@@ -43,6 +43,7 @@ class MatrixRules(SeriesRules):
         self.matrices: dict[tuple[Term, Scope], Matrix] = {}
         self._any_index: dict[tuple[Term, int], Term] = {}
         self._tabled: list[Term] = []  # The inverses whose entries are atoms.
+        self._compared: set[Term] = set()  # Those being looked into. They may hold other inverses.
 
     @abstractmethod
     def _moment(self, e: Term, scope: Scope) -> Matrix: ...
@@ -86,8 +87,11 @@ class MatrixRules(SeriesRules):
     def _multiple_of_tabled(self, inverse: Term) -> tuple[Term, Ratio]:
         """One matrix has many spellings, as XᵀX and Σxxᵀ are, and must get one inverse."""
         if inverse not in self._tabled:
-            for known in (other for other in self._tabled if other.shape == inverse.shape):
-                if scale := self._quotient(known.base, inverse.base):
+            for known in [other for other in self._tabled if other not in self._compared]:
+                self._compared.add(known)
+                scale = known.shape == inverse.shape and self._quotient(known.base, inverse.base)
+                self._compared.remove(known)
+                if scale:
                     return known, scale
             self._tabled.append(inverse)
         return inverse, self.field.one

@@ -254,7 +254,9 @@ def restates_a_moment(s: Situation) -> bool:
     if not (moment and s.is_lone and _NOISE.fullmatch(moment.second.text)) or s.is_implied:
         return False
     old = chance.stated(s.environment.facts, moment.second.text, moment.text)
-    is_derived = s.environment.definition(moment.second) or words.FOLLOWS.search(s.words)
+    is_noise = s.environment.find(s.environment.noises, moment.second)
+    is_computed = has_a_meaning(moment.second, s.environment) and not is_noise
+    is_derived = is_computed or words.FOLLOWS.search(s.words)
     is_repeated = old and old.relation.first == relation.first
     return bool(old and (is_repeated or old.section < s.environment.section) and not is_derived)
 

@@ -21,6 +21,7 @@ _SHAPE_AFTER = re.compile(
     r"|matrix|vector|design))* \(?(?P<shape>□)"
 )
 _SHAPE_BEFORE = re.compile(r"(?P<shape>□)\)? (?:[\w-]+ ){0,3}(?:matrix|vector),? $")
+_SHAPE_OF_ANOTHER = re.compile(r"□ (?:is |be )?an? □ (?:[\w-]+ ){0,3}(?:matrix|vector),$")
 _KIND_AFTER = re.compile(
     rf"{words.OTHERS} (?:is|are|be) (?:an? )?(?:[\w□-]+ ){{0,2}}?{_NOUN}(?!\w* of [a-z]+ [a-z]+ed)"
 )
@@ -114,7 +115,7 @@ def _shape_in_words(section: Section, span: MathSpan) -> Range | None:
         )
         if not (following and _shape_in(following)):  # "U and V are n × p and p × p"
             candidates.append(count)
-    if _SHAPE_BEFORE.search(span.before + " "):
+    if _SHAPE_BEFORE.search(span.before + " ") and not _SHAPE_OF_ANOTHER.search(span.before):
         candidates.append(-1)
     others = filter(None, (_neighbour(section, span, count) for count in candidates))
     return next(filter(None, map(_shape_in, others)), None)

@@ -28,7 +28,7 @@ from derive.notes.read.tokens import Unreadable
 
 # A matrix with dots in both directions has one run inside another, so each has its own letter.
 _INDICES = {"sum": "ι", "product": "ι", "columns": "κ", "rows": "ϱ"}
-_ROW, _COLUMN = Name(_INDICES["rows"]), Name(_INDICES["columns"])
+_TERM, _ROW, _COLUMN = (Name(_INDICES[kind]) for kind in ("sum", "rows", "columns"))
 _UNCLEAR = "cannot tell what the dots stand for"
 
 
@@ -112,6 +112,14 @@ def added(terms: Sequence[Node]) -> Node:
             runs = folded("sum", terms[::-1])
         terms = [term if term in terms else Bracket(term) for term in runs]
     return terms[0] if len(terms) == 1 else Add(*terms)
+
+
+def as_a_row(tree: Node) -> Node | None:
+    """In square brackets, x_1 … x_n is a row and no product."""
+    if not (isinstance(tree, Binder) and tree.text == "product" and tree.index == _TERM):
+        return None
+    run = tree.rewritten(lambda part: _COLUMN if part == _TERM else None)
+    return Stack(Beside(run.with_text("columns")))
 
 
 def _square(entry: Node, low: Node, high: Node) -> Node:

@@ -17,7 +17,7 @@ from derive.notes.read.cursor import (
     opaque,
     word_of,
 )
-from derive.notes.read.dots import added, diagonal, folded, stacked
+from derive.notes.read.dots import added, as_a_row, diagonal, folded, stacked
 from derive.notes.read.nodes import (
     DOTS,
     HOLE,
@@ -279,6 +279,8 @@ class Parser(OperatorRules):
             raise Unreadable(f"cannot read a list in {opener}")
         if opener in "|‖":
             return Builtin("abs" if opener == "|" else "norm", *items)
+        if opener == "[" and (row := as_a_row(items[0])):
+            return row
         if opener == "[" and _are_blocks(items[0]):
             return stacked([items[0].args])
         return Angles(*items) if opener == "⟨" else Bracket(*items)

@@ -44,7 +44,8 @@ ANOTHER_FIT = words(
     r"|through the origin|(?:no|without)[ -](?:\w+ )?(?:interc|const)"
 )
 EXPLAINS = re.compile(
-    r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|(?-i:as)\b|provided|given|recall"
+    r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|provided|given|recall"
+    r"|as\b(?! an(?:other)? ex)"
     r"|(?:the|in the) (?:\w+ ){1,2}(?:step|line|equality|term)|其中|где)"
 )
 UNIVERSAL = words(
