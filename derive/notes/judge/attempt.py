@@ -177,7 +177,7 @@ class Attempt:
     def moments(self) -> list[Fact]:
         """The means and variances of what is random in the step."""
         found: dict[Node, Fact] = {}
-        parameters = chance.true_parameters(self.tree)
+        parameters = chance.true_parameters(self.step.relation)
         for leaf in self.random:
             is_alone = all(r.text != "∼" or r.first.text == leaf.text for r in found)
             for fact in self.spread(leaf, is_alone):

@@ -110,7 +110,8 @@ class Search:
                     expanded.append(attempt)
                     attempt.lowered_as(twin)
                 except Unreadable as error:
-                    self.errors.setdefault(depth, error)
+                    if not any(choices.trying.values()):
+                        self.errors[depth] = error
                     continue
                 if bool(choices.rival) == self.rivals:
                     self.attempts.append(attempt)

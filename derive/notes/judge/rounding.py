@@ -13,7 +13,18 @@ from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.lowering import TermBuilder
 from derive.notes.meaning.shapes import Shapes
 from derive.notes.meaning.symbols import SymbolTable
-from derive.notes.read.nodes import Add, Node, Numeral, Pow, Unfolded
+from derive.notes.read.nodes import (
+    Add,
+    Beside,
+    Bracket,
+    Neg,
+    Node,
+    Numeral,
+    Pow,
+    Stack,
+    Transpose,
+    Unfolded,
+)
 
 DIGITS = 50
 MAX_NUMERALS = 60  # Each costs one evaluation of its side.
@@ -49,6 +60,16 @@ def _nudged(tree: Node) -> Iterator[tuple[Node, Node]]:
             yield numeral, tree.with_args(*tree.args[:at], part, *tree.args[at + 1 :])
 
 
+def _has_only_numerals(tree: Node) -> bool:
+    kinds = Numeral | Neg | Stack | Beside | Bracket | Transpose
+    return all(isinstance(part, kinds) for part in tree.walk())
+
+
+def _may_be_rounded(factor: Node, values: list[Term]) -> bool:
+    """Within a formula, 0.1 is exact. Each entry of a matrix formula would round it another way."""
+    return len(factor.text.replace(".", "").lstrip("0")) > 1 and len(values) == 1
+
+
 def _changes(side: Node, values: list[Term]) -> Iterator[tuple[Node, list[Term]]]:
     """Each number, and how far one unit in its last place moves each entry."""
     for numeral, nudged in _nudged(side):
@@ -67,7 +88,7 @@ def agreement(lhs: Node, rhs: Node, is_approximate: bool) -> Literal["shown", "n
     left, right = _entries(lhs), _entries(rhs)
     if not left or len(left) != len(right):
         return None
-    old = set(lhs.walk())
+    old, is_a_result = set(lhs.walk()), _has_only_numerals(rhs)
     shown: list[list[Term]] = []
     near: list[list[Term]] = []
     for side, values in ((lhs, left), (rhs, right)):
@@ -76,7 +97,8 @@ def agreement(lhs: Node, rhs: Node, is_approximate: bool) -> Literal["shown", "n
             if is_decimal or is_whole_side or len(numeral.text) > 2:
                 near.append(changes)
             is_new = side is rhs and numeral not in old
-            if is_new and (is_decimal or (is_whole_side and is_approximate)):
+            is_rounded = is_decimal and (is_a_result or _may_be_rounded(numeral, right))
+            if is_new and (is_rounded or (is_whole_side and is_approximate)):
                 shown.append([change / 2 for change in changes])
     tie = 1 - sp.Rational(1, 10 ** (DIGITS // 2))  # So that a tie counts.
     gaps = [abs(a - b) * tie for a, b in zip(left, right, strict=True)]

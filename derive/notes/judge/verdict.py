@@ -38,14 +38,16 @@ def _spared(attempt: Attempt, excuse: Excuse) -> Ruling:
 
 def decide(step: Assertion, environment: Environment) -> Ruling:
     """As it is written, or else with its special notation spelt out."""
-    ruling = _as_written(step, environment)
-    is_open = ruling.outcome.status == "undecided"
-    if not (is_open and (found := paraphrase(step.relation, step.lead, environment))):
-        return ruling
+    if not (found := paraphrase(step.relation, step.lead, environment)):
+        return _as_written(step, environment)
     plain, rule = found
+    ruling = None if rule.standing == "only" else _as_written(step, environment)
+    if ruling and ruling.outcome.status != "undecided":
+        return ruling
     held = step.held | held_names(plain.args, environment)
     outcome = _as_written(replace(step.about(plain), held=held), environment).outcome
-    if outcome.status == "undecided" or (rule.is_stronger and not outcome.is_identity):
+    shows_nothing = rule.standing == "stronger" and not outcome.is_identity
+    if ruling and (outcome.status == "undecided" or shows_nothing):
         return ruling
     return Ruling(replace(outcome, conventions=(*outcome.conventions, rule.convention)))
 

@@ -89,7 +89,7 @@ def only_changes_a_condition(relation: Node) -> bool:
 
 def true_parameters(step: Node) -> dict[Node, Node]:
     """Under E with the subscript θ_0, the stated moments have θ_0 in place of θ."""
-    laws = " ".join(part.first.text for part in step.walk() if isinstance(part, MomentOf))
+    laws = " ".join(part.first.key for part in step.walk() if isinstance(part, MomentOf))
     return {Name(letter): Name(letter, ZERO) for letter in re.findall(r"under (\w)0", laws)}
 
 

@@ -241,14 +241,16 @@ def projection(name: Node) -> Abbreviation | None:
     return Abbreviation(name, filled(body, X=design))
 
 
-def leverage(name: Node, step: Node) -> Abbreviation | None:
-    """h_i, h_ii or h_ij, by the rows of X if the step has those."""
+def leverage(name: Node, step: Node, environment: Environment) -> Abbreviation | None:
+    """h_i, h_ii or h_ij: of the notes' own H, or else by the rows of X if the step has those."""
     if name.text != "h" or not 0 < len(name.args) < 3 or not {k.key for k in name.args} <= {*"ijt"}:
         return None
     indices = "i" * len(name.args) if name.first == name.args[-1] else "ij"
     has_rows = any(other.key == "x_i" for other in step.names)
     last = indices[-1]
     body = f"x_i^T (X^T X)^{{-1}} x_{last}" if has_rows else f"({_PROJECTION})_{{i{last}}}"
+    if environment.definition(Name("H")):
+        body = f"(H)_{{i{last}}}"
     return Abbreviation(name.with_args(*map(Name, indices)), filled(body))
 
 
@@ -299,7 +301,7 @@ def without_cases(environment: Environment) -> Environment:
         is_passing = entry.section < environment.section or is_an_example(entry)
         is_of_data = all(name.text[0] in "xyXYnNβθb" for name in entry.body.names)
         is_usual = environment.find(environment.regression, entry.head) or entry.head.text in _FITS
-        if is_passing and is_plain and leverage(entry.head, entry.body):
+        if is_passing and is_plain and leverage(entry.head, entry.body, environment):
             return True
         return bool(is_plain and is_usual and is_passing and is_of_data)
 

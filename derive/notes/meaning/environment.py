@@ -120,9 +120,10 @@ class Environment:
         if section.opener:
             is_near = section.opener != "chapter"
             facts = tuple(
-                fact if _outlasts_its_section(fact) else _past(fact)
+                fact if _outlasts_its_section(fact, section.text) else _past(fact)
                 for fact in self.facts
-                if _outlasts_its_section(fact) or (is_near and fact.section >= self.section - 1)
+                if _outlasts_its_section(fact, section.text)
+                or (is_near and fact.section >= self.section - 1)
             )
             general = (self._beyond_its_section(each) for each in self.definitions.values())
             definitions = {each.key: each for each in general if each}
@@ -131,8 +132,10 @@ class Environment:
 
     def after_an_exercise(self, before: "Environment") -> "Environment":
         """What one exercise sets up proves nothing in the next, though it may excuse a step."""
-        own = (each.head for each in self.definitions.values() if each.section == self.section)
-        described = {**self.described, **dict.fromkeys(map(self.symbols.family, own), 0)}
+        own = {key: a.head for key, a in self.definitions.items() if a.section == self.section}
+        kept = {key: each for key, each in before.definitions.items() if key not in own}
+        described = {**self.described, **dict.fromkeys(map(self.symbols.family, own.values()), 0)}
+        before = replace(before, definitions=kept)
         facts = (_past(fact) for fact in self.facts if fact.section == self.section)
         return replace(
             before, described=described, facts=(*before.facts, *facts), mentions=self.mentions
@@ -261,14 +264,15 @@ def _past(fact: Fact) -> Fact:
     return fact._replace(standing="claimed") if fact.is_usable and not fact.is_lasting else fact
 
 
-def _outlasts_its_section(fact: Fact) -> bool:
-    """A directive does, and so do an assumed sign, P² = P, and the moments of errors and data.
+def _outlasts_its_section(fact: Fact, words: str) -> bool:
+    """A directive does, and so do an assumed sign and the moments of errors and of data.
 
     A moment that is a number belongs to one example, unless it is the errors' mean of zero.
+    P² = P lasts while the `words` of the next section speak of projections.
     """
     letter, value = fact.moment.second.text if fact.moment else "", fact.relation.second
     is_of_errors = letter in tuple("εeuUη") and (value.names or is_zero(value))
     is_of_data = letter in tuple("xXyY") and value.names
-    is_of_a_projector = fact.relation.key in ("=(P^2, P)", "=(PP, P)")
+    is_of_a_projector = fact.relation.key in ("=(P^2, P)", "=(PP, P)") and "project" in words
     is_general = is_of_errors or is_of_data or is_of_a_projector or fact.relation.text != "="
     return fact.is_lasting or (fact.standing == "assumed" and bool(is_general))

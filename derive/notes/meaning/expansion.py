@@ -54,6 +54,7 @@ from derive.notes.read.nodes import (
 )
 from derive.notes.read.tokens import Unreadable
 
+_WITH_ONES = "the design starts with ones"
 _ANY_FIT = "ŷ is a least-squares fit with an intercept, and so a line in some column ζ"
 
 
@@ -120,17 +121,19 @@ class Expansion(CallRules):
     def with_an_intercept(self, tree: Node) -> Node:
         """Beside β_0 + Σ β_j x_ij, the Xβ or xᵀβ of the other side may hold β_0 as well."""
         sums = (part for part in tree.walk() if isinstance(part, Binder) and part.low == ONE)
-        summed = {n.text for total in sums for n in total.first.names if n.args == (total.index,)}
-        firsts = [n for n in tree.names if n.args == (ZERO,) and n.text in summed]
-        has_a_constant = any(n.text in "xX" and ZERO in n.args for n in tree.names)
-        if not firsts or has_a_constant:
+        counts = {n.text: s.high for s in sums for n in s.first.names if n.args == (s.index,)}
+        first = next((n for n in tree.names if n.args == (ZERO,) and n.text in counts), None)
+        if not first or any(n.text in "xX" and ZERO in n.args for n in tree.names):
             return tree
-        products = {p for p in tree.walk() if _is_a_prediction(p, firsts[0].text)}
-        rest = tree.rewritten(lambda part: ZERO if part in products else None)
-        is_all = not any(n.key in (firsts[0].text, "X") for n in rest.names)
-        if not (products and is_all and self.choices.perhaps("the design starts with ones")):
+        products = {part for part in tree.walk() if _is_a_prediction(part, first.text)}
+        shapes = (self.symbols.sense(Name(letter)).shape or () for letter in (first.text, "X", "x"))
+        is_without = any(counts[first.text] in shape for shape in shapes)
+        sides = [side for side in tree.args if not products.isdisjoint(side.walk())]
+        rest = Add(*sides).rewritten(lambda part: ZERO if part in products else None)
+        is_shown = any(name == first or name.key in (first.text, "X") for name in rest.names)
+        if is_without or is_shown or not sides or not self.choices.perhaps(_WITH_ONES):
             return tree
-        return tree.rewritten(lambda part: Add(firsts[0], part) if part in products else None)
+        return tree.rewritten(lambda part: Add(first, part) if part in products else None)
 
     def squared_root(self, part: Node) -> Node | None:
         root = self.roots.get(part.key) if isinstance(part, Name) else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from derive.notes.meaning import conventions
+from derive.notes.meaning import chance, conventions
 from derive.notes.meaning.environment import Abbreviation
 from derive.notes.meaning.ranges import RangeRules
 from derive.notes.meaning.reach import written
@@ -114,7 +114,7 @@ class LookupRules(RangeRules):
         found = self.environment.find(regression, name, is_square)
         if regression and not (found or is_square):
             found = conventions.projection(name) or conventions.relabelled(name, regression)
-            found = found or conventions.leverage(name, self.step)
+            found = found or conventions.leverage(name, self.step, self.environment)
         if not found:
             if is_square or self.is_noise(name):
                 return None
@@ -173,6 +173,8 @@ class LookupRules(RangeRules):
         twin = name.with_text(name.text.swapcase()) if name.text in "yY" else name
         found = environment.find(environment.models, name)
         found = found or environment.find(environment.models, twin)
+        if found and not chance.true_parameters(self.step).keys().isdisjoint(found.body.names):
+            return None  # Under another θ, the response has another formula.
         is_whole = self.unfolding and self.used[self.unfolding[-1]].body.has(Transpose, Prime)
         return None if found and is_whole and not name.args and _is_of_one_datum(found) else found
 

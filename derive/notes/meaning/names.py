@@ -15,7 +15,6 @@ from derive.notes.read.nodes import (
     HAT,
     ONE,
     TWO,
-    ZERO,
     Beside,
     Binder,
     Builtin,
@@ -33,7 +32,6 @@ from derive.notes.read.nodes import (
     Unfolded,
     kronecker,
     over,
-    unhatted,
 )
 from derive.notes.read.tokens import Unreadable
 
@@ -155,8 +153,7 @@ class NameRules(StatisticRules):
     def is_numbered_entry(self, name: Node) -> bool:
         """β̂_2 beside an entry of a matrix, in notes that count the coefficients from 1."""
         is_numbered = len(name.args) == 1 and isinstance(name.first, Numeral) and HAT in name.text
-        firsts = (Name(text, ZERO).key for text in (name.text, unhatted(name).text))
-        return is_numbered and self.step.has(Entry) and self.symbols.values.isdisjoint(firsts)
+        return is_numbered and self.step.has(Entry) and name.text[0] not in self.symbols.from_zero
 
     def linked(self, name: Node, bound: Bindings) -> Node | None:
         """An entry of a vector that is defined whole, or a vector whose entries are defined."""

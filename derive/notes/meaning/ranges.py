@@ -3,6 +3,7 @@
 import re
 from itertools import count
 
+from derive.notes.causes import Cause
 from derive.notes.meaning.reach import (
     free_indices,
     widened,
@@ -128,27 +129,29 @@ class RangeRules(ExpansionScope):
         first = body.rewritten(lambda part: ZERO if part == index else None)
         return Add(Bracket(first), Bracket(run.with_args(body, index, ONE, high, condition)))
 
+    def over_a_set(self, node: Node, bound: Bindings) -> Node:
+        """A sum over all i, with an unknown weight that varies with each index in the set."""
+        body, index, _, _, condition = node.args
+        name = condition.second.text
+        if node.text != "sum":
+            raise Unreadable("there is no rule for a product over a set")
+        if name.startswith("(") and self.step.has(MomentOf):
+            raise Unreadable("the range of a sum may be random", Cause.PROBABILITY)
+        if any(key[0] in name for key, value in bound.items() if not isinstance(value, Index)):
+            raise Unreadable("the range of a sum depends on an argument")
+        others = [Name(k) for k in sorted({*bound, *self.loose} - {index.text}) if k in name]
+        if index.text in DATA or any(other.key == index.key for other in body.names):
+            datum, index = index, Name("ϱ")  # In Σ over x ∈ S, x is a datum and no index.
+            body = body.rewritten(
+                lambda p: p.with_args(index) if isinstance(p, Name) and p.key == datum.key else None
+            )
+        return self(over("sum", Mul(Name(f"[∈{name}]", index, *others), body), index), bound)
+
     def conditional(self, node: Node, bound: Bindings) -> Node:
         """A sum over i < j, i ≠ j or i ∈ S, in terms of sums over ranges."""
         body, index, _, high, condition = node.args
-        given = (key for key, value in bound.items() if not isinstance(value, Index))
-        if condition.text == "∈" and any(key[0] in condition.second.text for key in given):
-            raise Unreadable("the range of a sum depends on an argument")
-        is_a_datum = index.text in DATA or any(name.key == index.key for name in body.names)
-        if condition.text == "∈" and is_a_datum:
-            member = Name("ϱ")  # In Σ over x ∈ S, x is a datum and no index.
-            body = body.rewritten(
-                lambda part: (
-                    part.with_args(member)
-                    if isinstance(part, Name) and part.key == index.key
-                    else None
-                )
-            )
-            index = member
-        if condition.text == "∈" and node.text == "sum":
-            return self(
-                over("sum", Mul(Name(f"[∈{condition.second.text}]", index), body), index), bound
-            )
+        if condition.text == "∈":
+            return self.over_a_set(node, bound)
         other = condition.second if condition.first == index else condition.first
         low, last = self.limits(index.text, body)
         high = last if high == BLANK else high

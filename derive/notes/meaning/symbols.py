@@ -16,6 +16,7 @@ from derive.notes.read.nodes import (
     RANGED,
     SIZES,
     TILDE,
+    ZERO,
     Add,
     Angles,
     Apply,
@@ -72,6 +73,7 @@ class SymbolTable:
     random: frozenset[str] = frozenset()
     columns: Mapping[str, Name] = field(default_factory=dict)  # Each family that has an index.
     ranges: Mapping[str, Range] = field(default_factory=dict)  # By family, and by "Σ" and index.
+    from_zero: frozenset[str] = frozenset()  # The letters that have an entry numbered 0.
     size: str = "n"  # The letter for the number of data.
     are_angles_means: bool = False
     has_matrices: bool = False
@@ -246,6 +248,14 @@ def _random(parts: Sequence[Node]) -> Iterator[str]:
                 yield texts.pop().replace(BAR, "")
 
 
+def _from_zero(parts: Sequence[Node]) -> Iterator[str]:
+    for part in parts:
+        if isinstance(part, Name) and ZERO in part.args:
+            yield part.text[0]
+        elif isinstance(part, Binder) and part.low == ZERO:
+            yield from (name.text[0] for name in part.first.names if part.index in name.args)
+
+
 def survey(section: Section, earlier: SymbolTable, number: int) -> SymbolTable:
     """What a whole section shows of its symbols. Declarations come later, each in its turn."""
     chains = [chain for span in section.spans.values() for chain in span.chains]
@@ -263,6 +273,7 @@ def survey(section: Section, earlier: SymbolTable, number: int) -> SymbolTable:
         senses={key: sense for key, sense in earlier.senses.items() if sense.origin == "declared"},
         values=frozenset(key for link in links for key in _values(link)),
         random=frozenset(_random(parts)),
+        from_zero=earlier.from_zero | frozenset(_from_zero(parts)),
         has_matrices=bool(words.MATRICES.search(section.text))
         or any(t.has(Transpose) for t in trees),
         is_of_a_regression=earlier.is_of_a_regression

@@ -184,7 +184,7 @@ class OperatorRules(ScriptRules):
             raise Unreadable("cannot read the limits of this sum")
         tree = self.term()
         if indices[0].text.isupper() and indices[0] not in tree.walk() and condition == BLANK:
-            indices, condition = [Name("i")], Relation("∈", Name("i"), indices[0])  # Σ_A y_i
+            indices, condition = [Name("i")], Relation("∈", Name("i"), Name(spell(below)))
         for index in reversed(indices):
             tree, condition = Binder(kind, tree, index, low, high, condition), BLANK
         return tree

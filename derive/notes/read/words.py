@@ -57,8 +57,14 @@ CITES = words(
 )
 UP_TO_A_CONSTANT = words(r"constants?\b|up to\b|irrelevant|(?:not|n't) depend|independent of")
 EXACT = words(r"exact|perfect|noise-?(?:free|less)|lies? on")
-A_NORMAL_DENSITY = re.compile(
-    r"(?i)(?<!log-)(?<!half-)\b(?:normal|gaussian) (?:distr|dens|pdf|prob|rand)"
+A_NORMAL_DENSITY = words(r"(?:normal|gaussian) (?:distr|dens|pdf|prob|rand)")
+ANOTHER_LAW = words(
+    r"truncat|censor|half|fold|skew|log-?normal|mixture|marginal|posterior|predictive"
+)
+ANOTHER_ERROR = words(r"robust|sandwich|white\b|cluster|bootstrap|jackknife|newey|HC\d")
+BY_A_NAME = words(r"(?:respect to|w\.?r\.?t\.?|by) □(?: and □)?")
+DROPS_CONSTANTS = words(
+    r"(?:drop|ignor|omit|discard|neglect|leav\w+ out|up to)\w* (?:[\w-]+ ){0,3}(?:constant|term)"
 )
 LOG_LIKELIHOOD = words(r"log[- ]?likelihood")
 ANOTHER_SCALE = words(r"negative|minus|averag|mean log|twice|deviance|profil|concentrat|penal")

@@ -108,3 +108,12 @@ def test_an_entry_outside_a_written_matrix_is_undecided():
     outside = element(sp.ImmutableMatrix([[1, 2], [3, 4]]), sp.S(1), sp.S(2))
     with pytest.raises(Undecided):
         deduce(sp.Eq(outside, 1, evaluate=False))
+
+
+def test_an_inverse_within_another_is_compared_only_once():
+    inner = sp.Inverse(A)
+    outer = sp.Inverse(sp.MatAdd(inner, B))
+    table = sp.FunctionMatrix(N, N, sp.Lambda((i, j), y[i, j]))
+    left, right = (sp.Trace(sp.MatMul(table, m)) for m in (outer, inner))
+    with pytest.raises(Undecided):
+        deduce(sp.Eq(left, right, evaluate=False), [])

@@ -33,9 +33,10 @@ def follows_unread_words(attempt: Attempt) -> Excuse | None:
 
 
 def drops_a_constant(attempt: Attempt) -> Excuse | None:
-    """It only leaves out terms, and the words say that constants do not matter."""
+    """The words announce it; or it only leaves out terms, and they speak of constants."""
     is_said = words.UP_TO_A_CONSTANT.search(attempt.step.beside)
-    if is_said and dropped_terms(*attempt.step.relation.args):
+    is_announced = words.DROPS_CONSTANTS.search(attempt.step.lead)
+    if is_announced or (is_said and dropped_terms(*attempt.step.relation.args)):
         return Excuse("it may leave out a constant, as the text suggests", Cause.CONSTRAINT)
     return None
 

@@ -4,7 +4,7 @@ A link with a paraphrase is a result to be checked, though it may look like a de
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from derive.notes.judge.paraphrases import (
     bare_derivatives,
@@ -22,7 +22,9 @@ class Paraphrase(NamedTuple):
     # From a relation and the words that lead up to it, the plainer one, if this rule applies.
     spelt_out: Callable[[Node, str, Environment], Node | None]
     convention: str
-    is_stronger: bool = False  # Then only an identity counts, and a failure shows nothing.
+    # An `equal` one is tried after the relation as written, and a `stronger` one can only prove it
+    # as an identity. The `only` reading stands in for it.
+    standing: Literal["equal", "stronger", "only"] = "equal"
 
 
 RULES = (
@@ -32,9 +34,9 @@ RULES = (
     ),
     Paraphrase(densities.spelt_out, "the density is that of a normal distribution"),
     Paraphrase(normal_terms.spelt_out, "c + A N(m, V) is N(c + A m, A V Aᵀ)"),
-    Paraphrase(differentials.spelt_out, "d marks a differential"),
+    Paraphrase(differentials.spelt_out, "d marks a differential", "only"),
     Paraphrase(bare_derivatives.spelt_out, "the derivative is of the section's one formula"),
-    Paraphrase(outcomes.spelt_out, "it holds at each outcome, so also under E or plim", True),
+    Paraphrase(outcomes.spelt_out, "it holds at each outcome, so also under E or plim", "stronger"),
 )
 
 

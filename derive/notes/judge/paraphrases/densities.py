@@ -23,6 +23,7 @@ from derive.notes.read.nodes import (
     renumbered,
     subjects,
 )
+from derive.notes.read.sections import INLINE
 
 _OF_A_VECTOR = r"(2 π v)^{-ν/2} \exp(-\frac{(u - m)^T (u - m)}{2 v})"
 
@@ -41,7 +42,8 @@ def _stated_law(letter: str, environment: Environment) -> Law | None:
     if not (letter in environment.normal and mean and mean.moment and variance):
         return None
     law = Law(mean.moment.second, mean.relation.second, variance.relation.second, mean.section)
-    return law if mean.place == variance.place else None
+    is_a_deviation = law.variance.text == "σ"  # Some write N(μ, σ).
+    return law if mean.place == variance.place and not is_a_deviation else None
 
 
 def _modelled_law(model: Abbreviation, environment: Environment) -> Law | None:
@@ -82,6 +84,7 @@ def _formula(law: Law, subject: Node, environment: Environment) -> Node | None:
         return None
     if law.subject.args and not subject.args:
         is_sample = subject.bold or subject.text.isupper() or symbols.is_array(subject)
+        is_sample &= "correlated" not in environment.mentions
         one = _formula(law, Name(law.subject.text, *law.subject.args), environment)
         return Bracket(over("product", one, law.subject.first)) if is_sample and one else None
     if len(subject.args) != len(law.subject.args) and any(n.text in "xX" for n in law.mean.names):
@@ -91,35 +94,55 @@ def _formula(law: Law, subject: Node, environment: Environment) -> Node | None:
     return conventions.filled(conventions.NORMAL_DENSITY, u=Bracket(subject), m=mean, v=variance)
 
 
-def _density(call: Node, is_any_normal: bool, environment: Environment) -> Node | None:
-    """p(β | y) is not the density of β, and f(y, x) not that of y."""
-    head, (subject, *others) = call.first, call.args[2:]
-    is_named_so = isinstance(head, Name) and head.text.partition("·")[0] in ("f", "p", "P")
-    if not (is_named_so and isinstance(subject, Name)):
-        return None
-    law = _law(subject.text, environment)
-    if not law and is_any_normal and not (subject.bold or environment.symbols.is_array(subject)):
-        law = Law(subject.with_args(), Name("μ"), Pow(Name("σ"), TWO), environment.section)
-    if not law or len(subjects(head, call.args[2:])) > (1 if "|" in head.text else 9):
-        return None
-    given = {name.text.lower() for item in others for name in item.names}
+def _is_of(head: Node, subject: Node, lead: str) -> bool:
+    """Whether f is the density of its argument. f_Y(x) is not, nor f(x) in "that of |X| is"."""
+    if head.text.partition("·")[0] not in ("f", "p", "P") or not isinstance(subject, Name):
+        return False
+    if head.args:
+        return head.first.key[:1].lower() == subject.text.lower()
+    return subject.text in tuple("yYε") or f"of {INLINE}" not in lead
+
+
+def _is_given(law: Law, conditions: set[str], environment: Environment) -> bool:
+    """Whether the law is conditional on these letters, and on nothing else that is random."""
     parameters = {name.text.lower() for name in (*law.mean.names, *law.variance.names)}
-    is_joint = "|" not in head.text and given and all(letter.isascii() for letter in given)
-    if is_joint or not given <= parameters | {"θ", "x"}:
+    usual = {"θ", "x"} if law.subject.text == "ε" or "x" in parameters else {"θ"}
+    random = {letter.lower() for letter in environment.normal}
+    is_marginal = parameters & random - conditions
+    return conditions <= parameters | (usual - random) and not is_marginal
+
+
+def _density(call: Node, lead: str, environment: Environment) -> Node | None:
+    head, (subject, *others) = call.first, call.args[2:]
+    if not (isinstance(head, Name) and _is_of(head, subject, lead)):
+        return None
+    law, is_a_vector = _law(subject.text, environment), environment.symbols.is_array(subject)
+    if not (law or is_a_vector) and words.A_NORMAL_DENSITY.search(lead):
+        law = Law(subject.with_args(), Name("μ"), Pow(Name("σ"), TWO), environment.section)
+    conditions = {name.text.lower() for item in others for name in item.names}
+    if "|" in head.text:
+        is_joint = len(subjects(head, call.args[2:])) > 1
+    else:  # f(y, x), unlike f(y; x, β)
+        is_joint = bool(conditions) and all(letter.isascii() for letter in conditions)
+    if not law or is_joint or not _is_given(law, conditions, environment):
         return None
     return _formula(law, subject, environment)
 
 
-def _likelihood(relation: Node, lead: str, environment: Environment) -> Node | None:
-    """L(θ) may be a loss, so it is a log-likelihood only if the words call it that."""
-    is_a_logarithm = not any(part.text in ("exp", "e") for part in relation.second.walk())
-    is_called_so = words.LOG_LIKELIHOOD.search(lead) and not words.ANOTHER_SCALE.search(lead)
-    call = relation.first
-    if call.first.text not in ("L", "ℓ", "l") or (is_a_logarithm and not is_called_so):
+def _likelihood(call: Node, lead: str, environment: Environment) -> Node | None:
+    """ℓ(θ) may be a loss, so it is a log-likelihood only if the words call it that."""
+    is_a_logarithm = words.LOG_LIKELIHOOD.search(lead)
+    if call.first.text not in (("L", "ℓ", "l") if is_a_logarithm else ("L",)):
         return None
-    letters = ("y", *(name.text for item in call.args[2:] for name in item.names))
-    law = next(filter(None, (_law(c, environment) for c in letters if c.isascii())), None)
-    joint = law and _formula(law, Name(law.subject.text).in_bold(), environment)
+    arguments = [name for item in call.args[2:] for name in item.names]
+    letters = ("y", *(name.text for name in arguments if name.text.isascii()))
+    law = next(filter(None, (_law(letter, environment) for letter in letters)), None)
+    if not law or words.ANOTHER_SCALE.search(lead) or words.UP_TO_A_CONSTANT.search(lead):
+        return None
+    parameters = {name.key for name in (*law.mean.names, *law.variance.names)}
+    if any(name.key not in {*parameters, "θ"} and not name.text.isascii() for name in arguments):
+        return None
+    joint = _formula(law, Name(law.subject.text).in_bold(), environment)
     return joint and (Builtin("log", joint) if is_a_logarithm else joint)
 
 
@@ -127,14 +150,15 @@ def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | Non
     def formula(part: Node) -> Node | None:
         if not isinstance(part, Apply):
             return None
-        stated = environment.definition(part.first) if isinstance(part.first, Name) else None
-        if stated and stated.section == environment.section and part != relation.first:
-            return None
         is_subject = part == relation.first and part.second == HOLE
-        found = _likelihood(relation, lead, environment) if is_subject else None
-        is_any_normal = is_subject and bool(words.A_NORMAL_DENSITY.search(lead))
-        found = found or _density(part, is_any_normal, environment)
+        stated = environment.definition(part.first) if isinstance(part.first, Name) else None
+        if stated and stated.section == environment.section and not is_subject:
+            return None
+        found = _likelihood(part, lead, environment) if is_subject else None
+        found = found or _density(part, lead, environment)
         return found and around(part.second, Bracket(found))
 
     has_a_formula = any(part.text in ("exp", "e", "π") for part in relation.second.walk())
-    return relation.rewritten(formula) if relation.text == "=" and has_a_formula else None
+    if relation.text != "=" or not has_a_formula or words.ANOTHER_LAW.search(lead):
+        return None
+    return relation.rewritten(formula)

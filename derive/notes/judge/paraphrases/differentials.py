@@ -32,8 +32,10 @@ def _function(side: Node) -> tuple[Node, int] | None:
 
 
 def _changed(factor: Node, changes: dict[Node, Node]) -> Node | None:
-    """dx for x, and likewise for xᵀ or x · y."""
-    if isinstance(factor, Transpose | Prime | Dot) and (first := _changed(factor.first, changes)):
+    """dx for x, and likewise for xᵀ, x² or x · y."""
+    if isinstance(factor, Transpose | Prime | Dot | Pow) and (
+        first := _changed(factor.first, changes)
+    ):
         return factor.with_args(first, *factor.args[1:])
     return changes.get(factor)
 

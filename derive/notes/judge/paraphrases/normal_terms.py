@@ -2,7 +2,7 @@
 
 from derive.notes.meaning import chance
 from derive.notes.meaning.environment import Environment
-from derive.notes.read.nodes import Add, Bracket, Dot, Mul, Node, Transpose, product
+from derive.notes.read.nodes import ZERO, Add, Bracket, Dot, Mul, Node, Transpose, is_zero, product
 
 
 def _as_a_distribution(side: Node) -> Node:
@@ -19,7 +19,8 @@ def _as_a_distribution(side: Node) -> Node:
     if factors:
         scale = Bracket(product(*factors))
         mean, variance = Bracket(Mul(scale, mean)), Bracket(Mul(scale, variance, Transpose(scale)))
-    centre = Add(*constants, mean) if constants else mean
+    terms = [*constants, *([] if is_zero(moments[0]) else [mean])] or [ZERO]
+    centre = Add(*terms) if terms[1:] else terms[0]
     return last.with_args(*last.args[:2], centre, variance) if others else side
 
 

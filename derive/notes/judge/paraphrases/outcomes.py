@@ -18,7 +18,9 @@ from derive.notes.read.nodes import (
     Mul,
     Neg,
     Node,
+    Prime,
     Slash,
+    Transpose,
 )
 
 
@@ -46,6 +48,12 @@ def _is_a_limit(part: Node) -> bool:
     return isinstance(part, Binder) and part.text.startswith("plim")
 
 
+def _may_converge(operand: Node) -> bool:
+    """A sum over the data has no limit unless something divides it, and 1/n alone ends in 0."""
+    is_divided = operand.has(Div, Slash) or Neg(ONE) in operand.walk()
+    return not _is_fixed(operand) and (is_divided or not operand.has(Binder, Transpose, Prime))
+
+
 def _without_limits(tree: Node) -> Node:
     return tree.rewritten(lambda p: Bracket(_without_limits(p.first)) if _is_a_limit(p) else None)
 
@@ -58,7 +66,8 @@ def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | Non
         are_parameters = all(
             name.text in tuple("αβθ") and not environment.definition(name) for name in outside.names
         )
-        return _without_limits(relation) if are_parameters else None
+        are_finite = all(_may_converge(p.first) for p in relation.walk() if _is_a_limit(p))
+        return _without_limits(relation) if are_parameters and are_finite else None
     means = [part for part in relation.walk() if isinstance(part, MomentOf)]
     is_curved = any(mean.has(Builtin, Bracketless, Div, Slash) for mean in means)
     if not is_curved or len({mean.first for mean in means}) != 1:

@@ -4,10 +4,12 @@ import re
 from typing import NamedTuple
 
 from derive.notes.meaning.environment import Environment
+from derive.notes.read import words
 from derive.notes.read.nodes import (
     BAR,
     BLANK,
     HAT,
+    SIZES,
     TWO,
     Apply,
     Bracket,
@@ -87,16 +89,26 @@ def _sigma(environment: Environment) -> Node:
     return names[-1] if names else Name("σ")
 
 
-def _is_from_residuals(scale: Node, environment: Environment) -> bool:
-    """s may be the standard deviation of a column, which estimates nothing."""
+def _is_an_estimate(scale: Node, environment: Environment) -> bool:
+    """Whether the notes leave s or MSE as usual: a mean square of residuals, or its root."""
     formula = environment.definition(scale)
-    return not formula or not any(BAR in name.text for name in formula.body.names)
+    if formula is None:
+        return True
+    body = formula.body.bare
+    if isinstance(body, Name):
+        return _is_an_estimate(body, environment.forgetting(scale))
+    has_root = any(part.text == "sqrt" for part in body.walk())
+    is_square = formula.is_square or bool(_MEAN_SQUARE.fullmatch(scale.key))
+    is_a_mean = any(name.key in (*SIZES, "MSE", "df") for name in body.names)
+    return has_root != is_square and is_a_mean and not any(BAR in n.text for n in body.names)
 
 
 def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | None:
     found = {p: each for p in relation.walk() if (each := _dispersion(p, environment))}
-    if not found:
+    if not found or words.ANOTHER_FIT.search(lead) or words.ANOTHER_ERROR.search(lead):
         return None
+    if any(BAR in name.text for each in found.values() for name in each.formula.names[:1]):
+        return None  # The words say how many data a mean is of.
     plain = relation.rewritten(lambda p: found[p].formula if p in found else None)
     plain = plain.rewritten(_squared_root)
     if not any(each.may_be_estimated for each in found.values()):
@@ -111,6 +123,9 @@ def spelt_out(relation: Node, lead: str, environment: Environment) -> Node | Non
     has_sigma = any(name.text == "σ" for name in plain.names)
     if not scales:  # Some call the deviation itself a standard error.
         is_true_error = has_sigma and not any(HAT in part.first.text for part in found)
-        return plain if is_true_error or all(side.has(MomentOf) for side in plain.args) else None
-    is_one_estimate = len(scales) == 1 and all(_is_from_residuals(s, environment) for s in scales)
+        are_all_estimates = all(each.may_be_estimated for each in found.values()) and all(
+            side.has(MomentOf) for side in plain.args
+        )
+        return plain if is_true_error or are_all_estimates else None
+    is_one_estimate = len(scales) == 1 and all(_is_an_estimate(s, environment) for s in scales)
     return plain.rewritten(scales.get) if is_one_estimate and not has_sigma else None

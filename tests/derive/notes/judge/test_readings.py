@@ -2,7 +2,8 @@
 
 import pytest
 
-from derive.notes import check
+from derive.notes import check, check_files
+from tests.derive.notes.judge.test_paraphrases import MATRIX as FIT
 from tests.derive.notes.judge.test_verdicts import LINE, MATRIX
 
 SQUARES = r"\sum_{i=1}^n (y_i - w x_i)^2"
@@ -13,6 +14,11 @@ GRAM = r"(X^T X)"
 
 def argmins(*objectives):
     return "$$" + " = ".join(rf"\arg\min_w {objective}" for objective in objectives) + "$$"
+
+
+def cases(side, first, condition, second, opposite):
+    rows = rf"{first} & {condition} \\ {second} & {opposite}"
+    return rf"$$t = {side} = \begin{{cases}} {rows} \end{{cases}}$$"
 
 
 NOTES = {
@@ -278,6 +284,88 @@ NOTES = {
         r"$$t = A^T (X u + X v) = A^T X u + A^T X v = A^T X u - A^T X v$$",
         "pr",
     ),
+    "two cases": (cases("|x - c|", "x - c", r"x \ge c", "c - x", r"\text{otherwise}"), "p"),
+    "two cases the wrong way round": (cases("|x - c|", "c - x", "x > c", "x - c", r"x \le c"), "r"),
+    "cases that are no opposites": (cases("|x - c|", "x - c", "x > c", "c - x", "x < 0"), "u"),
+    "cases of two indices": (
+        r"Let $u_i \sim N(0, \sigma^2)$ be independent. "
+        + cases(r"\mathrm{Cov}(u_i, u_j)", r"\sigma^2", "i = j", "0", r"i \ne j"),
+        "p",
+    ),
+    "one event": (r"$$t = P(a + u \ge 0) = P(u \ge -a) = P(-u \le a)$$", "pp"),
+    "events that are alike by symmetry": (r"$$t = P(u \ge -a) = P(u \le a) = P(u < a)$$", "uu"),
+    "a sum under a condition": (
+        r"$$t = \sum_{y_i > c} (2 y_i - 2) = 2 \sum_{y_i > c} (y_i - 1)"
+        r" = 2 \sum_{y_i < c} (y_i - 1)$$",
+        "pu",
+    ),
+    "a sum over a group": (r"$$t = \sum_A 2 y_i = 2 \sum_A y_i = 2 \sum_B y_i$$", "pu"),
+    "an indicator": (
+        r"$$t = \frac{d}{dw} \sum_i [y_i = 1] w x_i = \sum_i [y_i = 1] x_i"
+        r" = \sum_i [y_i = 0] x_i$$",
+        "pu",
+    ),
+    "a derivative at a point": (
+        "$$g(z) = z^3 + z$$ $$t = g'(2) = 13$$ $$v = g'(-z) = -g'(z)$$",
+        "pr",
+    ),
+    "a Jacobian": (
+        r"$$T = \frac{\partial (w^T a)^2 b}{\partial w^T} = 2 (w^T a) b a^T$$"
+        r" with $a, b, w \in \mathbb{R}^p$.",
+        "p",
+    ),
+    "iterates": (
+        r"$$x^{t+1} = x^t - a d^t$$ $$s = g^T x^{t+1} = g^T x^t - a g^T d^t$$",
+        "p",
+    ),
+    "rows with raised numbers": (
+        r"$$t = \begin{bmatrix} 2 y^{(1)} \\ \vdots \\ 2 y^{(m)} \end{bmatrix}"
+        r" = 2 \begin{bmatrix} y^{(1)} \\ \vdots \\ y^{(m)} \end{bmatrix}$$",
+        "p",
+    ),
+    "a falling polynomial": (
+        r"$$t = c_n x^n + c_{n-1} x^{n-1} + \dots + c_1 x + c_0 = \sum_{i=0}^n c_i x^i$$",
+        "p",
+    ),
+    "an intercept within the design": (
+        r"$$t = \sum_{i=1}^n (y_i - \theta_0 - \sum_{j=1}^p \theta_j x_{ij})^2"
+        r" = \|y - X \theta\|^2$$",
+        "p",
+    ),
+    "a penalty that takes in the intercept": (
+        r"$$t = \sum_{i=1}^n (y_i - \theta_0 - \sum_{j=1}^p \theta_j x_{ij})^2"
+        r" + \sum_{j=1}^p \theta_j^2 = \|y - X \theta\|^2 + \|\theta\|^2$$",
+        "u",
+    ),
+    "a numbered coefficient": (
+        FIT + r"$$t = \mathrm{Var}(\hat\beta_2) = \sigma^2 (X^T X)^{-1}_{22}$$"
+        r"$$v = \mathrm{Var}(\hat\beta_1) = \sigma^2 (X^T X)^{-1}_{33}$$",
+        "pu",
+    ),
+    "the residual sum of a matrix fit": (
+        FIT
+        + r"$$t = E[\mathrm{RSS}] = (n - p) \sigma^2$$ $$v = E[2 \mathrm{RSS}] = 2 n \sigma^2$$",
+        "pu",
+    ),
+    "an error that is defined first": (
+        r"In least squares let $e_i = y_i - x_i^T \beta$. Then $e_i \sim N(0, \sigma^2)$."
+        r"$$t = \mathrm{Var}((X^T X)^{-1} X^T y) = \sigma^2 (X^T X)^{-1}$$",
+        "p",
+    ),
+    "a rounded matrix": (
+        r"$$\begin{pmatrix} 2 & 1 \\ 1 & 2 \end{pmatrix}^{-1}"
+        r" = \begin{pmatrix} 0.67 & -0.33 \\ -0.33 & 0.67 \end{pmatrix}$$",
+        "p",
+    ),
+    "one that is wrong in an entry": (
+        r"$$\begin{pmatrix} 2 & 1 \\ 1 & 2 \end{pmatrix}^{-1}"
+        r" = \begin{pmatrix} 0.67 & -0.33 \\ -0.33 & 0.69 \end{pmatrix}$$",
+        "u",
+    ),
+    "an assumption that is made again": (
+        "# One\n\nAssume $E[u_i] = 0$.\n\n## Two\n\nAgain $E[u_i] = 0$.",
+        "",
+    ),
     "a logistic one": (r"In logistic regression, $$t = h_\theta(x) - y = \theta^T x - y$$", "u"),
 }
 
@@ -286,3 +374,11 @@ NOTES = {
 def test_verdicts(name):
     text, initials = NOTES[name]
     assert "".join(step.status[0] for step in check(text).steps) == initials
+
+
+@pytest.mark.parametrize(("between", "status"), [("", "undecided"), ("So far $u$.", "proved")])
+def test_one_exercise_proves_nothing_in_the_next(tmp_path, between, status):
+    problems = r"Assume $\sum_i x_i = 0$.", r"$$t = \sum_i x_i (y_i + 1) = \sum_i x_i y_i$$"
+    file = tmp_path / "sheet.tex"
+    file.write_text(between.join(rf"\begin{{problem}} {p} \end{{problem}}" for p in problems))
+    assert [step.status for step in check_files([file]).steps] == [status]
