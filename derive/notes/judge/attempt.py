@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -17,7 +17,8 @@ from derive.kernel.terms import Term, free
 from derive.notes.causes import Cause
 from derive.notes.judge import screen
 from derive.notes.judge.admissible import admissible
-from derive.notes.meaning import chance, conventions
+from derive.notes.judge.assertion import Assertion
+from derive.notes.meaning import chance, linear_model
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.expansion import Expansion
@@ -28,7 +29,6 @@ from derive.notes.meaning.lowering import RELATIONS, TermBuilder
 from derive.notes.meaning.reach import stems, with_open_sum
 from derive.notes.meaning.scope import ROOT, Depth
 from derive.notes.meaning.shapes import Shapes
-from derive.notes.meaning.variation import Variation
 from derive.notes.read import words
 from derive.notes.read.nodes import (
     SIZES,
@@ -48,28 +48,6 @@ from derive.refute import Counterexample, find_counterexample
 MAX_USED_FACTS = 6
 MAX_BORROWED_NODES = 3_000
 QUICK_OPERATIONS = 6_000
-
-
-@dataclass(frozen=True)
-class Assertion:
-    """A relation that the author says holds, and what stands around it."""
-
-    relation: Relation
-    # `lone`: alone in its chain, or a new formula for a name. `implied`: after an arrow.
-    position: Literal["lone", "first", "later", "implied"]
-    premises: tuple[Fact, ...] = ()  # The equations from which it should follow.
-    chain: tuple[Node, ...] = ()  # All the sides of its chain.
-    earlier: tuple[Node, ...] = ()  # Those before it.
-    held: frozenset[str] = frozenset()  # Names that are variables here, whatever defines them.
-    doubt: str = ""  # Why not even a wrong sign or factor refutes it, if none does.
-    lead: str = ""  # The words that lead up to it.
-    beside: str = ""  # Those, and the words in and after its display.
-    is_set_to_zero: bool = False  # Whether its chain is one of equations, and has a side 0.
-    is_up_to_scale: bool = False  # Whether a lost factor may be meant, as in a minimisation.
-    variation: Variation | None = None  # If its sides are only said to agree up to a constant.
-
-    def about(self, relation: Node) -> "Assertion":
-        return replace(self, relation=Relation(relation.text, *relation.args))
 
 
 def glimpse(claim: Term, given: Sequence[Term]) -> Counterexample | None:
@@ -103,7 +81,7 @@ class Attempt:
         if opened and choices.rivalled("the first sum reaches to the sign"):
             relation = relation.with_args(opened, relation.second)
         context = relation.with_args(*relation.args, *(fact.relation for fact in step.premises))
-        known = conventions.without_cases(environment) if depth == Depth.USUAL else environment
+        known = linear_model.without_cases(environment) if depth == Depth.USUAL else environment
         self.expand = Expansion(known, choices, depth, context, step.held)
         if depth == Depth.TRADED:
             self.expand.trade(relation, (fact.relation for fact in step.premises))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from derive.notes.judge.attempt import Assertion
+from derive.notes.judge.assertion import Assertion
 from derive.notes.meaning.variation import Variation
 from derive.notes.read.nodes import Apply, Node, is_any_constant, subjects
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 from derive.errors import DeriveError
 from derive.notes.causes import Cause
 from derive.notes.judge import learning, roles, standing
-from derive.notes.judge.attempt import Assertion
+from derive.notes.judge.assertion import Assertion
 from derive.notes.judge.equations import MAX_PREMISES, Equations, alone
 from derive.notes.judge.hearing import hearing
 from derive.notes.judge.misfits import is_misshapen
+from derive.notes.judge.models import modelling
 from derive.notes.judge.proof import Search
 from derive.notes.judge.recovery import mark_recovery
 from derive.notes.judge.situation import Situation, abbreviation
@@ -125,7 +126,7 @@ class SectionWalk:
                 if s.sign in "=≔" and s.rhs.names and s.named and self.define(s, s.named):
                     self.give(s, "definition")
                 elif s.sign == "∼":
-                    self.environment = learning.modelling(s)
+                    self.environment = modelling(s)
                     self.give(s, "model")
                 else:
                     fact = Fact(chain.link(at), s.place, "assumed", is_lasting=True)
@@ -178,7 +179,7 @@ class SectionWalk:
     def take(self, s: Situation, role: Role) -> bool:
         """Learn from a relation that is no step. False if it cannot have that role after all."""
         if role == "model":
-            self.environment = learning.modelling(s)
+            self.environment = modelling(s)
         elif role == "definition":
             is_reversed = s.sign == "≕" or not roles.a_new_name_on_the_left(s)
             named = abbreviation(s.rhs, s.lhs) if is_reversed else s.named

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from derive.notes.judge.attempt import Assertion
+from derive.notes.judge.assertion import Assertion
 from derive.notes.judge.doubts import doubt
 from derive.notes.judge.situation import Situation
 from derive.notes.judge.slips import skeleton

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from derive.notes.judge import constraints
-from derive.notes.meaning import conventions
+from derive.notes.meaning import linear_model
 from derive.notes.meaning.environment import Environment
 from derive.notes.meaning.implied import factorisations
 from derive.notes.read import words
@@ -38,10 +38,10 @@ def hearing(section: Section, environment: Environment) -> Environment:
     }
     regression = environment.regression
     if not regression and words.LEAST_SQUARES.search(text):
-        regression = conventions.default_model()
+        regression = linear_model.default_model()
     if regression:
         names = {n.key for span in section.spans.values() for t in span.trees for n in t.names}
-        regression = {**conventions.default_line(names, environment.symbols), **regression}
+        regression = {**linear_model.default_line(names, environment.symbols), **regression}
     return replace(
         environment,
         regression=regression,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
 
-from derive.notes.judge.attempt import Assertion
+from derive.notes.judge.assertion import Assertion
 from derive.notes.meaning.variation import Variation
 from derive.notes.read.nodes import (
     RANGED,

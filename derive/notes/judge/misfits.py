@@ -4,7 +4,8 @@ from dataclasses import replace
 from itertools import count
 
 from derive.notes.judge import slips
-from derive.notes.judge.attempt import Assertion, Attempt
+from derive.notes.judge.assertion import Assertion
+from derive.notes.judge.attempt import Attempt
 from derive.notes.meaning import sizes
 from derive.notes.meaning.choices import Choices
 from derive.notes.meaning.environment import Environment

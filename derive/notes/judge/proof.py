@@ -9,10 +9,11 @@ import sympy as sp
 
 from derive.kernel.terms import Term, free
 from derive.notes.judge import screen
-from derive.notes.judge.attempt import Assertion, Attempt, Success
+from derive.notes.judge.assertion import Assertion
+from derive.notes.judge.attempt import Attempt, Success
 from derive.notes.judge.deduction import theorem_of
 from derive.notes.judge.emptiness import is_empty
-from derive.notes.meaning import conventions
+from derive.notes.meaning import linear_model
 from derive.notes.meaning.choices import MAX_READINGS, readings
 from derive.notes.meaning.environment import Environment, Fact
 from derive.notes.meaning.leaves import MOVED
@@ -93,7 +94,7 @@ class Search:
 
     def _has_met_a_case(self) -> bool:
         """Whether a formula that the depth USUAL sets aside may have been in the way."""
-        plain = conventions.without_cases(self.environment)
+        plain = linear_model.without_cases(self.environment)
         used = (each for attempt in self.attempts for each in attempt.definitions.values())
         kept = (*plain.definitions.values(), *plain.models.values(), *plain.noises.values())
         has_met = any(each.place and each not in kept for each in used)

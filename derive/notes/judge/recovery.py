@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from derive.notes.judge.attempt import Assertion
+from derive.notes.judge.assertion import Assertion
 from derive.notes.judge.proof import Search
 from derive.notes.meaning.environment import Environment
 from derive.notes.report.results import Step

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from derive.notes.judge.attempt import Assertion, Success
+from derive.notes.judge.assertion import Assertion
+from derive.notes.judge.attempt import Success
 from derive.notes.judge.proof import Search
 from derive.notes.meaning.environment import Environment
 from derive.notes.read.nodes import (

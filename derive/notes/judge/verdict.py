@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from derive.notes.causes import Cause, Excuse
 from derive.notes.judge import distributions, excuses, minimisers, rounding, slips
-from derive.notes.judge.attempt import Assertion, Attempt
+from derive.notes.judge.assertion import Assertion
+from derive.notes.judge.attempt import Attempt
 from derive.notes.judge.constants import up_to_a_constant
 from derive.notes.judge.excuses.prose import would_hold
 from derive.notes.judge.misfits import misfit

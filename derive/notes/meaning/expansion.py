@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from derive.notes.causes import Cause
-from derive.notes.meaning import conventions
+from derive.notes.meaning import linear_model
+from derive.notes.meaning.agreement import agreeing
 from derive.notes.meaning.calls import CallRules
 from derive.notes.meaning.implied import generalised_inverse_of, root_of
 from derive.notes.meaning.kinds import has_arrays
@@ -33,7 +34,6 @@ from derive.notes.read.nodes import (
     Div,
     Dot,
     Entry,
-    Index,
     Listed,
     MomentOf,
     Mul,
@@ -54,7 +54,6 @@ from derive.notes.read.nodes import (
 )
 from derive.notes.read.tokens import Unreadable
 
-_WITH_ONES = "the design starts with ones"
 _ANY_FIT = "ŷ is a least-squares fit with an intercept, and so a line in some column ζ"
 
 
@@ -64,8 +63,7 @@ class Expansion(CallRules):
     def whole(self, relation: Node) -> Node:
         """The meaning of a relation. Beside its square root, a matrix is the square of that."""
         self.budget = MAX_NODES
-        tree = self(relation)
-        tree = self.with_an_intercept(self.with_entries_of_wholes(self.with_one_case(tree)))
+        tree = agreeing(self(relation), self.symbols, self.choices)
         self.roots |= {n.text.removesuffix(ROOT): n for n in tree.names if n.text.endswith(ROOT)}
         return tree.rewritten(self.squared_root) if self.roots else tree
 
@@ -74,11 +72,11 @@ class Expansion(CallRules):
         left, right = (set[Node](side.names) for side in relation.args)
         before: set[Node] = {name for premise in premises for name in premise.names}
         trade = Trade(self.parts, self.symbols)
-        may_be_any = conventions.is_about_any_fit(left | right, self.environment)
+        may_be_any = linear_model.is_about_any_fit(left | right, self.environment)
         if may_be_any and self.choices.choose(_ANY_FIT, (True, False)):
             self.choices.note(_ANY_FIT)
             self.is_of_a_sample = True
-            self.environment = conventions.with_any_fit(self.environment)
+            self.environment = linear_model.with_any_fit(self.environment)
             self.opened = trade.stems(left | right | trade.below(left | right))
         else:
             self.opened = trade.opened(left, right)
@@ -88,52 +86,6 @@ class Expansion(CallRules):
     def size_of_last(self) -> int:
         """How many nodes the latest whole has, with every name written out."""
         return MAX_NODES - self.budget
-
-    def with_one_case(self, tree: Node) -> Node:
-        """Authors write Y where they think of it as random, and y where as data."""
-        forms = {(name.text, len(name.args)) for name in tree.names}
-        twins = {(text, count) for text, count in forms if (text.lower(), count) in forms}
-        twins &= {("Y", 0), ("Y", 1), ("X", 1)}
-        is_an_event = all(isinstance(side, Name) for side in tree.args)  # Y = y
-        if not twins or is_an_event or not self.choices.perhaps("Y is y, and X_i is x_i"):
-            return tree
-        return tree.rewritten(
-            lambda part: (
-                part.with_text(part.text.lower())
-                if isinstance(part, Name) and (part.text, len(part.args)) in twins
-                else None
-            )
-        )
-
-    def with_entries_of_wholes(self, tree: Node) -> Node:
-        """Beside an entry of a formula in β, β_j is an entry of β too."""
-        if not tree.has(Entry) or tree.has(Binder):
-            return tree
-        wholes = {name.text: name for name in tree.names if not name.args}
-        return tree.rewritten(
-            lambda part: (
-                Entry(wholes[part.text], part.first)
-                if isinstance(part, Name) and part.text in wholes and _has_one_index(part)
-                else None
-            )
-        )
-
-    def with_an_intercept(self, tree: Node) -> Node:
-        """Beside β_0 + Σ β_j x_ij, the Xβ or xᵀβ of the other side may hold β_0 as well."""
-        sums = (part for part in tree.walk() if isinstance(part, Binder) and part.low == ONE)
-        counts = {n.text: s.high for s in sums for n in s.first.names if n.args == (s.index,)}
-        first = next((n for n in tree.names if n.args == (ZERO,) and n.text in counts), None)
-        if not first or any(n.text in "xX" and ZERO in n.args for n in tree.names):
-            return tree
-        products = {part for part in tree.walk() if _is_a_prediction(part, first.text)}
-        shapes = (self.symbols.sense(Name(letter)).shape or () for letter in (first.text, "X", "x"))
-        is_without = any(counts[first.text] in shape for shape in shapes)
-        sides = [side for side in tree.args if not products.isdisjoint(side.walk())]
-        rest = Add(*sides).rewritten(lambda part: ZERO if part in products else None)
-        is_shown = any(name == first or name.key in (first.text, "X") for name in rest.names)
-        if is_without or is_shown or not sides or not self.choices.perhaps(_WITH_ONES):
-            return tree
-        return tree.rewritten(lambda part: Add(first, part) if part in products else None)
 
     def squared_root(self, part: Node) -> Node | None:
         root = self.roots.get(part.key) if isinstance(part, Name) else None
@@ -284,19 +236,6 @@ class Expansion(CallRules):
         name, self.implied[name] = (root_of if is_root else generalised_inverse_of)(base)
         self.guesses.add(f"the value of {name.key}")
         return Pow(name, Neg(ONE)) if is_root and "-" in exponent.key else name
-
-
-def _has_one_index(name: Node) -> bool:
-    return len(name.args) == 1 and isinstance(name.first, Index) and name.text.islower()
-
-
-def _is_a_prediction(part: Node, coefficients: str) -> bool:
-    if not (isinstance(part, Mul) and len(part.args) == 2):
-        return False
-    left, right = part.args
-    if isinstance(left, Transpose):
-        return {left.first.text, right.text} == {"x", coefficients}
-    return (left.key, right.key) == ("X", coefficients)
 
 
 def _is_half(exponent: Node) -> bool:

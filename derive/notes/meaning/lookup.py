@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from derive.notes.meaning import chance, conventions
+from derive.notes.meaning import chance, conventions, linear_model
 from derive.notes.meaning.environment import Abbreviation
 from derive.notes.meaning.ranges import RangeRules
 from derive.notes.meaning.reach import written
@@ -113,13 +113,13 @@ class LookupRules(RangeRules):
         regression = self.environment.regression
         found = self.environment.find(regression, name, is_square)
         if regression and not (found or is_square):
-            found = conventions.projection(name) or conventions.relabelled(name, regression)
-            found = found or conventions.leverage(name, self.step, self.environment)
+            found = linear_model.projection(name) or linear_model.relabelled(name, regression)
+            found = found or linear_model.leverage(name, self.step, self.environment)
         if not found:
             if is_square or self.is_noise(name):
                 return None
             has_moments = self.step.has(MomentOf)
-            return (conventions.usual_model if has_moments else conventions.usual_error)(
+            return (linear_model.usual_model if has_moments else linear_model.usual_error)(
                 regression, name
             )
         has_design = any(n.key in self.symbols.values for n in found.body.names if n.text != "I")

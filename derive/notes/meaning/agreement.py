@@ -1,0 +1,74 @@
+"""Where a step writes one thing in two ways, make the two agree."""
+
+from derive.notes.meaning.choices import Choices
+from derive.notes.meaning.symbols import SymbolTable
+from derive.notes.read.nodes import ONE, ZERO, Add, Binder, Entry, Index, Mul, Name, Node, Transpose
+
+_WITH_ONES = "the design starts with ones"
+
+
+def agreeing(tree: Node, symbols: SymbolTable, choices: Choices) -> Node:
+    tree = _with_entries_of_wholes(_with_one_case(tree, choices))
+    return _with_an_intercept(tree, symbols, choices)
+
+
+def _with_one_case(tree: Node, choices: Choices) -> Node:
+    """Authors write Y where they think of it as random, and y where as data."""
+    forms = {(name.text, len(name.args)) for name in tree.names}
+    twins = {(text, count) for text, count in forms if (text.lower(), count) in forms}
+    twins &= {("Y", 0), ("Y", 1), ("X", 1)}
+    is_an_event = all(isinstance(side, Name) for side in tree.args)  # Y = y
+    if not twins or is_an_event or not choices.perhaps("Y is y, and X_i is x_i"):
+        return tree
+    return tree.rewritten(
+        lambda part: (
+            part.with_text(part.text.lower())
+            if isinstance(part, Name) and (part.text, len(part.args)) in twins
+            else None
+        )
+    )
+
+
+def _with_entries_of_wholes(tree: Node) -> Node:
+    """Beside an entry of a formula in β, β_j is an entry of β too."""
+    if not tree.has(Entry) or tree.has(Binder):
+        return tree
+    wholes = {name.text: name for name in tree.names if not name.args}
+    return tree.rewritten(
+        lambda part: (
+            Entry(wholes[part.text], part.first)
+            if isinstance(part, Name) and part.text in wholes and _has_one_index(part)
+            else None
+        )
+    )
+
+
+def _with_an_intercept(tree: Node, symbols: SymbolTable, choices: Choices) -> Node:
+    """Beside β_0 + Σ β_j x_ij, the Xβ or xᵀβ of the other side may hold β_0 as well."""
+    sums = (part for part in tree.walk() if isinstance(part, Binder) and part.low == ONE)
+    counts = {n.text: s.high for s in sums for n in s.first.names if n.args == (s.index,)}
+    first = next((n for n in tree.names if n.args == (ZERO,) and n.text in counts), None)
+    if not first or any(n.text in "xX" and ZERO in n.args for n in tree.names):
+        return tree
+    products = {part for part in tree.walk() if _is_a_prediction(part, first.text)}
+    shapes = (symbols.sense(Name(letter)).shape or () for letter in (first.text, "X", "x"))
+    is_without = any(counts[first.text] in shape for shape in shapes)
+    sides = [side for side in tree.args if not products.isdisjoint(side.walk())]
+    rest = Add(*sides).rewritten(lambda part: ZERO if part in products else None)
+    is_shown = any(name == first or name.key in (first.text, "X") for name in rest.names)
+    if is_without or is_shown or not sides or not choices.perhaps(_WITH_ONES):
+        return tree
+    return tree.rewritten(lambda part: Add(first, part) if part in products else None)
+
+
+def _has_one_index(name: Node) -> bool:
+    return len(name.args) == 1 and isinstance(name.first, Index) and name.text.islower()
+
+
+def _is_a_prediction(part: Node, coefficients: str) -> bool:
+    if not (isinstance(part, Mul) and len(part.args) == 2):
+        return False
+    left, right = part.args
+    if isinstance(left, Transpose):
+        return {left.first.text, right.text} == {"x", coefficients}
+    return (left.key, right.key) == ("X", coefficients)
