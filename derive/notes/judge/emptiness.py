@@ -13,6 +13,9 @@ from derive.notes.judge.screen import is_plainly_zero, plainly_fails
 from derive.notes.meaning.scope import Depth
 from derive.notes.read.nodes import (
     HAT,
+    Call,
+    MomentOf,
+    Name,
     is_constant,
 )
 from derive.refute import find_witness
@@ -27,6 +30,7 @@ def is_empty(found: Success) -> bool:
         _inverts_a_singular_matrix,
         _inverts_a_projection,
         _fits_exactly,
+        _has_only_variances_of_constants,
         _proves_too_much,
         _has_no_witness,
     )
@@ -49,6 +53,20 @@ def _proves_too_much(found: Success) -> bool:
         return False
     twice = doubled(claim)
     return bool(found.facts or not plainly_fails(twice, given)) and holds(twice, given)
+
+
+def _has_only_variances_of_constants(found: Success) -> bool:
+    """Nobody adds up Var(β_1) and Cov(β_1, β_2) who takes the β for constants."""
+    attempt = found.attempt
+    if not attempt.tree.has(MomentOf) or any(map(is_constant, attempt.step.relation.args)):
+        return False
+    random = {leaf.text for leaf in attempt.random}
+    for side in attempt.tree.args:
+        spreads = [p for p in side.walk() if isinstance(p, MomentOf) and p.text != "E"]
+        inside = {p.text for spread in spreads for p in spread.walk() if isinstance(p, Name | Call)}
+        if spreads and random.isdisjoint(inside):
+            return True
+    return False
 
 
 def _fits_exactly(found: Success) -> bool:

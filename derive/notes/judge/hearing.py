@@ -17,6 +17,7 @@ _CAUTIONS: dict[str, Callable[[str], object]] = {
     "unequal": words.UNEQUAL.search,
     "endogenous": words.ENDOGENOUS.search,
     "another fit": words.ANOTHER_FIT.search,
+    "counterfactual": words.WERE_INVERTIBLE.search,
     "foreign": words.is_foreign,
 }
 

@@ -12,7 +12,7 @@ from derive.notes.meaning.environment import Environment
 from derive.notes.meaning.kinds import has_arrays
 from derive.notes.meaning.scope import Depth
 from derive.notes.meaning.shapes import Mismatch
-from derive.notes.read.nodes import Add, Apply, Name, Node, Relation
+from derive.notes.read.nodes import Add, Apply, Name, Node, Pow, Relation
 from derive.notes.read.tokens import Unreadable
 from derive.notes.report.results import Judgement, Used
 
@@ -22,6 +22,8 @@ def misfit(step: Assertion, environment: Environment, error: Mismatch) -> Judgem
     is_doubted = step.doubt and not error.is_declared
     if step.relation.text != "=" or is_doubted or error.is_of_a_derivative:
         return None
+    if "counterfactual" in environment.mentions and step.relation.has(Pow):
+        return None  # "If D were invertible" has set its shape aside.
     if any(isinstance(leaf, Name) and leaf.text[1:2].isalpha() for leaf in error.shapes):
         return None  # An array called SS may be the product of S and S.
     calls = (part.first for part in step.relation.walk() if isinstance(part, Apply))

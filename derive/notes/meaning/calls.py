@@ -45,6 +45,7 @@ from derive.notes.read.nodes import (
     Transpose,
     applied_name,
     around,
+    is_constant,
     subjects,
     unsigned,
 )
@@ -97,6 +98,7 @@ class CallRules(NameRules):
                 len(args) > 1
                 or (found and found.parameters)
                 or (not found and self.is_function(base, args[0]))
+                or (is_constant(args[0]) and Apply(head, scripts, *args) in self.step.args)
             ):
                 call = self.call(base, args, bound)
                 call = Pow(call, TWO) if is_square else call
@@ -117,6 +119,7 @@ class CallRules(NameRules):
         has_a_bar = any(call.text[:2] == head.text[:1] + "·" for call in calls)
         is_open = isinstance(head, Name) and not (head.args or self.is_defined(head))
         is_a_p = is_open and head.text.partition("·")[0] in ("p", "P") and has_a_bar
+        is_a_p &= self.step.text not in ("<", ">", "≠")  # Those rules take it to be positive.
         return is_a_p and self.choices.perhaps("p(a | b) is p(a, b) / p(b)")
 
     def probability(self, head: Node, args: tuple[Node, ...], bound: Bindings) -> Node:

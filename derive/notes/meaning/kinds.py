@@ -124,6 +124,9 @@ def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
     numbers |= {leaf_of(name, symbols) for side in declared for name in side.names}
     parts = (part for part in whole.walk() if isinstance(part, Call))
     transposed = {part.first for part in whole.walk() if isinstance(part, Transpose)}
+    transposed_capitals = {leaf_of(n, symbols) for n in transposed if is_capital(n.text)}
+    measures = (p for p in whole.walk() if isinstance(p, Builtin) and p.text in ("det", "trace"))
+    squares = {leaf_of(part.first, symbols) for part in measures}
     features = _features(transposed, symbols)
     options: dict[Node, list[Kind]] = {}
     for leaf in dict.fromkeys(leaf_of(part, symbols) for part in (*whole.names, *parts)):
@@ -143,7 +146,9 @@ def _options(whole: Node, symbols: SymbolTable) -> dict[Node, list[Kind]]:
             options[leaf] = ["number"]
         elif sense.shape and symbols.is_array(leaf):
             options[leaf] = [sense.kind]
-        elif leaf.bold or (leaf in transposed and not leaf.args):
+        elif leaf in squares and is_capital(leaf.text):
+            options[leaf] = ["matrix"]
+        elif leaf.bold or (leaf in transposed and not leaf.args) or leaf in transposed_capitals:
             options[leaf] = [array, *rivals]
         elif is_written_out and not symbols.is_array(leaf):
             options[leaf] = ["number", array]

@@ -43,6 +43,7 @@ ANOTHER_FIT = words(
     r"ridge|lasso|logistic|instrumental|(?:weighted|generali[sz]ed) least|[WG]LS\b"
     r"|through the origin|(?:no|without)[ -](?:\w+ )?(?:interc|const)"
 )
+WERE_INVERTIBLE = words(r"(?:were|was)\s+(?:invert|square|non-?singular)")
 EXPLAINS = re.compile(
     r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|provided|given|recall"
     r"|as\b(?! an(?:other)? ex)"

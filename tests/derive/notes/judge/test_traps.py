@@ -87,8 +87,20 @@ FALSE = {
         r"$$E_{\theta_0}[(y_i - \theta x_i)^2] = \sigma^2$$"
     ),
     "d as a number": r"Let $f(x) = x^T A x$. Then $$d^2 f = dx^T A dx$$",
+    "blocks of a design": (r"$$X_i (X^T W X)^{-1} X_i W_i = W_i X_i (X^T W X)^{-1} X_i^T$$"),
+    "determinants of blocks": r"$$\det(A_i + B_i) = \det A_i + \det B_i$$",
+    "a function at 0": r"Let $T_i = T_i(Z_i)$. Then $$T_i(0) = 0$$",
+    "variances of what nothing calls random": (
+        r"$$Var(\beta_1 + x_2 \beta_3) = Var(\beta_1) + 2 x_2 Cov(\beta_1, \beta_3) "
+        r"+ x_2^2 Var(\beta_1) + 0 E(X_1)$$"
+    ),
+    "a probability that may be 0": r"$$P(t | x) > 0$$",
 }
 TRUE = {
+    "an inverse that is only imagined": (
+        r"Let $D_1 \in \mathbb{R}^{(n-1) \times n}$, $D_k \in \mathbb{R}^{(n-k) \times n}$ and "
+        r"$D_{k+1} = D_1 D_k$. If it were invertible, we could write $X_{k+1} = (D_{k+1})^{-1}$."
+    ),
     "a second differential": r"Let $f(x) = x^3$. $$d^2 f = 6 x (dx)^2$$",
     "the density of another variable": (
         r"Let $X \sim N(\mu, 1)$ and $Y = -X$. "
