@@ -94,6 +94,7 @@ FALSE = {
         r"$$Var(\beta_1 + x_2 \beta_3) = Var(\beta_1) + 2 x_2 Cov(\beta_1, \beta_3) "
         r"+ x_2^2 Var(\beta_1) + 0 E(X_1)$$"
     ),
+    "an operator that need not be linear": r"$$[Q(f + g)](x) = [Q f](x) + [Q g](x)$$",
     "a probability that may be 0": r"$$P(t | x) > 0$$",
 }
 TRUE = {
