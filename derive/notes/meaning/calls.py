@@ -102,8 +102,6 @@ class CallRules(NameRules):
             ):
                 call = self.call(base, args, bound)
                 call = Pow(call, TWO) if is_square else call
-        elif isinstance(head, Bracket) and _is_a_point_for(head, args):
-            raise Unreadable("a formula in brackets is applied as a function", Cause.AMBIGUOUS)
         elif len(args) > 1 or (
             isinstance(head, Prime | Pow)
             and head.first.text in tuple("fghFGΦσ")
@@ -279,12 +277,6 @@ class CallRules(NameRules):
             unknown.add(operand.text)
         if unknown := {key for key in unknown if key.partition("_")[0] not in letters}:
             raise Unreadable(f"no definition of {', '.join(sorted(unknown))}", Cause.UNDEFINED)
-
-
-def _is_a_point_for(formula: Node, args: tuple[Node, ...]) -> bool:
-    """[Qf](x) is a function's value, while (1 - x)(x) and (a + b)(x) are products."""
-    has_a_function = any(name.text in ("f", "g") for name in formula.names)
-    return has_a_function and [arg.key for arg in args] in (["x"], ["t"])
 
 
 def _is_at_another_point(operand: Node, letters: set[str]) -> bool:

@@ -100,6 +100,8 @@ class Expansion(CallRules):
                 return self(inner, bound)
             case Mul() | Dot() if ZERO in node.args and has_arrays(node, self.symbols):
                 return ZERO  # In 0y, the 0 may be a matrix of any shape.
+            case Mul() if _applies_a_formula(node):
+                raise Unreadable("a formula in brackets is applied as a function", Cause.AMBIGUOUS)
             case Add():
                 return self.add(node.args, bound)
             case Binder(kind) if kind in RANGED:
@@ -236,6 +238,14 @@ class Expansion(CallRules):
         name, self.implied[name] = (root_of if is_root else generalised_inverse_of)(base)
         self.guesses.add(f"the value of {name.key}")
         return Pow(name, Neg(ONE)) if is_root and "-" in exponent.key else name
+
+
+def _applies_a_formula(factors: Node) -> bool:
+    """[Qf](x) is a function's value, while (1 - x)(x) and (a + b)(x) are products."""
+    formula, point = factors.args[-2:]
+    is_at_a_point = point in (Bracket(Name("x")), Bracket(Name("t")))
+    has_a_function = any(name.text in ("f", "g") for name in formula.names)
+    return is_at_a_point and isinstance(formula, Bracket) and has_a_function
 
 
 def _is_half(exponent: Node) -> bool:
