@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 import sympy as sp
@@ -8,8 +9,11 @@ from derive.display import text
 from derive.kernel import Named, Undecided, deduce
 from derive.kernel.terms import rebuild
 from derive.refute import find_counterexample, find_witness
+from derive.refute.exact import MAX_OPERATIONS
 from derive.theorems import THEOREMS, polynomial, variants
 
+IS_DEEP = os.environ.get("HYPOTHESIS_PROFILE") == "deep"
+EFFORTS = [MAX_OPERATIONS // share for share in ((1,) if IS_DEEP else (16, 4, 1))]
 LINE = "yᵢ = a xᵢ + b + εᵢ for every i, εᵢ has mean 0 and variance σ² (uncorrelated)"
 EVEN = "y = A a + ε, ε has mean 0 and variance σ² I"
 # As textbooks give them.
@@ -41,9 +45,13 @@ def test_the_derivations_end_in_the_known_results(name):
 
 @pytest.mark.parametrize("name", THEOREMS)
 def test_exact_evaluation_finds_no_fault_in_the_theorem(name):
+    """With the least effort that shows a mutant of the theorem false."""
     theorem = THEOREMS[name]()
-    assert find_witness(theorem.hypotheses)
-    assert find_counterexample(theorem.statement, theorem.hypotheses) is None
+    claim, given = theorem.statement, theorem.hypotheses
+    wrong = [rebuild(claim, claim.lhs, mutant) for mutant in mutants(claim.rhs)]
+    effort = next(e for e in EFFORTS if any(find_counterexample(w, given, False, e) for w in wrong))
+    assert find_witness(given)
+    assert find_counterexample(claim, given, operations=effort) is None
 
 
 def mutants(e):
