@@ -31,6 +31,8 @@ def link_entries(shapes: Shapes, whole: Node) -> None:
             continue
         width = max(shapes.settled(name), key=lambda size: size != UNIT)
         is_table = len(name.args) == 2 or width != UNIT
+        if width != UNIT and any(n.text == name.text and n.args[1:] for n in whole.names):
+            shapes.guesses.add(f"whether {name.key} is a row or a column of the {name.text}_ij")
         array = arrays.get(name.text.upper() if is_table else name.text)
         is_only_row = all(n.text == name.text for n in whole.names if n.text[0] == "x")
         if not array and width != UNIT and name.text[0] == "x" and is_only_row:  # x̃_i, with its 1.

@@ -98,6 +98,10 @@ FALSE = {
     "a probability that may be 0": r"$$P(t | x) > 0$$",
 }
 TRUE = {
+    "a table by its columns": (
+        r"$$X = \begin{bmatrix} x_{11} & \ldots & x_{1p} \\ \vdots & \ldots & \vdots \\ "
+        r"x_{n1} & \ldots & x_{np} \end{bmatrix} = [\mathbf{x}_1 \ldots \mathbf{x}_p]$$"
+    ),
     "an inverse that is only imagined": (
         r"Let $D_1 \in \mathbb{R}^{(n-1) \times n}$, $D_k \in \mathbb{R}^{(n-k) \times n}$ and "
         r"$D_{k+1} = D_1 D_k$. If it were invertible, we could write $X_{k+1} = (D_{k+1})^{-1}$."
