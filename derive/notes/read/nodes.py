@@ -2,24 +2,28 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from operator import is_
-from typing import Self
+from threading import Lock
+from typing import Self, cast
+from weakref import WeakValueDictionary
 
 HAT, TILDE, BAR = "\u0302", "\u0303", "\u0304"
 INDICES = frozenset("ijklℓt")
 SIZES = ("n", "N", "m", "T", "M")
+# Equal trees are one object, so they compare at once, and share what is worked out about them.
+_NODES: "WeakValueDictionary[object, Node]" = WeakValueDictionary()
+_MAKING = Lock()
 
 
 class Node:
     """An operation on `args`. In a pattern, `Div(top, bottom)` matches its first two."""
 
     __match_args__: tuple[str, ...]
-    text = ""
-    bold = False
-    _hash = 0  # Until it is asked for.
+    text: str
+    args: tuple["Node", ...]
+    bold: bool
 
-    def __init__(self, *args: "Node") -> None:
-        self.args = args
+    def __new__(cls, *args: "Node") -> Self:
+        return cls._made("", args, False)
 
     @property
     def first(self) -> "Node":
@@ -30,37 +34,30 @@ class Node:
         return self.args[1]
 
     def with_args(self, *args: "Node") -> Self:
-        is_same = len(args) == len(self.args) and all(map(is_, args, self.args))
-        return self if is_same else self._changed(self.text, args, self.bold)
+        return self if args == self.args else self._made(self.text, args, self.bold)
 
     def with_text(self, text: str) -> Self:
-        return self._changed(text, self.args, self.bold)
+        return self._made(text, self.args, self.bold)
 
     def in_bold(self, bold: bool = True) -> Self:
-        return self._changed(self.text, self.args, bold)
+        return self._made(self.text, self.args, bold)
 
-    def _changed(self, text: str, args: tuple["Node", ...], bold: bool) -> Self:
-        node = object.__new__(type(self))
-        node.text, node.args, node.bold = text, args, bold
-        return node
+    @classmethod
+    def _made(cls, text: str, args: tuple["Node", ...], bold: bool) -> Self:
+        key = cls, text, args, bold
+        if (node := _NODES.get(key)) is None:
+            node = object.__new__(cls)
+            node.text, node.args, node.bold = text, args, bold
+            with _MAKING:
+                node = _NODES.setdefault(key, node)
+        return cast("Self", node)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._made, (self.text, self.args, self.bold)
 
     def rewritten(self, rule: Callable[["Node"], "Node | None"]) -> "Node":
         """The tree with each outermost part that the rule has an answer for replaced by it."""
         return rule(self) or self.with_args(*(arg.rewritten(rule) for arg in self.args))
-
-    def __hash__(self) -> int:
-        self._hash = self._hash or hash((type(self).__name__, self.text, self.args))
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return other is self or (
-            isinstance(other, Node)
-            and self.text == other.text
-            and type(other) is type(self)
-            and self.bold == other.bold
-            and hash(self) == hash(other)
-            and self.args == other.args
-        )
 
     def __repr__(self) -> str:
         parts = [repr(self.text)] if self.text else []
@@ -131,8 +128,8 @@ class Labelled(Node):
 
     __match_args__ = ("text", "first", "second")
 
-    def __init__(self, text: str, *args: Node) -> None:
-        self.text, self.args = text, args
+    def __new__(cls, text: str, *args: Node) -> Self:
+        return cls._made(text, args, False)
 
 
 class Numeral(Labelled):
