@@ -97,7 +97,7 @@ class CallRules(NameRules):
             elif (
                 len(args) > 1
                 or (found and found.parameters)
-                or (not found and self.is_function(base, args[0]))
+                or (not found and self.is_function(base, args[0], is_square))
                 or (is_constant(args[0]) and Apply(head, scripts, *args) in self.step.args)
             ):
                 call = self.call(base, args, bound)
@@ -165,8 +165,9 @@ class CallRules(NameRules):
         )
         return not (found.parameters or is_factor) and all(arg in found.body.names for arg in args)
 
-    def is_function(self, head: Node, argument: Node) -> bool:
-        if conventions.statistic(head.key) or head.text in SPECIAL:
+    def is_function(self, head: Node, argument: Node, is_square: bool) -> bool:
+        is_a_variance = is_square and head.text[0] in "σsτ" and not isinstance(argument, Name)
+        if is_a_variance or conventions.statistic(head.key) or head.text in SPECIAL:
             return False
         return self.symbols.is_function(head, argument)
 

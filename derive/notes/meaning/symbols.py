@@ -42,7 +42,7 @@ Kind = Literal["number", "vector", "row", "matrix"]
 Origin = Literal["declared", "inferred", "default"]
 Range = tuple[Node, Node]
 
-_FUNCTION_LETTERS = frozenset("fghpqoℓφψΦFGJLOQRCK")
+_FUNCTION_LETTERS = frozenset("fghpqoℓφψρσζχΦΓΨΛΩBFGJLOQRCK")
 _USUALLY_RANDOM = re.compile(rf".*[{HAT}{TILDE}].*|[yYεeuUsSrRTF]\W*|[^\W\d_]{{2,}}.*")
 _USUALLY_NUMBER = re.compile(
     rf"[λσηταγκρπnmpkNs]\W*(_.*)?|[^\W\d_]{{2,}}.*|.*_.*•.*|[A-Z]_[xyXY]+|.{BAR}|`.*"
@@ -70,6 +70,7 @@ class SymbolTable:
     senses: Mapping[str, Sense] = field(default_factory=dict)  # By family.
     indices: frozenset[str] = INDICES
     values: frozenset[str] = frozenset()  # The names that stand somewhere without an argument.
+    applied: frozenset[str] = frozenset()  # The plain letters that stand before a name, as in w(x).
     random: frozenset[str] = frozenset()
     columns: Mapping[str, Name] = field(default_factory=dict)  # Each family that has an index.
     ranges: Mapping[str, Range] = field(default_factory=dict)  # By family, and by "Σ" and index.
@@ -126,7 +127,8 @@ class SymbolTable:
                 head.key in self.values and has_subscript and head.text[0] not in "fgφψ"
             )
             return not (is_coefficient or head.key in SIZES)
-        return head.text[0] in _FUNCTION_LETTERS and head.key not in self.values
+        is_a_quantity = head.key in self.values or head in argument.names
+        return not is_a_quantity and (head.text[0] in _FUNCTION_LETTERS or head.key in self.applied)
 
     def is_design(self, name: Node) -> bool:
         """Whether a name is X or a part of it, or another matrix not shown to be random."""
@@ -234,6 +236,13 @@ def _values(node: Node) -> Iterator[str]:
         yield from _values(arg)
 
 
+def _is_of_one_name(part: Node) -> bool:
+    if not (isinstance(part, Apply) and len(part.args) == 3):
+        return False
+    head, _, argument = part.args
+    return all(isinstance(name, Name) and not name.args for name in (head, argument))
+
+
 def _random(parts: Sequence[Node]) -> Iterator[str]:
     """A name is random if it has a distribution, or is all that a moment is taken of."""
     links = [part for part in parts if isinstance(part, Relation)]
@@ -272,6 +281,7 @@ def survey(section: Section, earlier: SymbolTable, number: int) -> SymbolTable:
         | set("ικϱ"),
         senses={key: sense for key, sense in earlier.senses.items() if sense.origin == "declared"},
         values=frozenset(key for link in links for key in _values(link)),
+        applied=frozenset(part.first.key for part in parts if _is_of_one_name(part)),
         random=frozenset(_random(parts)),
         from_zero=earlier.from_zero | frozenset(_from_zero(parts)),
         has_matrices=bool(words.MATRICES.search(section.text))

@@ -95,6 +95,10 @@ FALSE = {
         r"+ x_2^2 Var(\beta_1) + 0 E(X_1)$$"
     ),
     "an operator that need not be linear": r"$$[Q(f + g)](x) = [Q f](x) + [Q g](x)$$",
+    "the gamma function": r"$$\frac{\Gamma(a + 1)}{\Gamma(b + 1)} = \frac{a + 1}{b + 1}$$",
+    "a loss of a sum": r"Let $\rho(r)$ be a loss. $$\rho(a + b) - \rho(a - b) = \rho(2 b)$$",
+    "a sigmoid of a sum": r"$$\sigma(a + b) - \sigma(a - b) = \sigma(2 b)$$",
+    "a weight function": r"Let $w(x)$ be a weight. $$w(a + b) - w(a - b) = w(2 b)$$",
     "a probability that may be 0": r"$$P(t | x) > 0$$",
 }
 TRUE = {
