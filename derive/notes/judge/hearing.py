@@ -18,6 +18,7 @@ _CAUTIONS: dict[str, Callable[[str], object]] = {
     "endogenous": words.ENDOGENOUS.search,
     "another fit": words.ANOTHER_FIT.search,
     "counterfactual": words.WERE_INVERTIBLE.search,
+    "spread of data": words.SPREAD_OF_DATA.search,
     "foreign": words.is_foreign,
 }
 

@@ -44,6 +44,10 @@ ANOTHER_FIT = words(
     r"|through the origin|(?:no|without)[ -](?:\w+ )?(?:interc|const)"
 )
 WERE_INVERTIBLE = words(r"(?:were|was)\s+(?:invert|square|non-?singular)")
+SPREAD_OF_DATA = re.compile(
+    r"□ (?:be|is|denotes?|for) the (?:sample )?(?:standard deviation|variance|SD) of "
+    r"(?:□|the (?:data|predictor|response|sample|□))"
+)
 EXPLAINS = re.compile(
     r"(?i)[\s,.]*(?:where|with|here|since|because|using|in which|provided|given|recall"
     r"|as\b(?! an(?:other)? ex)"

@@ -93,7 +93,7 @@ def _is_an_estimate(scale: Node, environment: Environment) -> bool:
     """Whether the notes leave s or MSE as usual: a mean square of residuals, or its root."""
     formula = environment.definition(scale)
     if formula is None:
-        return True
+        return "spread of data" not in environment.mentions
     body = formula.body.bare
     if isinstance(body, Name):
         return _is_an_estimate(body, environment.forgetting(scale))

@@ -99,6 +99,9 @@ FALSE = {
     "a loss of a sum": r"Let $\rho(r)$ be a loss. $$\rho(a + b) - \rho(a - b) = \rho(2 b)$$",
     "a sigmoid of a sum": r"$$\sigma(a + b) - \sigma(a - b) = \sigma(2 b)$$",
     "a weight function": r"Let $w(x)$ be a weight. $$w(a + b) - w(a - b) = w(2 b)$$",
+    "an s that the words give to x": (
+        SLR + "Let $s$ be the sample standard deviation of $x$. " + SLOPE_ERROR
+    ),
     "a probability that may be 0": r"$$P(t | x) > 0$$",
 }
 TRUE = {
